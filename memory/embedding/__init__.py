@@ -1,0 +1,1 @@
+"""Prepares an embedding model once, and serves it."""

@@ -1,34 +1,88 @@
 """Encodes text with a prepared model."""
 
-from collections.abc import Sequence
+import math
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
-from tokenizers import Tokenizer
 
-from memory.embedding.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest
+from memory.embedding.chunking import Chunk, Chunker
+from memory.embedding.manifest import GRAPH_FILE, ORIGINAL_FOLDER, Manifest
+from memory.embedding.networks import Network, OnnxNetwork, OriginalNetwork, open_original
+
+# Larger batches fall out of the processor's cache, and are no faster.
+BATCH_TOKENS = 256
+MAX_CARD_THREADS = 4
+# For this long after a query, embedding cards leaves a core free for the next one.
+QUERY_PRIORITY_SECONDS = 2.0
 
 
 class PreparedEncoder:
     def __init__(self, folder: Path) -> None:
         manifest = Manifest.read(folder)
-        self.folder, self.space, self.dimensions = folder, manifest.space, manifest.dimensions
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(256, stride=32)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options)
+        self.folder = folder
+        self.space = manifest.space
+        self.dimensions = manifest.dimensions
+        # The tokenizer comes first, so that the weights reuse the memory its parser frees.
+        self._chunker = Chunker(folder, manifest.input_format)
+        self._network: Network = (
+            OriginalNetwork(open_original(folder / ORIGINAL_FOLDER))
+            if manifest.runtime == "sentence-transformers"
+            else OnnxNetwork(folder / GRAPH_FILE)
+        )
+        self._cores = os.cpu_count() or 1
+        self._last_query = -math.inf
 
     def encode_query(self, text: str) -> np.ndarray:
-        return self._embed(self._tokenizer.encode(text[:4000]).ids)
+        self._last_query = time.monotonic()
+        return unit_rows(self._network.embed([self._chunker.cut_query(text)], "query"))[0]
 
     def encode_cards(self, texts: Sequence[str]) -> list[np.ndarray]:
-        return [
-            np.stack([self._embed(chunk.ids) for chunk in (first, *first.overflowing)])
-            for first in map(self._tokenizer.encode, texts)
-        ]
+        cards = [self._chunker.split_card(text) for text in texts]
+        vectors = self._embed_chunks([chunk for card in cards for chunk in card])
+        bounds = accumulate(map(len, cards), initial=0)
+        return [vectors[start:end] for start, end in pairwise(bounds)]
 
-    def _embed(self, ids: list[int]) -> np.ndarray:
-        return self._session.run(None, {"input_ids": np.array([ids])})[0][0]
+    def _embed_chunks(self, chunks: Sequence[Chunk]) -> np.ndarray:
+        vectors = np.empty((len(chunks), self.dimensions), dtype=np.float32)
+
+        def fill(rows: list[int]) -> None:
+            vectors[rows] = self._network.embed([chunks[row] for row in rows], "document")
+
+        # Batches are handed out one at a time, so an exiting process waits only for those running.
+        with ThreadPoolExecutor(MAX_CARD_THREADS, "embed") as pool:
+            running: set[Future[None]] = set()
+            for rows in equal_length_batches(chunks):
+                while len(running) >= self._card_threads():
+                    finished, running = wait(running, return_when=FIRST_COMPLETED)
+                    for batch in finished:
+                        batch.result()
+                running.add(pool.submit(fill, rows))
+            for batch in running:
+                batch.result()
+        return unit_rows(vectors)
+
+    def _card_threads(self) -> int:
+        queried_lately = time.monotonic() - self._last_query < QUERY_PRIORITY_SECONDS
+        free_cores = self._cores - 1 if queried_lately else self._cores
+        return max(1, min(free_cores, MAX_CARD_THREADS))
+
+
+def equal_length_batches(chunks: Sequence[Chunk]) -> Iterator[list[int]]:
+    """Group row numbers so that nothing is padded, and no vector depends on its neighbours."""
+    rows_by_length = defaultdict(list)
+    for row, chunk in enumerate(chunks):
+        rows_by_length[len(chunk.ids)].append(row)
+    for length, rows in rows_by_length.items():
+        size = max(1, BATCH_TOKENS // length)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size]
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

@@ -1,0 +1,104 @@
+"""Turns a sentence-transformers model into the fastest form that gives the same vectors."""
+
+import shutil
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from sentence_transformers import SentenceTransformer
+
+from memory.embedding import samples
+from memory.embedding.chunking import Chunker
+from memory.embedding.exporting import export_graph, save_graph
+from memory.embedding.fidelity import Reference
+from memory.embedding.manifest import (
+    ORIGINAL_FOLDER,
+    TOKENIZER_FILE,
+    InputFormat,
+    Manifest,
+    Runtime,
+)
+from memory.embedding.networks import OnnxNetwork, open_original
+from memory.embedding.quantising import quantise
+from memory.embedding.source import files_in, space_of
+
+# Many models take more, but a single fact fades in a longer chunk, and attention grows costly.
+MAX_WINDOW = 256
+# Limits on Reference.error. An export should be exact; rounding to 8 bits may cost a little.
+FLOAT_TOLERANCE = 0.0001
+INT8_TOLERANCE = 0.01
+
+
+def compile_model(source: Path, folder: Path, report: Callable[[str], None]) -> None:
+    """Fill the empty `folder` with everything needed to serve the model in `source`."""
+    model = open_original(source)
+    input_format = _input_format(model)
+    _save_tokenizer(model, folder / TOKENIZER_FILE)
+    chunker = Chunker(folder, input_format)
+    reference = Reference(model, chunker)
+
+    runtime: Runtime
+    try:
+        runtime = _compile_graph(model, chunker, reference, folder)
+    except OSError:
+        raise  # A full disk must not leave the model on the slow path for good.
+    except Exception:  # Whatever stops the export, the original still runs.
+        traceback.print_exc()
+        report("This model does not export to ONNX, so it will run more slowly")
+        runtime = "sentence-transformers"
+        _copy_original(source, folder / ORIGINAL_FOLDER)
+
+    files = (path for path in folder.rglob("*") if path.is_file())
+    Manifest(
+        space=space_of(source),
+        runtime=runtime,
+        dimensions=reference.dimensions,
+        input_format=input_format,
+        file_sizes={path.relative_to(folder).as_posix(): path.stat().st_size for path in files},
+    ).write(folder)
+
+
+def _input_format(model: SentenceTransformer) -> InputFormat:
+    def prompt(*names: str) -> str:
+        found = (name for name in (*names, model.default_prompt_name) if name in model.prompts)
+        return next((model.prompts[name] for name in found), None) or ""
+
+    return InputFormat(
+        window=min(model.max_seq_length or MAX_WINDOW, MAX_WINDOW),
+        query_prompt=prompt("query"),
+        document_prompt=prompt("document", "passage", "corpus"),
+    )
+
+
+def _save_tokenizer(model: SentenceTransformer, path: Path) -> None:
+    tokenizer = getattr(model.tokenizer, "backend_tokenizer", model.tokenizer)
+    settings = msgspec.json.decode(tokenizer.to_str())
+    merges = settings["model"].get("merges")
+    # Loading merges as "a b" and not as ["a", "b"] halves the memory a large tokenizer takes.
+    if merges and not any(" " in left + right for left, right in merges):
+        settings["model"]["merges"] = [" ".join(pair) for pair in merges]
+    path.write_bytes(msgspec.json.encode(settings))
+
+
+def _compile_graph(
+    model: SentenceTransformer, chunker: Chunker, reference: Reference, folder: Path
+) -> Runtime:
+    with TemporaryDirectory(dir=folder) as scratch:
+        float_graph = export_graph(model, reference.longest_input, Path(scratch, "float"))
+        if not reference.error(OnnxNetwork(float_graph)) <= FLOAT_TOLERANCE:
+            raise ValueError("The exported graph gives other vectors than the original")
+
+        inputs = [chunker.split_card(text)[0].ids for text in samples.CALIBRATION]
+        int8_graph = save_graph(quantise(float_graph, inputs), Path(scratch, "int8"))
+        faithful = reference.error(OnnxNetwork(int8_graph)) <= INT8_TOLERANCE
+        for file in list((int8_graph if faithful else float_graph).parent.iterdir()):
+            file.rename(folder / file.name)
+    return "onnx-int8" if faithful else "onnx-float32"
+
+
+def _copy_original(source: Path, target: Path) -> None:
+    for name in files_in(source):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, target / name)

@@ -1,0 +1,69 @@
+"""The two ways to run a prepared model."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol
+
+import numpy as np
+import onnxruntime
+
+from memory.embedding.chunking import Chunk
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+Role = Literal["query", "document"]
+
+
+class Network(Protocol):
+    def embed(self, chunks: Sequence[Chunk], role: Role) -> np.ndarray:
+        """Return a vector for each chunk. The chunks have equal numbers of tokens."""
+        ...
+
+
+def open_session(graph: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # Each call runs on its caller's thread: nothing spins, and no query waits behind a batch.
+    options.intra_op_num_threads = 1
+    # Memory plans are kept per input shape, and ours keep changing.
+    options.enable_mem_pattern = False
+    # Without VNNI, x86 overflows on signed 8-bit weights. This makes them unsigned there.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class OnnxNetwork:
+    def __init__(self, graph: Path) -> None:
+        self._session = open_session(graph)
+
+    def embed(self, chunks: Sequence[Chunk], role: Role) -> np.ndarray:
+        ids = np.array([chunk.ids for chunk in chunks], dtype=np.int64)
+        return self._session.run(None, {"input_ids": ids})[0]
+
+
+def open_original(source: Path) -> "SentenceTransformer":
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(
+        str(source),
+        device="cpu",
+        local_files_only=True,
+        trust_remote_code=False,
+        model_kwargs={"dtype": "float32", "attn_implementation": "eager"},
+    )
+    model.tokenizer.split_special_tokens = True
+    return model.eval()
+
+
+class OriginalNetwork:
+    """Runs a model that would not export."""
+
+    def __init__(self, model: "SentenceTransformer") -> None:
+        self._encoders = {"query": model.encode_query, "document": model.encode_document}
+        self._lock = threading.Lock()  # Its tokenizer is reconfigured by every call.
+
+    def embed(self, chunks: Sequence[Chunk], role: Role) -> np.ndarray:
+        texts = [chunk.text for chunk in chunks]
+        with self._lock:
+            return np.asarray(self._encoders[role](texts, show_progress_bar=False))
