@@ -13,7 +13,9 @@ PRIVATE_MASK = "[private_omitted]"
 
 _MAX_PASSES = 8
 _JUDGED_LENGTH = 160  # a bare value is judged by its start, so a refusal costs bounded time
-_LINK_FORMS = ("assign", "colon", "verb", "to", "call", "markup", "cell", "space")
+_LINK_FORMS = ("assign", "colon", "verb", "to", "call", "markup", "cell", "space", "loose")
+_STATED_FORMS = ("assign", "colon", "verb")
+_LINKS = (patterns.DIRECT_LINK, patterns.SUBJECT_LINK, patterns.LOOSE_LINK, patterns.NO_LINK)
 _LABEL_TRIGGERS = patterns.LABEL_TRIGGERS.split()
 _PASSWORD_LABELS = frozenset(patterns.PASSWORD_LABELS.split())
 _VAGUE_LABELS = frozenset(patterns.VAGUE_LABELS.split())
@@ -34,6 +36,7 @@ class _Span(NamedTuple):
 
 class _Label(NamedTuple):
     kind: str  # from surest to vaguest: password, secret_key, token, key
+    name: str
     before: str  # the text just before it
     is_setting: bool  # written like DB_PASSWORD
 
@@ -142,11 +145,11 @@ def _labelled_values(text: str, lowered: str) -> Iterator[_Span]:
     """Values introduced as a password, key or token."""
     covered = 0
     for word in _regex(patterns.LABEL).finditer(lowered):
-        if word.start() < covered:
+        if word.start() < covered or not (label := _read_label(text, word)):
             continue
-        for pattern in (patterns.DIRECT_LINK, patterns.SUBJECT_LINK, patterns.NO_LINK):
+        for pattern in _LINKS:
             link = _regex(pattern).match(lowered, word.end())
-            if link and (label := _read_label(text, word)) and (span := _value(text, label, link)):
+            if link and (span := _value(text, label, link)):
                 covered = span.end
                 yield span
                 break
@@ -177,20 +180,24 @@ def _read_label(text: str, word: re.Match[str]) -> _Label | None:
         kind = "token" if is_setting else "key"
     else:
         kind = "secret_key" if is_setting and name == "token" else "token"
-    return _Label(kind, before, is_setting)
+    return _Label(kind, name, before, is_setting)
 
 
 def _value(text: str, label: _Label, link: re.Match[str]) -> _Span | None:
+    """The span of the value that `link` leads to, if it is a secret."""
     form = _link_form(label, link)
     start = link.end()
-    if _regex(patterns.NAMES_A_PAIR).search(label.before) and (
-        user := _regex(patterns.USER_OF_PAIR).match(text, start)
-    ):
+    if _regex(patterns.CLOSING_QUOTE).match(text, start):
+        return None
+    user = _regex(patterns.USER_OF_PAIR).match(text, start)
+    if user and _regex(patterns.NAMES_A_PAIR).search(label.before + label.name):
         start = user.end()
     if quoted := _regex(patterns.QUOTED_VALUE).match(text, start):
         start, end = quoted.span(quoted.lastindex or 0)
         literal = "`" not in quoted[0][:3]
-    elif label.kind == "password" and form != "space" and (end := _passphrase_end(text, start)):
+    elif (
+        label.kind == "password" and form in _STATED_FORMS and (end := _passphrase_end(text, start))
+    ):
         return _Span(start, end, label.kind)
     else:
         start += text.startswith(("'", '"', "“", "`"), start)  # a quote that is never closed
@@ -204,6 +211,7 @@ def _value(text: str, label: _Label, link: re.Match[str]) -> _Span | None:
 
 
 def _link_form(label: _Label, link: re.Match[str]) -> str:
+    """The link's form, made surer or vaguer by the words before it."""
     groups = link.groupdict()
     form = next(name for name in _LINK_FORMS if groups.get(name) is not None)
     if link[0] == "=":
@@ -215,7 +223,7 @@ def _link_form(label: _Label, link: re.Match[str]) -> str:
     if form == "call" and not _regex(patterns.SETTER).search(label.before):
         return "space"
     if groups.get("next_line") or (groups.get("subject") and label.kind != "password"):
-        return "space" if form != "verb" else "cell"
+        return "cell" if form == "verb" else "space"  # either way, a plain word won't do
     return form
 
 
@@ -226,15 +234,19 @@ def _passphrase_end(text: str, start: int) -> int:
 
 
 def _bare_end(text: str, start: int, label: _Label, limit: int) -> int:
-    in_quotes = _regex("[\"'`]").search(text, max(0, start - _JUDGED_LENGTH), start)
-    pattern = patterns.BARE_VALUE_INSIDE_QUOTES if in_quotes else patterns.BARE_VALUE
+    if _regex(patterns.QUERY_PARAMETER).search(label.before):
+        pattern = patterns.BARE_VALUE_IN_QUERY
+    elif _regex("[\"'`]").search(text, max(0, start - _JUDGED_LENGTH), start):
+        pattern = patterns.BARE_VALUE_IN_QUOTES
+    else:
+        pattern = patterns.BARE_VALUE
     run = _regex(pattern).match(text, start, limit)
-    value = run[0] if run else ""
-    if label.before.endswith(("?", "&")):
-        value = value.partition("&")[0].partition("#")[0]
+    if not run:
+        return start
+    value = run[0]
+    if value.endswith("..."):  # an abbreviation, to be judged as one
+        return run.end()
     unopened = "".join(pair[1] for pair in ("()", "[]", "{}", "<>") if pair[0] not in value)
-    if value.endswith("..."):
-        return start + len(value)
     value = value.rstrip(".,;`'\"\\" + unopened)
     return start + len(value.removesuffix("**") if "**" in label.before else value)
 
@@ -246,10 +258,14 @@ def _needed_look(
     has_digit = any(map(str.isdigit, value))
     if len(value) < 10 and _regex(patterns.DESCRIPTION_GOES_ON).match(after):
         return Look.NEVER
+    if form == "loose":
+        if label.kind == "key" or not _regex(patterns.STRONG_PASSWORD).fullmatch(value):
+            return Look.NEVER
+        return Look.RANDOM if label.kind == "token" else Look.MIXED
     if label.kind == "key":
         is_identifier = _regex(patterns.RECORD_KEY).fullmatch(value)
         return Look.NEVER if is_identifier or form in ("space", "markup") else Look.RANDOM
-    if form == "space" and not quoted and _regex(r"[()\[\]]").search(value):
+    if form == "space" and not quoted and _regex(patterns.CODE_OR_ADDRESS).search(value):
         return Look.NEVER
     if form == "space" or label.kind == "token":
         if label.kind == "password":
@@ -257,9 +273,8 @@ def _needed_look(
         shortest = 6 if form != "space" else 8 if label.kind == "secret_key" else 16
         return Look.MIXED if has_digit and len(value) >= shortest else Look.RANDOM
     if quoted and form != "cell":
-        words = value.split()
-        is_sentence = sum(map(_is_everyday, words)) * 2 >= len(words) > 1 and not has_digit
-        return Look.NEVER if is_sentence else Look.WORD
+        is_message = " " in value and _regex(patterns.FORM_MESSAGE).search(value)
+        return Look.NEVER if is_message and form != "setting" else Look.WORD
     if form == "setting":
         return Look.WORD
     if form == "cell" or _regex(patterns.NAME_OF_SECRET).fullmatch(value):
@@ -268,13 +283,16 @@ def _needed_look(
         is_variable = "_" in value and after.startswith((",", ")"))
         is_prose = after.startswith((" a ", " an ", " the ", " is "))
         return Look.MIXED if is_variable or is_prose else Look.WORD
-    may_be_word = (label.kind == "password" or label.is_setting) and "_" not in value
+    if form == "verb":
+        may_be_word = label.kind == "password" and "_" not in value
+    else:
+        may_be_word = label.kind == "password" or label.is_setting or len(value) >= 16
     return Look.WORD if may_be_word and _regex(patterns.CLAUSE_END).match(after) else Look.MIXED
 
 
 def _look(value: str, *, literal: bool) -> Look:
     """`literal` says that the value can't be code or prose, because it is quoted for instance."""
-    if SECRET_MASK in value or PRIVATE_MASK in value:
+    if not value or SECRET_MASK in value or PRIVATE_MASK in value:
         return Look.ANY
     value = value[:_JUDGED_LENGTH]
     jumps = len(_regex(patterns.JUMP).findall(value))

@@ -33,7 +33,7 @@ _ARGUMENT = r"""(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|(?![-"'])([!#-&(-_a-~]+(?
 _SAME_COMMAND = r"\b(?:[^\n|;&]|(?<=\\)\n){0,200}?[ \t]"
 _URL_CHARACTER = r"""(?:(?!://|\?\w{1,32}=|',)[!#-_a-~\xa1-\u024f])"""
 _CLEAR_HOST = r"(?:[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|localhost|[\w-]{1,63}(?=:\d))(?::\d{1,5})?[/,]"
-_CREDENTIAL = r"([\w.~+/:|$-]*[\w+/]=*)(?![\w({])"
+_CREDENTIAL = r"(?:token=.??\b)?+((?>[\w.~+/:|$-]*[\w+/]=*))(?![({])"
 
 RULES = (
     Rule("private_key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
@@ -98,11 +98,13 @@ RULES = (
         Look.WORD,
     ),
     Rule("authorization", "bearer", r"(?i)\bbearer[ \t]{1,8}([\w.~+/-]{11,}[\w+/]=*)", Look.MIXED),
+    Rule("authorization", "basic", r"Basic ([A-Za-z\d+/]{14,}+=*)(?![\w-])", Look.RANDOM),
     Rule(  # the password ends at the @ before an evident host, or else at the last @
         "url_password",
         "://",
         r"""://[^\s:/?#"\[\]]{0,128}:(?!\d{1,5}(?:[/?,]|@?\s))"""
-        rf"({_URL_CHARACTER}{{1,2048}}?)@(?={_CLEAR_HOST}|(?!{_URL_CHARACTER}{{0,256}}?@))",
+        rf"({_URL_CHARACTER}{{1,2048}}?)@(?!sha256:)"
+        rf"(?={_CLEAR_HOST}|(?!{_URL_CHARACTER}{{0,256}}?@))",
         Look.WORD,
     ),
     Rule("url_password", "://", r"://([\w-]{20,256})(?::|:x-oauth-basic)?@", Look.RANDOM),
@@ -147,6 +149,11 @@ RULES = (
         r"""(?i)identified (?:with \w{1,40} )?by (?:'([^'\n]{1,256})'|"([^"\n]{1,256})")""",
         Look.WORD,
     ),
+    Rule("password", "-stdin", rf"\becho (?:-n )?{_ARGUMENT} ?\|[^\n|]{{1,200}}-stdin", Look.WORD),
+    Rule("password", "auth=( auth(", r"""uth=?\(["'][^"']+["'], ?["']([^"']+)""", Look.WORD),
+    Rule("password", "pin", r"PIN(?: code|码)? ?(?:is|[:：是为]) ?(\d{4,8})\b"),
+    Rule("password", "作为密码", r"(?<![!-~])([!-~]{6,128}) ?作为密码", Look.MIXED),
+    Rule("secret_key", "sk: sk= sk： sk是", r"\b(?:SK|sk)[:=：是] ?([\w+/=]+)", Look.RANDOM),
     Rule(  # the value comes first: "use hunter2 as the password"
         "password",
         "password",
@@ -174,13 +181,13 @@ KEY_BODY_REVERSED = (
 )
 
 # Labels and what surrounds them are matched on the lower-cased text.
-LABEL_TRIGGERS = "pass pw key secret token credential auth 密 口令 令牌 私钥 金鑰 凭 授权码"
+LABEL_TRIGGERS = "pass pw key secret token cred auth 密 口令 令牌 私钥 金鑰 凭 授权码"
 LABEL = (
-    r"pass(?:words?|wd|phrase|code)?|pwd?|key(?:[_-]base)?|secret|token|credentials?"
+    r"pass(?:words?|wd|phrase|code)?|pwd?|key(?:[_-]base)?|secret|token|cred(?:entials?|s)"
     r"|auth(?:orization)?|密[码碼钥鑰匙]|口令|秘[钥密]|私钥|金鑰|令牌|凭[证据]|授权码"
 )
 PASSWORD_LABELS = "password passwords passwd passphrase passcode pwd pw pass 密码 密碼 口令"
-VAGUE_LABELS = "key token auth authorization credential credentials"
+VAGUE_LABELS = "key token auth authorization credential credentials creds"
 SECRET_QUALIFIER = (
     r"(?:api|access|secret|private|auth|app|client|master|encryption|signing|licen[sc]e|account"
     r"|shared|subscription|consumer|bearer|refresh|bot|admin|deploy|session|security|jwt|webhook)$"
@@ -188,47 +195,61 @@ SECRET_QUALIFIER = (
 PUBLIC_QUALIFIER = (
     r"(?:cache|primary|foreign|sort|partition|shard|routing|row|object|s3|redis|idempotency|public"
     r"|pub|publishable|host|gpg|pgp|lookup|unique|index|map|dedupe?|lock|issue|project|message|page"
-    r"|next|continuation|sync|pad|eos|bos|unk|design|color|缓存|幂等|分区|分页)$"
+    r"|next|continuation|sync|pad|eos|bos|unk|design|color|max|total|缓存|幂等|分区|分页)$"
 )
 PASS_QUALIFIER = r"(?:db|user|admin|root|smtp|mail|ftp|mysql|redis|pg|ssh|require|store|key|wifi)$"
 _LABEL_END = (
-    r"(?:[_-]?(?:\d{1,2}|prod|dev|staging|value|confirmation))?(?![a-z0-9_])"
+    r"(?:[_-]?(?:\d{1,2}|prod|dev|staging|value|confirmation)|_{1,2}|的值)?(?![a-z0-9_])"
     r"""(?P<closer>(?:\\{0,3}["'`”」*\]]){0,4})"""
     r"(?: ?[(（][^()（）\n]{1,40}[)）]\*{0,2})?"
 )
-_COLON = r"(?P<colon>[ \t]{0,4}(?::(?!:)|：| -> |→))"
-_ADVERBS = r"(?: (?:now|still|just|currently|always|been|changed|reset|set|updated|to)\b){0,3}"
+_COLON = r"(?P<colon>[ \t]{0,4}(?::(?!:)|：))"
+_ADVERBS = r"(?: (?:now|still|just|actually|currently|always|changed|reset|set|updated|to)\b){0,3}"
 _VERB = (
     rf"(?P<verb>(?: (?:is|was|are|will be|should be|remains|becomes)\b{_ADVERBS}"
     r"|(?: has been)? (?:changed|reset|set|updated) to\b)"
     r"|[ \t]?(?:已经?|[就也都还仍被]|现在|目前|默认|统一|暂时|一般|应该){0,3}"
-    r"(?:(?:设置?|[修更]?改|更?换|更新|重置|变)了?[为為成]了?|[是为為]|用的?是?|如下)[ \t]?)[:：]?"
+    r"(?:(?:设置?|[修更]?改|更?换|更新|重置|变)了?[为為成]了?|[是为為]|用的是|如下)[ \t]?)[:：]?"
 )
 _GAP = (
     r"(?:\*\*(?=\s)|(?<=：)\*\*(?![!-~]{1,128}\*\*))?[ \t\u3000\xa0]{0,40}"
-    r"(?P<next_line>(?<=[:：])(?:\s|```\w{0,10}\n){1,20})?"
+    r"(?P<next_line>(?<=[:：])(?:\s|```\w{0,10}\n){1,20}|[|>]-?\r?\n\s{1,40})?"
 )
 # What joins a label to its value. The named group that matches is the link's form.
 DIRECT_LINK = (
     rf"{_LABEL_END}(?:(?P<assign>(?:: ?&?str(?:ing)?)?[ \t]{{0,40}}(?:=>|:=|\?=|=(?!=)|＝))"
-    rf"""|{_COLON}|{_VERB}|(?P<to> to )|(?P<call>(?<=["']),(?= ?["'])|\((?=["']))"""
+    rf"""|{_COLON}|{_VERB}|(?P<to> to |用| ?-> | ?→)|(?P<call>(?<=["']),(?= ?["'])|\((?=["']))"""
     r"""|(?P<markup>>(?=[^<>\n]{1,256}</)|,?\s{1,40}"?value"?[:=])|(?P<cell> {1,40}\|)"""
     rf"|(?P<space>(?=[ \t\u3000])|(?<![!-~]))){_GAP}"
 )
 # "password for the staging db is x"
 SUBJECT_LINK = (
-    rf"{_LABEL_END}(?P<subject> (?:for|of|on|to|in|at|from)(?: [^\s=：]{{1,60}}(?<![.,;:])){{1,6}}?)"
+    rf"{_LABEL_END}(?P<subject> (?:for|of|on|to|in|at|(?:was )?(?:changed )?from)"
+    r"(?: [^\s=：]{1,60}(?<![.,;:])){1,6}?)"
     rf"(?:{_COLON}(?![/\d]\S)|{_VERB}|(?P<to> to )|(?P<assign> = )){_GAP}"
+)
+# Any other wording within the clause: "the password we use here is x", "密码我改成了x".
+_NOT_ITS_VALUE = "id|name|path|file|hash|digest|ur[il]|type|env|header|field|prefix|arn|alg|encod"
+_CHINESE = r"[^\x00-\x7f，。；：！？、（]"
+LOOSE_LINK = (
+    r"(?P<loose>(?:'s|,| [-–—]| ==|(?: [a-z]{1,12}){0,5} (?:is|was)(?: [a-z]{1,12} to)?"
+    rf"| (?:\w{{1,12}} )?from|[_-](?!{_NOT_ITS_VALUE})[a-z]{{1,12}}[\"']? ?[=:]) ?"
+    rf"|[，（]|(?:从[!-~]{{1,64}})?{_CHINESE}{{0,8}}[是为成：]{_CHINESE}{{0,3}}[，：（]? ?)"
 )
 # 密码abc123
 NO_LINK = r"(?<![!-~])(?P<space>)"
 CHANGE_VERB = r"(?i)\b(?:(?:re)?set|changed?|updated?|rotated?) (?:[\w'-]+ ){0,3}$"
 # "user/password: admin / hunter2"
-NAMES_A_PAIR = r"(?i)(?:user(?:name)?|login|账[号户]|用户名) ?[/和]? ?$"
+NAMES_A_PAIR = (
+    r"(?i)(?:user(?:name)?|login|账[号户]|用户名) ?[/和]? ?(?:pass\w*|pwd|密码)$|cred\w*$"
+)
+QUERY_PARAMETER = r"[!-~][?&][\w-]*$"
 FLAG = r"(?<![\w-])--[a-z-]*$"
 SETTER = r"""(?i)(?:\bset\w*|\bwith_?|(?:define|env|setdefault|property|put)\( ?["'][\w.]*)$"""
 USER_OF_PAIR = r"[\w.@-]{1,40} ?/ ?"
 
+# In `input("Password: ")` the quote ends a string rather than starting one.
+CLOSING_QUOTE = r"""\\?["'`](?:\s|[),;]+(?:\s|$)|$)"""
 QUOTED_VALUE = (
     r'''\\+"((?:(?!\\+").){0,512})\\+"|"""(.{1,512}?)"""|"((?:[^"\\\n]|\\.){0,512})"'''
     r"|'((?:[^'\\\n]|\\.){0,512})'|\*{0,2}`([^`\n]{1,512})`|\*\*([^\s*].{0,256}?)\*\*"
@@ -237,26 +258,34 @@ QUOTED_VALUE = (
 # A bare value ends at a space, at Chinese, or where the syntax around it resumes.
 _BARE_CHARACTER = (
     r"(?![;&,][A-Za-z][\w-]{2,32}=|,[a-z_]{2,32}:|</[a-z]|\]\(|\[private_om)"
-    r"[!-~\xa1-\u024f\u0400-\u04ff€]"
+    r"[!-~\xa1-\u024f\u0400-\u04ff€０-９Ａ-Ｚａ-ｚ]"
 )
 BARE_VALUE = rf"(?:{_BARE_CHARACTER})+"
-BARE_VALUE_INSIDE_QUOTES = rf"""(?:(?!`|\\?["'](?:[,;)\]}}>]|/>)|\\[nr]){_BARE_CHARACTER})+"""
+BARE_VALUE_IN_QUERY = rf"""(?:(?![&#"'`]){_BARE_CHARACTER})+"""
+BARE_VALUE_IN_QUOTES = rf"""(?:(?!`|\\?["'](?:[,;)\]}}>]|/>)|\\[nr]){_BARE_CHARACTER})+"""
 CLAUSE_END = (
-    r"""[ \t]{0,8}(?:$|[\r\n,;)}|#"'`<&，。；、！）]|[.!](?!\w)|\\n|\b(?:and|for|on|now|until)\b)"""
+    r"""[ \t]{0,8}(?:$|[\r\n,;)}|#"'`<&，。；、！）]|[.!](?!\w)|\\n"""
+    rf"|\b(?:and|for|on|now|until)\b|(?!{_CHINESE}{{0,4}}[的时]){_CHINESE})"
 )
 PASSPHRASE = r"[a-z]{3,12}(?: [a-z]{3,12}){3,7}(?=[ \t]{0,8}(?:$|[\r\n.,;]))"
 # 密码是12位, 密钥是Vault里的: the value is part of a description.
 DESCRIPTION_GOES_ON = (
-    r" ?(?:[位个天次里中]|字[节符]|小时|分钟|加密|哈希|编码|格式|算法|类型|生成|开头)"
+    r" ?(?:[位个天次里中]|字[节符]|小时|分钟|加密|哈希|编码|格式|算法|类型|生成|开头|[管托存])"
 )
 
 # A change of case, or between letter and digit, that names have few of and random text many.
 JUMP = r"[a-z](?=[A-Z](?![a-z]{2}))|[A-Z](?=[A-Z][a-z])|\d(?=[A-Za-z])|[A-Za-z](?=\d)"
 BASE64 = r"(?=.*[A-Z])[A-Za-z\d+/]{32,}=*"
 _UUID = r"[\da-fA-F]{8}-[\da-fA-F-]{27}"
-OPAQUE = rf"[A-Za-z]*+\d[A-Za-z\d]*|{_UUID}"
+OPAQUE = rf"[A-Za-z]*+\d[A-Za-z\d]*|[a-z]+|{_UUID}"
+# Letters and digits, and a capital or symbol besides; not a name like Pbkdf2Encoder or Python3.11.
+STRONG_PASSWORD = (
+    r"(?!.*\d(?:[A-Z][a-z]{3,})+$|[A-Za-z-]+\d\d?(?:\.\d+)*$)"
+    r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!@#$%^&*])[^()\[\]=/]{8,}"
+)
 # After a plain "key", these name a record: a UUID, a commit, or a prefixed hash.
 RECORD_KEY = rf".*{_UUID}.*|[\da-f]{{40}}|.*[:({{].*|(?:[A-Za-z][a-z\d]{{1,12}}[-_/.])+[\da-f]+"
+CODE_OR_ADDRESS = r"""[()\[\]]|=["']|@.*\.[a-z]"""
 _CAMEL_CASE = r"(?:[a-z]++|[A-Z]{1,2}[a-z]{2,}+)(?:[A-Z][a-z]{2,}+)*+(?:[A-Z]{2,3}+)?"
 _WORD = rf"(?:{_CAMEL_CASE}|[A-Z][a-z]|[A-Z]++)(?![A-Za-z])"
 WORDS = rf"(?:{_WORD}|[ _'/,:()-]|[^ -~])++[!?.]?|\d{{1,3}}"
@@ -264,7 +293,8 @@ WORDS = rf"(?:{_WORD}|[ _'/,:()-]|[^ -~])++[!?.]?|\d{{1,3}}"
 # Values that stand for a secret, or describe one, without being it.
 STAND_IN = r"""(?x)
     \$\{.* | \$\(.* | \$[A-Z_][A-Z_\d]* | \$[a-z_]+(?:[A-Z][a-z]+)* | \$\d | \$env:.* | %\w+%
-  | %(?:\(\w+\))?[sdvrq] | \#?\{.*\} | \{\{.* | \#\{.* | <[^<>]*> | <[%A-Za-z][A-Za-z_=-]* | \[.*\]
+  | %(?:\(\w+\))?[sdvrq] | \#?\{.*\} | \{\{.* | \#\{.* | <[^<>]*> | \#<.*
+  | <[%A-Za-z][A-Za-z_=-]* | \[.*\]
   | \([\w#]*\)? | \[\#?(?:\d+|[a-z]+) | (?i:bearer|basic|token|bot)\ .*
   | [ -/:-@\[-`{-~]* | (?i:[x*.•…_-]+) | .{0,12}(?:\.\.\.|…|\*{3,}|[xX]{4,}).{0,6} | --?[a-z][a-z-]*
   | (?i:(?:your|insert|replace|enter)[a-z_ -]* | [a-z_ -]+[_ -]here | [a-z-]+[_-]your[_-][a-z_-]+)
@@ -274,24 +304,32 @@ STAND_IN = r"""(?x)
   | [\w./-]+\.(?:pem|key|json|ya?ml|env|txt|toml|ini|conf|cfg|enc|crt|p12|md|py|rb|js|ts|sh|[ch])
   | (?i:(?:sha|md|aes|rsa|des|sm|hs|rs|es|ed|ecdsa|hmac|utf|base|argon|pbkdf|x?oauth|ntlmv?|tlsv?
         |x|pkcs|u?int|rfc|cve|http/?|ipv|uuidv?)-?[\d.]+(?:id)?(?:-[a-z\d]+){0,3})
-  | (?i:1password|2fa|k8s|auth0|v?\d+(?:\.\d+){1,2}|\d{4}-\d\d-\d\d|\d{1,3}(?:-\d{1,3}|\+)
+  | (?i:1password|2fa|k8s|auth0|v?\d+(?:\.\d+){1,2}|\d{4}-\d\d-\d\d(?:t[\d:.z]+)?|\d+/\d+|id_[a-z]+\d*
+        |\d{1,3}(?:-\d{1,3}|\+)
         |\d{1,4}-?(?:bits?|bytes?|char(?:acter)?s?|digits?|days?|ms|[smhdk%]))
   | \$(?:2[aby]|argon2\w*)\$.* | .*(?:不能|不正确|错误|必填|必须|请|密码|密钥|为空|过期|无效).*
 """
 # Code that fetches a secret. In quotes the same text would be a literal.
 EXPRESSION = r"""(?x)
-    [@:$&*]?(?:[A-Z]?[a-z]{2,}+\d{0,3}+|[A-Z]{3,}+|[_.]|::|->)++
-        [(\[](?:["':].*|[A-Za-z_.,()\[\]]*|\d{1,3}[)\]]+|[a-z_]{3,}[=:.].*)
+    [@:$&*]?(?:(?:[a-z]|[A-Z][a-z]{2})[a-z]*+\d{0,3}+|[A-Z]{3,}+|[_.]|::|->)++
+        [(\[](?:["':].*|[A-Za-z_.,()\[\]]*|[a-z_.,()+\d-]*[)\]]|[a-z_]{3,}[=:.].*)
   | [@$]?[A-Za-z_]+(?:(?:\.|::|->|\?\.)[A-Za-z_]{2,})+[!?:]? | [@:&*][a-z_]+
-  | (?:self|this|process|os|settings|config|env|var|secrets)\..* | [A-Z][a-z]{2,}<.* | [A-Za-z_]+:
+  | (?:self|this|process|os|settings|config|env|var|secrets)\..*
+  | [A-Z][a-z]{2,}<.* | [A-Z][a-z]+(?:Str|String|Field) | [A-Za-z_]+:
 """
 NAME_OF_SECRET = r"(?i)(?!.*(?:super|secret.?p))[a-z_.-]*(?:pass(?:word|wd)?|pwd?|key|token|secret)"
+FORM_MESSAGE = (
+    r"(?i)\b(?:required|must|invalid|incorrect|enter|cannot|can't|should|too|please|missing"
+    r"|forgot|reset|confirm|your|(?:new|current) password|the \w+ (?:for|of|to|used))\b"
+)
 PLACEHOLDERS = """password passwd passphrase pass pwd pw token key apikey api_key api-key value true
-false null none nil undefined yes no on off string str text redacted hidden filtered masked todo
-tbd placeholder example required optional bearer basic n/a"""
+false null none nil undefined yes no on off string str text redacted hidden filtered masked todo tbd
+0 1 placeholder example required optional bearer basic n/a"""
 
 # Words that follow "the password is" without being the password.
-EVERYDAY_ENDING = r"[a-z]{2,}(?:ed|ing|ly|[ai]ble|[ts]ions?|ive|ous|less|ful|ment|ity|[ae]nce|ory)"
+EVERYDAY_ENDING = (
+    r"[a-z]{2,}(?:ed|ing|ly|[ai]ble|[ts]ions?|ive|ous|less|ful|ment|ity|[ae]nce|ory|[dtv]ant|ical)"
+)
 EVERYDAY_WORDS = """a about above absent add after again all allow already also always an and any
 anything argument as ascii at auth authentication available avoid bad bcrypt be because been before
 being below better big binary bitwarden blank bool boolean both broken but by bytes call callback
@@ -301,12 +339,12 @@ even ever expires false few field file fine first fix flag for forgotten format 
 get given gone good handle hard has hash have he header help her here hex his how i identical if in
 incorrect input insecure inside instead int integer into invalid is it its just jwt keep keepass
 kept keychain known large lastpass later left length like line local long lost lowercase made make
-manual may me more most much must my name need never new next nonempty normal not nothing now number
-numeric obsolete of ok okay old once one only option or other our out over parameter part per plain
-plaintext please present private prompt public random read ready real remove reset return right
-rubbish safe salt same scheme scrypt secure see sent set shall she short should shown simple since
-size small so some something stale static still stolen strong such support sure taken temporary than
-that the their them then there these they this those through to too two type under unique unknown
-unsafe unset until up update uppercase use user username valid varchar variable vault very via was
-we weak were what whatever when where whether which while who why will with within without work
-works would written wrong yet you"""
+manual may me mine more most much must my name need never new next nonempty normal not nothing now
+number numeric obsolete of ok okay old once one only option or other our out over parameter part per
+plain plaintext please present private prompt public random read ready real remove reset return
+right rubbish safe salt same scheme scrypt secure see sent set shall she short should shown simple
+since size small so some something stale static still stolen strong such support sure taken
+temporary than that the their them then there these they this those through to too two type under
+unique unknown unsafe unset until up update uppercase use user username valid varchar variable vault
+very via was we weak were what whatever when where whether which while who why will with within
+without work works would written wrong yet you"""
