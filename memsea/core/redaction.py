@@ -221,7 +221,7 @@ def _link_form(label: _Label, link: re.Match[str]) -> str:
     if form == "to":
         return "verb" if _regex(patterns.CHANGE_VERB).search(label.before) else "space"
     if form == "call" and not _regex(patterns.SETTER).search(label.before):
-        return "space"
+        return "argument" if _regex(patterns.FLAG).search(label.before) else "list"
     if groups.get("next_line") or (groups.get("subject") and label.kind != "password"):
         return "cell" if form == "verb" else "space"  # either way, a plain word won't do
     return form
@@ -258,7 +258,7 @@ def _needed_look(
     has_digit = any(map(str.isdigit, value))
     if len(value) < 10 and _regex(patterns.DESCRIPTION_GOES_ON).match(after):
         return Look.NEVER
-    if form == "loose":
+    if form in ("loose", "list"):
         if label.kind == "key" or not _regex(patterns.STRONG_PASSWORD).fullmatch(value):
             return Look.NEVER
         return Look.RANDOM if label.kind == "token" else Look.MIXED

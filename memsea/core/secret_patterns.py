@@ -31,9 +31,9 @@ _SLUG_WORD = r"(?:[A-Za-z]?[a-z]{0,14}+\d{0,4}+)"
 _NOT_SLUG = rf"(?!(?:{_SLUG_WORD}[-_]){{1,12}}{_SLUG_WORD}(?![\w-]))"
 _ARGUMENT = r"""(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|(?![-"'])([!#-&(-_a-~]+(?<![.,;)])))"""
 _SAME_COMMAND = r"\b(?:[^\n|;&]|(?<=\\)\n){0,200}?[ \t]"
-_URL_CHARACTER = r"""(?:(?!://|\?\w{1,32}=|',)[!#-_a-~\xa1-\u024f])"""
+_URL_CHARACTER = r"""(?:(?!://|\?\w{1,32}=|["'`][,:;)>}])[!-~\xa1-\u024f])"""
 _CLEAR_HOST = r"(?:[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|localhost|[\w-]{1,63}(?=:\d))(?::\d{1,5})?[/,]"
-_CREDENTIAL = r"(?:token=.??\b)?+((?>[\w.~+/:|$-]*[\w+/]=*))(?![({])"
+_CREDENTIAL = r"(?:token=[^\w\s]?)?+((?>[\w.~+/:|$-]*[\w+/]=*))(?![({*]|\.\.\.)"
 
 RULES = (
     Rule("private_key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
@@ -102,7 +102,7 @@ RULES = (
     Rule(  # the password ends at the @ before an evident host, or else at the last @
         "url_password",
         "://",
-        r"""://[^\s:/?#"\[\]]{0,128}:(?!\d{1,5}(?:[/?,]|@?\s))"""
+        r"""://[^\s:/?#"\[\]]{0,128}:(?!\d{1,5}(?:[/?,"'`]|@?\s))"""
         rf"({_URL_CHARACTER}{{1,2048}}?)@(?!sha256:)"
         rf"(?={_CLEAR_HOST}|(?!{_URL_CHARACTER}{{0,256}}?@))",
         Look.WORD,
@@ -190,7 +190,7 @@ PASSWORD_LABELS = "password passwords passwd passphrase passcode pwd pw pass 密
 VAGUE_LABELS = "key token auth authorization credential credentials creds"
 SECRET_QUALIFIER = (
     r"(?:api|access|secret|private|auth|app|client|master|encryption|signing|licen[sc]e|account"
-    r"|shared|subscription|consumer|bearer|refresh|bot|admin|deploy|session|security|jwt|webhook)$"
+    r"|shared|subscription|consumer|bearer|refresh|bot|admin|deploy|security|jwt|webhook)$"
 )
 PUBLIC_QUALIFIER = (
     r"(?:cache|primary|foreign|sort|partition|shard|routing|row|object|s3|redis|idempotency|public"
@@ -218,7 +218,8 @@ _GAP = (
 # What joins a label to its value. The named group that matches is the link's form.
 DIRECT_LINK = (
     rf"{_LABEL_END}(?:(?P<assign>(?:: ?&?str(?:ing)?)?[ \t]{{0,40}}(?:=>|:=|\?=|=(?!=)|＝))"
-    rf"""|{_COLON}|{_VERB}|(?P<to> to |用| ?-> | ?→)|(?P<call>(?<=["']),(?= ?["'])|\((?=["']))"""
+    rf"""|{_COLON}|{_VERB}|(?P<to> to |用|(?<!\)) -> | ?→)"""
+    r"""|(?P<call>(?<=["']),(?= ?["'])|\((?=["']))"""
     r"""|(?P<markup>>(?=[^<>\n]{1,256}</)|,?\s{1,40}"?value"?[:=])|(?P<cell> {1,40}\|)"""
     rf"|(?P<space>(?=[ \t\u3000])|(?<![!-~]))){_GAP}"
 )
@@ -280,7 +281,7 @@ _UUID = r"[\da-fA-F]{8}-[\da-fA-F-]{27}"
 OPAQUE = rf"[A-Za-z]*+\d[A-Za-z\d]*|[a-z]+|{_UUID}"
 # Letters and digits, and a capital or symbol besides; not a name like Pbkdf2Encoder or Python3.11.
 STRONG_PASSWORD = (
-    r"(?!.*\d(?:[A-Z][a-z]{3,})+$|[A-Za-z-]+\d\d?(?:\.\d+)*$)"
+    r"(?!.*\d(?:[A-Z][a-z]{2,}){2,}$|[A-Za-z-]+\d\d?(?:\.\d+)*$)"
     r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!@#$%^&*])[^()\[\]=/]{8,}"
 )
 # After a plain "key", these name a record: a UUID, a commit, or a prefixed hash.
@@ -304,18 +305,19 @@ STAND_IN = r"""(?x)
   | [\w./-]+\.(?:pem|key|json|ya?ml|env|txt|toml|ini|conf|cfg|enc|crt|p12|md|py|rb|js|ts|sh|[ch])
   | (?i:(?:sha|md|aes|rsa|des|sm|hs|rs|es|ed|ecdsa|hmac|utf|base|argon|pbkdf|x?oauth|ntlmv?|tlsv?
         |x|pkcs|u?int|rfc|cve|http/?|ipv|uuidv?)-?[\d.]+(?:id)?(?:-[a-z\d]+){0,3})
-  | (?i:1password|2fa|k8s|auth0|v?\d+(?:\.\d+){1,2}|\d{4}-\d\d-\d\d(?:t[\d:.z]+)?|\d+/\d+|id_[a-z]+\d*
-        |\d{1,3}(?:-\d{1,3}|\+)
+  | (?i:1password|2fa|k8s|auth0|v?\d+(?:\.\d+){1,2}|\d{4}-\d\d-\d\d(?:t[\d:.z]+)?|\d+/\d+
+        |id_[a-z]+\d*|\d{1,3}(?:-\d{1,3}|\+)
         |\d{1,4}-?(?:bits?|bytes?|char(?:acter)?s?|digits?|days?|ms|[smhdk%]))
   | \$(?:2[aby]|argon2\w*)\$.* | .*(?:不能|不正确|错误|必填|必须|请|密码|密钥|为空|过期|无效).*
 """
 # Code that fetches a secret. In quotes the same text would be a literal.
-EXPRESSION = r"""(?x)
-    [@:$&*]?(?:(?:[a-z]|[A-Z][a-z]{2})[a-z]*+\d{0,3}+|[A-Z]{3,}+|[_.]|::|->)++
-        [(\[](?:["':].*|[A-Za-z_.,()\[\]]*|[a-z_.,()+\d-]*[)\]]|[a-z_]{3,}[=:.].*)
-  | [@$]?[A-Za-z_]+(?:(?:\.|::|->|\?\.)[A-Za-z_]{2,})+[!?:]? | [@:&*][a-z_]+
-  | (?:self|this|process|os|settings|config|env|var|secrets)\..*
-  | [A-Z][a-z]{2,}<.* | [A-Z][a-z]+(?:Str|String|Field) | [A-Za-z_]+:
+_NAME = r"[@:$&*]?(?:(?:[a-z]|[A-Z][a-z]{2})[a-z]*+\d{0,5}+|[A-Z]{3,}+|[_.]|::|->)++"
+EXPRESSION = rf"""(?x)
+    {_NAME}[(\[](?:["':].*|[A-Za-z_.,()\[\]]*|[a-z_.,()+\d-]*[)\]](?:\..*)?|[a-z_]{{3,}}[=:.].*)
+  | (?=[^(\[]*(?:[._]|[a-z]{{3}}[A-Z])){_NAME}[(\[].* | [a-z_]{{3,}}\)[.,].* | [@:&*][a-z_]+
+  | [@$]?[A-Za-z_]+(?:(?:\.|::|->|\?\.)[A-Za-z_]{{2,}})+[!?:]? | [a-z]{{3,}}\d\.[A-Z][a-z]+
+  | (?:self|this|process|os|settings|config|env|var|secrets)\..* | [A-Za-z_]+: | await | lambda
+  | [A-Z][a-z]{{2,}}<.* | [A-Z]\w+(?:Str|String|Field|PrivateKey) | (?:f["'])?\{{[a-z_]+\b.*
 """
 NAME_OF_SECRET = r"(?i)(?!.*(?:super|secret.?p))[a-z_.-]*(?:pass(?:word|wd)?|pwd?|key|token|secret)"
 FORM_MESSAGE = (
@@ -332,19 +334,20 @@ EVERYDAY_ENDING = (
 )
 EVERYDAY_WORDS = """a about above absent add after again all allow already also always an and any
 anything argument as ascii at auth authentication available avoid bad bcrypt be because been before
-being below better big binary bitwarden blank bool boolean both broken but by bytes call callback
-can case change char check clear cleartext common complex constant correct could current data
-default different do does done down dynamic each easy either else elsewhere empty enough env error
-even ever expires false few field file fine first fix flag for forgotten format free from garbage
-get given gone good handle hard has hash have he header help her here hex his how i identical if in
-incorrect input insecure inside instead int integer into invalid is it its just jwt keep keepass
-kept keychain known large lastpass later left length like line local long lost lowercase made make
-manual may me mine more most much must my name need never new next nonempty normal not nothing now
-number numeric obsolete of ok okay old once one only option or other our out over parameter part per
-plain plaintext please present private prompt public random read ready real remove reset return
-right rubbish safe salt same scheme scrypt secure see sent set shall she short should shown simple
-since size small so some something stale static still stolen strong such support sure taken
-temporary than that the their them then there these they this those through to too two type under
-unique unknown unsafe unset until up update uppercase use user username valid varchar variable vault
-very via was we weak were what whatever when where whether which while who why will with within
-without work works would written wrong yet you"""
+being below better big binary bitwarden blank bool boolean both broken built but by bytes call
+callback can case change char check chosen clear cleartext common complex constant correct could
+current cut data default different do does done down drawn dynamic each easy either else elsewhere
+empty enough env error even ever expires false faulty few field file fine first fix flag for
+forgotten format found free from garbage get given gone good handle hard has hash have he header
+held help her here hex his how i identical if in incorrect input insecure inside instead int integer
+into invalid is it its just jwt keep keepass kept keychain known large lastpass later leaky left
+length like line local long lost lowercase made make manual may me mine more most much must my name
+need never new next nonempty normal not nothing now number numeric obsolete of ok okay old once one
+only option or other our out over overwritten parameter part per plain plaintext please present
+private prompt public put random read ready real remove reset return rewritten right rubbish safe
+salt same scheme scrypt secure see seen sent set shall she short should shown simple since size
+small so some something spelt split stale static still stolen strong such support sure taken
+temporary than that the their them then there these they this those through to told too two type
+under unique unknown unsafe unset until up update uppercase use user username valid varchar variable
+vault very via was we weak were what whatever when where whether which while who why will with
+withheld within without work works would written wrong yet you"""
