@@ -65,7 +65,7 @@ def prepare(model: str, target: Path) -> None:
 
         source = download(model, work / "download", report)
 
-    report(f"Compiling {model} for this machine")
+    report(f"Compiling {model}, which is done only once")
     # Importing torch takes seconds and much memory, so it waits until there is work for it.
     from memory.embedding.compiling import compile_model
 

@@ -28,8 +28,8 @@ class _Tokens(NamedTuple):
     encoding: Encoding
 
     def text_of(self, span: range) -> str:
-        start, _ = self.encoding.token_to_chars(len(self.prompt_ids) + span[0])
-        _, end = self.encoding.token_to_chars(len(self.prompt_ids) + span[-1])
+        start, _ = self.encoding.token_to_chars(len(self.prompt_ids) + span[0]) or (0, 0)
+        _, end = self.encoding.token_to_chars(len(self.prompt_ids) + span[-1]) or (0, 0)
         return self.text[max(start - len(self.prompt), 0) : end - len(self.prompt)]
 
 

@@ -2,7 +2,8 @@
 
 import shutil
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,15 +40,11 @@ def compile_model(source: Path, folder: Path, report: Callable[[str], None]) -> 
     chunker = Chunker(folder, input_format)
     reference = Reference(model, chunker)
 
-    runtime: Runtime
-    try:
+    runtime: Runtime = "sentence-transformers"
+    with _optional_step():
         runtime = _compile_graph(model, chunker, reference, folder)
-    except OSError:
-        raise  # A full disk must not leave the model on the slow path for good.
-    except Exception:  # Whatever stops the export, the original still runs.
-        traceback.print_exc()
+    if runtime == "sentence-transformers":
         report("This model does not export to ONNX, so it will run more slowly")
-        runtime = "sentence-transformers"
         _copy_original(source, folder / ORIGINAL_FOLDER)
 
     files = (path for path in folder.rglob("*") if path.is_file())
@@ -90,12 +87,30 @@ def _compile_graph(
         if not reference.error(OnnxNetwork(float_graph)) <= FLOAT_TOLERANCE:
             raise ValueError("The exported graph gives other vectors than the original")
 
-        inputs = [chunker.split_card(text)[0].ids for text in samples.CALIBRATION]
-        int8_graph = save_graph(quantise(float_graph, inputs), Path(scratch, "int8"))
-        faithful = reference.error(OnnxNetwork(int8_graph)) <= INT8_TOLERANCE
-        for file in list((int8_graph if faithful else float_graph).parent.iterdir()):
+        int8_graph = _try_quantising(float_graph, chunker, reference)
+        for file in list((int8_graph or float_graph).parent.iterdir()):
             file.rename(folder / file.name)
-    return "onnx-int8" if faithful else "onnx-float32"
+    return "onnx-int8" if int8_graph else "onnx-float32"
+
+
+def _try_quantising(float_graph: Path, chunker: Chunker, reference: Reference) -> Path | None:
+    inputs = [chunker.split_card(text)[0].ids for text in samples.CALIBRATION]
+    with _optional_step():
+        graph = save_graph(quantise(float_graph, inputs), float_graph.parent.with_name("int8"))
+        if reference.error(OnnxNetwork(graph)) <= INT8_TOLERANCE:
+            return graph
+    return None
+
+
+@contextmanager
+def _optional_step() -> Iterator[None]:
+    """A speed-up may fail in any way, but a lack of resources must not cost it for good."""
+    try:
+        yield
+    except (OSError, MemoryError):
+        raise
+    except Exception:
+        traceback.print_exc()
 
 
 def _copy_original(source: Path, target: Path) -> None:

@@ -1,6 +1,7 @@
 """Traces a sentence-transformers model, with its pooling, into an ONNX graph."""
 
 import shutil
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,8 +27,11 @@ class _Unpadded(torch.nn.Module):
 
 def export_graph(model: SentenceTransformer, example: list[int], folder: Path) -> Path:
     """The example must be long: a model may skip its local-attention mask for a short one."""
-    # A model over 2 GB is written as many files.
-    with TemporaryDirectory(dir=folder.parent) as scratch, torch.no_grad():
+    with (
+        TemporaryDirectory(dir=folder.parent) as scratch,  # A model over 2 GB takes many files.
+        warnings.catch_warnings(action="ignore"),  # The tracer's doubts are settled by the check.
+        torch.no_grad(),
+    ):
         traced = Path(scratch, GRAPH_FILE)
         torch.onnx.export(
             _Unpadded(model).eval(),

@@ -28,8 +28,6 @@ def open_session(graph: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     # Memory plans are kept per input shape, and ours keep changing.
     options.enable_mem_pattern = False
-    # Without VNNI, x86 overflows on signed 8-bit weights. This makes them unsigned there.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -106,14 +106,14 @@ def _write_layers(
     rounded = writer.node("QuantizeLinear", writer.node("Div", smooth, peaks), step, zero)
 
     for output, weights in layers.items():
-        integers, scales = _round(weights * smoothing[:, None], axis=0)
-        inputs = rounded, writer.constant(integers), step, writer.constant(scales[0]), zero
+        integers, scales = _round_weights(weights * smoothing[:, None])
+        inputs = rounded, writer.constant(integers), step, writer.constant(scales), zero
         product = writer.node("MatMulIntegerToFloat", *inputs, domain=RUNTIME_DOMAIN)
         writer.node("Mul", product, peaks, output=output)
 
 
 def _write_lookup(writer: _GraphWriter, table: np.ndarray, output: str) -> None:
-    integers, scales = _round(table, axis=1)
+    integers, scales = _round(table, peaks=np.abs(table).max(axis=1, keepdims=True))
     rows = writer.node("Gather", writer.constant(integers), "input_ids")
     row_scales = writer.node("Gather", writer.constant(scales), "input_ids")
     floats = writer.node("Cast", rows, to=onnx.TensorProto.FLOAT)
@@ -125,6 +125,13 @@ def _floored(sizes: np.ndarray) -> np.ndarray:
     return np.maximum(sizes, np.median(sizes) / 4 + TINY)
 
 
-def _round(matrix: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
-    scales = np.abs(matrix).max(axis=axis, keepdims=True) / LEVELS + TINY
+def _round_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # Without VNNI, x86 adds neighbouring products in 16 bits. Keeping the sum of each pair of
+    # weights within 8 bits rules out overflow, so every processor does the same arithmetic.
+    pair_sums = np.add.reduceat(weights, range(0, len(weights), 2))
+    return _round(weights, peaks=np.abs(np.vstack([weights, pair_sums])).max(axis=0))
+
+
+def _round(matrix: np.ndarray, peaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    scales = peaks / LEVELS + TINY
     return np.rint(matrix / scales).astype(np.int8), scales
