@@ -1,5 +1,6 @@
 """The two ways to run a prepared model."""
 
+import atexit
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,16 @@ if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
 Role = Literal["query", "document"]
+
+MAX_RUNS = 64
+_run_slots = threading.Semaphore(MAX_RUNS)
+
+
+@atexit.register
+def _finish_runs() -> None:
+    """A daemon thread that leaves ONNX Runtime while Python is exiting aborts the process."""
+    for _ in range(MAX_RUNS):
+        _run_slots.acquire()
 
 
 class Network(Protocol):
@@ -33,11 +44,13 @@ def open_session(graph: Path) -> onnxruntime.InferenceSession:
 
 class OnnxNetwork:
     def __init__(self, graph: Path) -> None:
-        self._session = open_session(graph)
+        with _run_slots:
+            self._session = open_session(graph)
 
     def embed(self, chunks: Sequence[Chunk], role: Role) -> np.ndarray:
         ids = np.array([chunk.ids for chunk in chunks], dtype=np.int64)
-        return self._session.run(None, {"input_ids": ids})[0]
+        with _run_slots:
+            return self._session.run(None, {"input_ids": ids})[0]
 
 
 def open_original(source: Path) -> "SentenceTransformer":

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +10,19 @@ from memory.embedding.loading import load_encoder
 from memory.embedding.manifest import Manifest
 from memory.embedding.networks import OnnxNetwork
 from memory.embedding.serving import PreparedEncoder
+
+EXIT_WHILE_BUSY = """
+import pathlib, sys, threading
+from memory.embedding.serving import PreparedEncoder
+encoder, busy = PreparedEncoder(pathlib.Path(sys.argv[1])), threading.Event()
+def work():
+    while True:
+        encoder.encode_query("word " * 50)
+        busy.set()
+for _ in range(4):
+    threading.Thread(target=work, daemon=True).start()
+busy.wait()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +68,11 @@ def test_threads_get_the_same_vectors_as_one_caller(tiny):
         together = list(pool.map(encode, samples.CALIBRATION))
     for text, vectors in zip(samples.CALIBRATION, together, strict=True):
         np.testing.assert_array_equal(vectors, encode(text))
+
+
+def test_a_process_exits_cleanly_while_threads_encode(tiny_prepared):
+    command = [sys.executable, "-c", EXIT_WHILE_BUSY, tiny_prepared]
+    assert subprocess.run(command, timeout=60).returncode == 0
 
 
 def test_the_default_model_runs_in_8_bits(default):
