@@ -97,5 +97,5 @@ def _prepare_in_child(source: str, folder: Path, report: Callable[[str], None]) 
     if not is_prepared(folder):
         raise failure or ModelUnavailable(
             f"Preparing {source} stopped with exit code {child.returncode}. "
-            "Check that about 2 GB of memory is free, then restart."
+            "Check that about 2.5 GB of memory is free, then restart."
         )
