@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 NO_ROW = -1
+_TABLE_SIZE = 1 << 14
 
 
 class Column:
@@ -65,3 +66,20 @@ def at_least_nth_largest(values: np.ndarray, n: int) -> np.ndarray:
     if len(values) <= n:
         return np.arange(len(values))
     return (values >= np.partition(values, -n)[-n]).nonzero()[0]
+
+
+def locate(codes: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions in `codes` of any of the distinct `wanted` hashes, and which each one is."""
+    # A table of low bits discards most codes far faster than a binary search can.
+    table = np.zeros(_TABLE_SIZE, bool)
+    table[wanted & (_TABLE_SIZE - 1)] = True
+    positions = table.take(codes & (_TABLE_SIZE - 1)).nonzero()[0]
+    suspects, order = codes[positions], wanted.argsort()
+    which = order.take(wanted[order].searchsorted(suspects), mode="clip")
+    found = wanted[which] == suspects
+    return positions[found], which[found]
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max())
+    return odds / odds.sum()

@@ -17,7 +17,7 @@ from memory.embedding.encoder import Encoder
 
 # Each line: an English card, a question it answers, and both again in Chinese.
 _PROBES = Path(__file__).with_name("probes.tsv")
-_METHOD_VERSION = 1
+_METHOD_VERSION = 2
 # A model that sets answers this many deviations above chance reads the language well.
 _FULL_SEPARATION = 4.0
 _DEVIATIONS_PER_UNIT = 8.0
@@ -28,9 +28,10 @@ class Calibration:
     card_centre: np.ndarray
     query_centre: np.ndarray
     language_axis: np.ndarray
-    # Both are indexed by whether the query, then the card, is in CJK.
+    # These are indexed by whether the query, then the card, is in CJK.
     chance: np.ndarray
     gain: np.ndarray
+    trusts: np.ndarray
 
     @property
     def dimensions(self) -> int:
@@ -42,11 +43,16 @@ class Calibration:
     def centre_query(self, vector: np.ndarray) -> np.ndarray:
         return _centre(vector, self.query_centre, self.language_axis)
 
-    def similarity(self, cosines: np.ndarray, query_is_cjk: bool, cjk: np.ndarray) -> np.ndarray:
-        """Centred cosines on the common scale: 0 is chance, and about 0.7 a good answer."""
-        chance, gain = self.chance[int(query_is_cjk)], self.gain[int(query_is_cjk)]
-        languages = cjk.astype(np.intp)
-        return (cosines - chance[languages]) * gain[languages]
+    def scale(self, query_is_cjk: bool, cjk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What to subtract from each card's cosine, and then multiply by, for a similarity.
+
+        A similarity of 0 is chance, and a good answer has about 0.7.
+        """
+        return self.chance[int(query_is_cjk)].take(cjk), self.gain[int(query_is_cjk)].take(cjk)
+
+    def trust(self, query_is_cjk: bool, cjk: np.ndarray) -> np.ndarray:
+        """From 0 to 1, how well the model reads each card's language against the query's."""
+        return self.trusts[int(query_is_cjk)].take(cjk)
 
 
 def calibrate(encoder: Encoder) -> Calibration:
@@ -82,7 +88,7 @@ def _measure(encoder: Encoder, probes: list[list[str]]) -> Calibration:
     separation = (cosines[..., answers].mean(axis=-1) - chance) / spread
     trust = (separation / _FULL_SEPARATION).clip(0, 1)
     gain = trust / (spread * _DEVIATIONS_PER_UNIT)
-    return Calibration(card_centre, query_centre, language_axis, chance, gain)
+    return Calibration(card_centre, query_centre, language_axis, chance, gain, trust)
 
 
 def _centre(vectors: np.ndarray, centre: np.ndarray, language_axis: np.ndarray) -> np.ndarray:

@@ -1,12 +1,22 @@
-"""Ranks a project's cards for a query."""
+"""Orders a project's cards for a query, and says how sure it is of each."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from memory.search.arrays import distinct
+from memory.search.candidates import DAY
+from memory.search.evidence import Evidence, examine
 from memory.search.index import Filters, ProjectIndex
 from memory.search.query import Query
+from memory.search.weights import ModeWeights, load_weights, weighted_sum
+from memory.search.word_features import Features
+
+# Labelled sets cannot teach a taste for fresh cards, so these weights are chosen, not fitted.
+_FRESHNESS_WEIGHTS = {"recency": 0.8, "restated_later": -1.0, "arrival": 2e-5}
+# A score halves for each 1.6 that the card's logit trails the leader's.
+_FADE = 0.43
+# Part of the fade is applied last, so that cards in a strict order get different scores.
+_FINAL_FADE = 0.03
 
 
 class Hit(NamedTuple):
@@ -24,32 +34,67 @@ def rank(
     half_life_days: float,
     explain: bool = False,
 ) -> list[Hit]:
+    """The best cards, in order of falling score."""
     hits = []
-    for shelf in index.shelves_for(filters) if len(query.codes) else []:
-        allowed = shelf.allowed(filters, query.now)
-        frequencies = shelf.keywords.frequencies(query.codes)
-        weights = query.importance * np.log((shelf.size + 30) / (frequencies + 0.5))
-        matching, scores = shelf.keywords.bm25(query.codes, weights / weights.sum(), allowed)
-        rows = shelf.best(matching, scores, max(limit, 50))
-        keyword = np.zeros(len(allowed))
-        keyword[matching] = scores
-        if query.vector is not None and index.calibration and shelf.vectors:
-            vector = index.calibration.centre_query(query.vector)
-            near, _ = shelf.vectors.nearest(vector, allowed, max(limit, 50))
-            rows = distinct(np.concatenate([rows, near]))
-            if not len(rows):
-                continue
-            cosines = (shelf.vectors.best_chunks(vector, rows) * vector).sum(axis=1)
-            cjk = shelf.traits.values[rows] & 1
-            meaning = index.calibration.similarity(cosines, query.is_cjk, cjk)
-            pending = shelf.vectors.chunk_counts.values[rows] == 0
-            logits = 5 * keyword[rows] + 8 * np.where(pending, keyword[rows], meaning) - 5
-        else:
-            logits = 8 * keyword[rows] - 3.5
-        order = np.lexsort((shelf.pks.values[rows], shelf.occurred_at.values[rows], logits))[::-1]
-        for position in order[:limit]:
-            logit = float(logits[position])
-            explanation = {"match": {"value": logit, "contribution": logit}} if explain else None
-            score = float(1 / (1 + np.exp(-logit)))
-            hits.append(Hit(int(shelf.pks.values[rows[position]]), score, explanation))
+    for shelf in index.shelves_for(filters):
+        if evidence := examine(shelf, query, index.calibration, filters, limit):
+            weights = load_weights()[evidence.mode]
+            hits += judge(evidence, weights, query.now, limit, half_life_days, explain)
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+
+def judge(
+    evidence: Evidence,
+    weights: ModeWeights,
+    now: float,
+    limit: int,
+    half_life_days: float,
+    explain: bool = False,
+) -> list[Hit]:
+    """A score is the confidence that a card bears on the query, faded by its lag in the order."""
+    features = evidence.with_feedback(weighted_sum(weights.first_pass, evidence.features))
+    features["recency"] = _recency(evidence.occurred_at, now, half_life_days)
+    features["arrival"] = np.arange(len(evidence.pks))
+    order_weights = weights.order | _FRESHNESS_WEIGHTS
+    logits = weighted_sum(order_weights, features)
+    order = (-logits).argsort(kind="stable")
+    lags = logits[order[0]] - logits[order]
+
+    confidence_logits = weighted_sum(weights.confidence, features) + weights.confidence_bias
+    confidence = 1 / (1 + np.exp(-confidence_logits[order]))
+    # A card deserves at least the score of any card that it outranks.
+    scores = np.maximum.accumulate((confidence * np.exp(-_FADE * lags))[::-1])[::-1]
+    scores *= np.exp(-_FINAL_FADE * lags)
+
+    def explanation(place: int) -> dict[str, Any]:
+        return {
+            "mode": evidence.mode,
+            "features": _contributions(order_weights, features, order[place]),
+            "lag": round(float(lags[place]), 4),
+            "confidence": round(float(confidence[place]), 4),
+            "confidence_features": _contributions(weights.confidence, features, order[place]),
+        }
+
+    leading = zip(evidence.pks[order[:limit]].tolist(), scores[:limit].tolist(), strict=True)
+    return [
+        Hit(pk, score, explanation(place) if explain else None)
+        for place, (pk, score) in enumerate(leading)
+    ]
+
+
+def _recency(occurred_at: np.ndarray, now: float, half_life_days: float) -> np.ndarray:
+    if half_life_days <= 0:
+        return np.zeros(len(occurred_at))
+    # Ages run from the end of the day, so scores hold still between calls.
+    ages = np.maximum(now // DAY + 1 - occurred_at / DAY, 0)
+    return np.exp2(-ages / half_life_days)
+
+
+def _contributions(
+    weights: dict[str, float], features: Features, position: int
+) -> dict[str, dict[str, float]]:
+    values = {name: float(features[name][position]) for name in weights}
+    return {
+        name: {"value": round(value, 4), "contribution": round(value * weights[name], 4) + 0.0}
+        for name, value in values.items()
+    }

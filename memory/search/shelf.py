@@ -14,7 +14,8 @@ import numpy as np
 from memory.search.arrays import NO_ROW, Column, at_least_nth_largest
 from memory.search.cards import Filters, IndexedCard
 from memory.search.keywords import KeywordStore
-from memory.search.traits import traits_of
+from memory.search.term_codes import code_texts
+from memory.search.traits import card_traits
 from memory.search.vectors import VectorStore
 
 NO_THREAD = 0
@@ -66,13 +67,14 @@ class Shelf:
     def append(self, cards: Sequence[IndexedCard]) -> np.ndarray:
         rows = np.arange(len(self.pks), len(self.pks) + len(cards))
         threads = [_label(card.thread) for card in cards]
-        self.keywords.append("\n".join((card.title, card.text, *card.tags)) for card in cards)
+        codes, lengths = code_texts("\n".join((c.title, c.text, *c.tags)) for c in cards)
+        self.keywords.append(codes, lengths)
         if self.vectors:
             self.vectors.add_rows(len(cards))
         self.pks.extend([card.pk for card in cards])
         self.occurred_at.extend([card.occurred_at for card in cards])
         self.threads.extend(threads)
-        self.traits.extend([traits_of(card.text) for card in cards])
+        self.traits.extend(card_traits([card.text for card in cards], codes, lengths))
         self.wordings.extend([_digest(f"{card.title}\0{card.text}") for card in cards])
         self._expires_at.extend([math.inf if c.expires_at is None else c.expires_at for c in cards])
         self._kinds.extend([_label(card.kind) for card in cards])
@@ -135,9 +137,11 @@ class Shelf:
 
         The result has `2 * reach + 1` lines, with NO_ROW where there is no allowed card.
         """
-        self._link_threads()
-        window = np.empty((2 * reach + 1, len(rows)), np.int64)
+        window = np.full((2 * reach + 1, len(rows)), NO_ROW)
         window[reach] = rows
+        if not self.threads.values[rows].any():
+            return window
+        self._link_threads()
         for links, direction in (self._previous.values, -1), (self._next.values, 1):
             reached = rows
             for distance in range(1, reach + 1):

@@ -41,3 +41,8 @@ def _pack_piece(piece: str) -> bytes:
 def _pack(terms: Iterable[str]) -> bytes:
     codes = [crc32(term.encode()) for term in terms]
     return pack(f"<{len(codes)}I", *codes)
+
+
+def code_pairs(codes: np.ndarray) -> np.ndarray:
+    """A hash of each code with the one after it."""
+    return codes[:-1] * np.uint32(0x9E3779B1) + codes[1:]

@@ -115,14 +115,14 @@ def _word_terms(piece: str) -> tuple[str, ...]:
         parts = _WORD_PARTS.findall(word) if word.isascii() and word.isalnum() else []
         # Hashes and other random strings would shatter into meaningless parts.
         if len(parts) > 1 and sum(part.isdigit() for part in parts) <= 1:
-            found += map(_stem, parts)
-        found.append(_stem(word))
+            found += map(stem, parts)
+        found.append(stem(word))
     if len(words) > 1:
         found.append(piece.casefold())
     return tuple(found)
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     word = word.casefold()
     with _STEMMER_LOCK:
         return _STEMMER.stemWord(word_lists.IRREGULAR_FORMS.get(word, word))
@@ -163,4 +163,4 @@ def _cjk_pattern() -> re.Pattern[str]:
 
 @cache
 def _stop_stems() -> frozenset[str]:
-    return frozenset(map(_stem, word_lists.ENGLISH_STOP_WORDS))
+    return frozenset(map(stem, word_lists.ENGLISH_STOP_WORDS))

@@ -61,3 +61,40 @@ CHINESE_SMALL_TALK = _words("""
     早上好 晚安 再见 拜拜 开始 下一步 就这样 就这么 这样 做 办 干 来 再 试 一次 一下 重试 停 等 稍等 算 你 您
     那 就 我 往下 麻烦 在吗
 """)
+
+# Words so general that sharing one says little. A small store cannot learn this from its own cards.
+ENGLISH_GENERAL_WORDS = _words("""
+    add make use get set put give take go come keep let need want like try help show tell say ask
+    see look find know think mean mention describe explain write read run work start stop change
+    fix create remove update check turn call move happen seem become bring
+    thing way time day part case point type sort example lot bit one two first last next new old
+    good bad better best big small long short same different more most less few several own
+    now still already always never often only even back well right sure ok okay instead
+    before after since until without within around off down away
+    code file function line name value problem issue error project user
+""")
+
+CHINESE_GENERAL_WORDS = _words("""
+    一个 一下 一些 一次 一点 这个 那个 这里 这样 这段 哪个 哪里 哪些 多少 多久 时候 为什 怎样 如何 是否 可以 能不 不能
+    需要 应该 没有 不是 不要 还有 已经 现在 然后 但是 因为 所以 如果 或者 以及 帮我 给我 告诉 知道 觉得 看看 解释
+    意思 问题 东西 事情 情况 方法 使用 进行 加上 改成 代码 文件 函数 项目 用户
+    一 个 下 上 不 有 要 用 给 帮 写 做 加 改 看 能 会 可 以 为 到 里 时 多 少 来 去 说 想 对 得 地 着 过 中 好
+""")
+
+TIME_WORDS = _words("""
+    yesterday today tonight tomorrow ago last next recently lately since week weekend month year
+    monday tuesday wednesday thursday friday saturday sunday january february march april june july
+    august september october november december hour minute daily weekly monthly nightly
+    年 月 日 号 周 天 昨 星期 小时 分钟 最近
+""")
+
+NUMBER_WORDS = _words("""
+    two three four five six seven eight nine ten eleven twelve twenty thirty hundred thousand
+    once twice 两 三 四 五 六 七 八 九 十 百 千 万
+""")
+
+# With a date and nothing else, these ask for whatever happened then.
+RECAP_WORDS = _words("""
+    finish complete decide discuss talk learn save remember summarise summarize recap progress past
+    previous 完 成 事 情 干 修 决 定 讨 论 聊 记 录 总 结 进 展 工 作 发 生 些 问 题 今 前 最 近 星 期 本
+""")

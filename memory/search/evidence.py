@@ -1,0 +1,77 @@
+"""Everything that is known about a query's candidates before any weight is applied."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from memory.search.calibration import Calibration
+from memory.search.candidates import gather
+from memory.search.cards import Filters
+from memory.search.feedback import Links, feedback_features, find_links
+from memory.search.matches import Matches, find_matches
+from memory.search.meaning_features import meaning_features
+from memory.search.query import Query
+from memory.search.shelf import Shelf
+from memory.search.threads import read_threads
+from memory.search.word_features import Features, word_features
+
+# Stores larger than the ranker was fitted on are treated as this size.
+_LARGEST_STORE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Each array has an entry for each candidate, oldest first."""
+
+    mode: str
+    pks: np.ndarray
+    occurred_at: np.ndarray
+    features: Features
+    _links: Links
+    _together: np.ndarray
+    _matches: Matches
+    _term_weights: np.ndarray
+
+    def with_feedback(self, logits: np.ndarray) -> Features:
+        """The features, and those that follow from ranking by `logits`."""
+        return self.features | feedback_features(
+            logits, self._links, self._together, self._matches, self._term_weights
+        )
+
+
+def examine(
+    shelf: Shelf, query: Query, calibration: Calibration | None, filters: Filters, at_least: int
+) -> Evidence | None:
+    """Find and describe the candidates, if there are any."""
+    if not len(query.codes):
+        return None
+    vector = None
+    if calibration and query.vector is not None:
+        vector = calibration.centre_query(query.vector)
+    candidates = gather(shelf, query, vector, shelf.allowed(filters, query.now), at_least)
+    if candidates is None:
+        return None
+    rows, terms = candidates.rows, candidates.terms
+    matches = find_matches(candidates)
+    threads = read_threads(candidates, matches)
+    links = find_links(candidates, matches)
+    features = word_features(candidates, matches, threads)
+    total_weight = terms.all_weights.sum()
+    features |= {
+        "detail": links.detail,
+        "store_size": np.full(len(rows), np.log10(min(shelf.size, _LARGEST_STORE))),
+        "query_weight": np.full(len(rows), np.log1p(total_weight)),
+    }
+
+    mode = "keyword"
+    vectors = shelf.vectors
+    if calibration and vector is not None and vectors and vectors.chunk_counts.values[rows].any():
+        mode = "hybrid"
+        context_vectors = vectors.best_chunks(vector, candidates.context)
+        features |= meaning_features(
+            candidates, matches, threads, features["coverage"], vector, context_vectors, calibration
+        )
+    pks, occurred_at = shelf.pks.values[rows], shelf.occurred_at.values[rows]
+    return Evidence(
+        mode, pks, occurred_at, features, links, threads.together, matches, terms.weights
+    )

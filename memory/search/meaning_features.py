@@ -1,0 +1,112 @@
+"""Features of each candidate that come from vectors."""
+
+from functools import cache
+
+import numpy as np
+
+from memory.search import traits
+from memory.search.calibration import Calibration
+from memory.search.candidates import REACH, Candidates
+from memory.search.matches import Matches
+from memory.search.threads import Threads
+from memory.search.word_features import Features
+
+# The candidates' mean is shrunk by this many imagined cards, so a tiny store keeps its cosines.
+_IMAGINED_CANDIDATES = 20
+_CROWD = 5
+# The similarity that answers typically have, as a line in their coverage of the query's terms.
+_EXPECTED_SIMILARITY = 0.25, 0.7
+
+
+def meaning_features(
+    candidates: Candidates,
+    matches: Matches,
+    threads: Threads,
+    coverage: np.ndarray,
+    query_vector: np.ndarray,
+    context_vectors: np.ndarray,
+    calibration: Calibration,
+) -> Features:
+    """`context_vectors` has a line for each context row, zero where its vector has not landed."""
+    query, window = candidates.query, candidates.window
+    own, before = window[REACH], window[REACH - 1]
+    cjk = candidates.shelf.traits.values[candidates.context] & traits.CJK
+    chance, gain = calibration.scale(query.is_cjk, cjk)
+    vectors = context_vectors[own]
+    if (pending := ~vectors.any(axis=1)).any():
+        expected = np.polyval(_EXPECTED_SIMILARITY[::-1], coverage) * (coverage > 0)
+        cosines = expected / np.maximum(gain[own], 1) + chance[own]
+        _stand_in(vectors, pending, cosines, coverage, query_vector, candidates)
+        context_vectors[own] = vectors
+
+    similarities = np.append((context_vectors @ query_vector - chance) * gain, 0)
+    similarity = similarities[own]
+    around = window[[REACH - 2, REACH - 1, REACH + 1]]
+    lent = ((similarities[around] - similarity) * (around < len(cjk))).mean(axis=0)
+    echo = np.einsum("ij,ij->i", context_vectors.take(before, axis=0, mode="clip"), vectors)
+    thread_best = (threads.together * similarity).max(axis=1)
+    local = _local_features(vectors, query_vector, matches, candidates)
+    trust = calibration.trust(query.is_cjk, cjk[own])
+    return {name: values * trust for name, values in local.items()} | {
+        "similarity": similarity,
+        "similarity_if_few_terms": similarity * (1 - coverage.max()),
+        "similarity_across_languages": similarity * (cjk[own] != query.is_cjk),
+        "similarity_around": lent * threads.reliance,
+        "thread_similarity": (thread_best - similarity) * threads.reliance,
+        "answers_similar": similarities[before] * threads.follows_question,
+        "echoes_previous": echo * (before < len(cjk)) * threads.reliance,
+    }
+
+
+def _local_features(
+    vectors: np.ndarray, query_vector: np.ndarray, matches: Matches, candidates: Candidates
+) -> Features:
+    """Cosines after removing what the candidates share, which leaves what tells them apart."""
+    centre = vectors.sum(axis=0) / (len(vectors) + _IMAGINED_CANDIDATES)
+    local = np.concatenate([vectors, query_vector[None]]) - centre
+    products = (local @ local.T).astype(float)
+    norms = np.sqrt(products.diagonal()) + 1e-9
+    products /= norms * norms[:, None]
+    cosines, held = products[:-1, :-1], matches.held
+
+    # The cards that hold a term stand for its meaning, and so vouch for a card that rewords it.
+    towards_terms = cosines @ held
+    towards_terms /= np.sqrt(np.abs((towards_terms * held).sum(axis=0))) + 1e-6
+    reworded = np.maximum(towards_terms, 0) * (1 - held) @ candidates.terms.weights
+
+    nearest = np.sort(cosines, axis=1)[:, -_CROWD - 1 : -1]
+    return {
+        "local_similarity": products[-1, :-1],
+        "reworded_terms": reworded / candidates.terms.all_weights.sum(),
+        "crowding": np.maximum(nearest, 0).sum(axis=1) / _CROWD,
+    }
+
+
+def _stand_in(
+    vectors: np.ndarray,
+    pending: np.ndarray,
+    cosines: np.ndarray,
+    coverage: np.ndarray,
+    query_vector: np.ndarray,
+    candidates: Candidates,
+) -> None:
+    """Give each card that awaits its vector one as near the query as its words suggest.
+
+    It borrows the vector of a card that matches the query's words equally well, if that is nearer.
+    """
+    noise = _noise(len(query_vector))
+    shifts = candidates.shelf.wordings.values[candidates.rows[pending], None] % len(noise)
+    filler = noise.take(np.arange(len(noise)) + shifts, mode="wrap")
+    filler -= (filler @ query_vector)[:, None] * query_vector
+    cosines = cosines[pending, None].clip(0, 0.95)
+    imagined = cosines * query_vector + np.sqrt(1 - cosines**2) * filler
+
+    peers = np.isclose(coverage[pending, None], coverage) & ~pending & (coverage > 0)
+    offered = peers * (vectors @ query_vector)
+    borrows = offered.max(axis=1, keepdims=True) > cosines
+    vectors[pending] = np.where(borrows, vectors[offered.argmax(axis=1)], imagined)
+
+
+@cache
+def _noise(dimensions: int) -> np.ndarray:
+    return np.random.default_rng(0).choice([-1, 1], dimensions) / np.sqrt(dimensions)

@@ -1,0 +1,102 @@
+"""Features of each candidate that need no vectors."""
+
+import numpy as np
+
+from memory.search import traits
+from memory.search.candidates import DAY, REACH, Candidates
+from memory.search.matches import Matches
+from memory.search.threads import Threads
+
+Features = dict[str, np.ndarray]
+
+# "Today" and "recently" are often figures of speech, so a period that is not over counts less.
+_ONGOING_PERIOD = 0.4
+
+
+def word_features(candidates: Candidates, matches: Matches, threads: Threads) -> Features:
+    features = _term_features(candidates, matches)
+    features |= _context_features(candidates, matches, threads, features["bm25"])
+    features |= _card_features(candidates, matches)
+    features |= _date_features(candidates)
+    return features
+
+
+def _term_features(candidates: Candidates, matches: Matches) -> Features:
+    query, terms, held = candidates.query, candidates.terms, matches.held
+    weights, total = terms.weights, terms.all_weights.sum()
+    matched = held @ weights
+    bm25 = candidates.bm25
+    better_count = len(bm25) - np.sort(bm25).searchsorted(bm25, "right")
+    by_sentence = query.sentences * terms.all_weights
+    sentences = held @ by_sentence[:, terms.columns].T / (by_sentence.sum(axis=1) + 1)
+    identifiers = terms.all_weights * query.is_identifier
+    earliness = np.exp(matches.first_positions / (-0.3 * matches.lengths[:, None] - 1))
+    return {
+        "coverage": matched / total,
+        "term_share": held @ query.importance[terms.columns] / query.importance.sum(),
+        "matched_weight": np.log1p(matched),
+        "bm25": bm25 / (bm25.max() + 0.1 * total),
+        "bm25_rank": -np.log(2 + better_count),
+        "best_sentence": sentences.max(axis=1),
+        "last_sentence": sentences[:, -1],
+        "phrase": matches.pair_counts / max(len(query.pairs), 1),
+        "identifier": held @ identifiers[terms.columns] / max(identifiers.sum(), 1),
+        "density": matched / (np.sqrt(matches.lengths) + 1),
+        "early_match": earliness @ weights / (matched.max() + 0.1 * total),
+        "subject": _subject(matches),
+    }
+
+
+def _subject(matches: Matches) -> np.ndarray:
+    """Whether a card is filed under the first term of the query that cards often open with."""
+    opens_with = matches.first_positions == 0
+    shares = opens_with.sum(axis=0) / (matches.held.sum(axis=0) + 2)
+    labels = (shares > 0.3).nonzero()[0][:1]
+    return opens_with[:, labels] @ shares[labels]
+
+
+def _context_features(
+    candidates: Candidates, matches: Matches, threads: Threads, bm25: np.ndarray
+) -> Features:
+    """A neighbour counts only for terms that the card lacks, so a complete card gains nothing."""
+    terms, held = candidates.terms, matches.held
+    weights = terms.weights / ((held @ terms.weights).max() + 0.1 * terms.all_weights.sum())
+    around = matches.context_held[candidates.window]
+    lacking = (1 - held) * weights
+    from_around = (around.any(axis=0) * lacking).sum(axis=1)
+    return {
+        "terms_before": (around[:REACH].any(axis=0) * lacking).sum(axis=1) * threads.reliance,
+        "terms_around": from_around * threads.reliance,
+        "answers_match": around[REACH - 1] @ weights * threads.follows_question,
+        "thread_bm25": (threads.together * bm25).max(axis=1),
+        "opens_thread": threads.opens * threads.reliance,
+    }
+
+
+def _card_features(candidates: Candidates, matches: Matches) -> Features:
+    query = candidates.query
+    marks = candidates.shelf.traits.values[candidates.rows]
+    length = np.log((matches.lengths + 3) / (matches.lengths.mean() + 3))
+    return {
+        "length": length.clip(-1.5, 1.5),
+        "answer_type": marks & query.wanted_traits > 0,
+        "ends_asking": marks & traits.ENDS_ASKING > 0,
+        "first_person": marks & traits.FIRST_PERSON > 0,
+        "other_language": marks & traits.CJK != query.is_cjk,
+    }
+
+
+def _date_features(candidates: Candidates) -> Features:
+    query = candidates.query
+    during = after = np.zeros(len(candidates.rows))
+    if query.periods:
+        times = candidates.shelf.occurred_at.values[candidates.rows, None]
+        starts, ends = np.array(query.periods).T
+        strengths = np.where((ends <= query.now) | query.is_recap, 1, _ONGOING_PERIOD)
+        during = (((times >= starts) & (times < ends)) * strengths).max(axis=1)
+        after = ((times >= ends) * np.exp(np.abs(times - ends) / (-7 * DAY))).max(axis=1)
+    return {
+        "in_period": during,
+        "after_period": after * (during == 0),
+        "recap": during * query.is_recap,
+    }
