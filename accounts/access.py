@@ -1,0 +1,82 @@
+"""The one place that answers "may this actor do that?"."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from accounts.models import Project
+from memsea.core.errors import Forbidden
+from memsea.core.names import PERSONAL, check_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor:
+    """An agent or a person, acting in one namespace."""
+
+    key: str  # stable through renames and new tokens
+    name: str
+    namespace_id: int
+    member_id: int | None
+    can_write: bool
+    projects: tuple[str, ...] | None = None  # None for all
+    via: str = ""
+
+
+@dataclass(frozen=True)
+class Grant:
+    """Proof that an actor may read a project, which need not exist yet."""
+
+    actor: Actor
+    project: str
+
+    def require_write(self) -> None:
+        if not self.actor.can_write:
+            raise Forbidden("This token or member may only read.", code="read_only")
+
+    def project_fields(self) -> dict[str, Any]:
+        return {
+            "namespace_id": self.actor.namespace_id,
+            "name": self.project,
+            "owner_id": self.actor.member_id if self.project == PERSONAL else None,
+        }
+
+
+def authorize(actor: Actor, project: str) -> Grant:
+    check_name(project, "project")
+    if actor.projects is not None and project not in actor.projects:
+        raise Forbidden(
+            f"This token does not cover the project '{project}'.", details={"project": project}
+        )
+    return Grant(actor, project)
+
+
+def visible_projects(actor: Actor) -> QuerySet[Project]:
+    projects = Project.objects.filter(
+        Q(owner=None) | Q(owner=actor.member_id), namespace=actor.namespace_id
+    )
+    return projects if actor.projects is None else projects.filter(name__in=actor.projects)
+
+
+def administered_projects(user: User) -> QuerySet[Project]:
+    """Projects whose cards the Django admin shows: never another person's personal one."""
+    projects = Project.objects.filter(Q(owner=None) | Q(owner__user=user))
+    if user.is_superuser:
+        return projects
+    return projects.filter(namespace__members__user=user, namespace__members__is_active=True)
+
+
+def authorize_admin(user: User, project: Project) -> Grant:
+    if not administered_projects(user).filter(pk=project.pk).exists():
+        raise Forbidden("You may not open this project.")
+    writers = project.namespace.members.filter(user=user).exclude(role="viewer")
+    actor = Actor(
+        key=f"user:{user.pk}",
+        name=user.get_username(),
+        namespace_id=project.namespace_id,
+        member_id=project.owner_id,
+        can_write=user.is_superuser or writers.exists(),
+        via="admin",
+    )
+    return Grant(actor, project.name)

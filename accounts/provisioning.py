@@ -1,0 +1,66 @@
+"""Creates the users, members and agents that a command names, where they are missing."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts import tokens
+from accounts.models import Agent, Member, Namespace, Token
+from memsea.core.errors import InvalidInput
+from memsea.core.names import check_name
+
+DEFAULT_NAMESPACE = "default"
+
+
+def first_admin() -> User:
+    admins = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
+    if admin := admins.first():
+        return admin
+    if User.objects.filter(username="admin").exists():
+        raise InvalidInput("There is no active admin. Run `memsea manage createsuperuser`.")
+    # It has no password until someone sets one; a sign-in link is the way in.
+    return User.objects.create_superuser("admin")
+
+
+@transaction.atomic
+def create_token(
+    *,
+    agent: str,
+    namespace: str = DEFAULT_NAMESPACE,
+    username: str | None = None,
+    projects: Sequence[str] = (),
+    access: str = Token.Access.READ_WRITE,
+    expires_at: datetime | None = None,
+) -> str:
+    member = ensure_member(_ensure_user(username) if username else first_admin(), namespace)
+    if not (member.is_active and member.user.is_active):
+        raise InvalidInput.of_field("user", f"{member.user} was removed from {namespace}")
+    holder, _ = Agent.objects.get_or_create(member=member, name=check_name(agent, "agent"))
+    allowed = [check_name(project, "project") for project in dict.fromkeys(projects)]
+    return tokens.issue(
+        Token(agent=holder, access=access, projects=allowed or None, expires_at=expires_at)
+    )
+
+
+def ensure_member(user: User, namespace: str) -> Member:
+    space, is_new = Namespace.objects.get_or_create(name=check_name(namespace, "namespace"))
+    role = Member.Role.OWNER if is_new or user.is_superuser else Member.Role.EDITOR
+    return Member.objects.get_or_create(namespace=space, user=user, defaults={"role": role})[0]
+
+
+def _ensure_user(username: str) -> User:
+    if username == "admin" and not User.objects.filter(is_superuser=True).exists():
+        return first_admin()
+    if user := User.objects.filter(username=username).first():
+        return user
+    user = User(username=username)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise InvalidInput.of_field("user", " ".join(error.messages)) from None
+    user.save()
+    return user

@@ -1,0 +1,78 @@
+"""Issues, checks and revokes agents' tokens. Only a token's SHA-256 is ever stored."""
+
+import hashlib
+import secrets
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import OperationalError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.access import Actor
+from accounts.models import Member, Token
+from memsea.core.errors import Unauthorized
+
+# Recording every use would put a durable write in front of every read.
+LAST_USE_RESOLUTION = timedelta(minutes=1)
+
+
+def sha256(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def issue(token: Token) -> str:
+    """Save a new token and return its secret, which cannot be read again."""
+    secret = f"msea_{secrets.token_urlsafe(32)}"
+    token.sha256 = sha256(secret)
+    token.save()
+    return secret
+
+
+def revoke(tokens: QuerySet[Token]) -> int:
+    return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def authenticate(secret: str, *, via: str = "") -> Actor:
+    rows = Token.objects.filter(sha256=sha256(secret)).values_list(
+        "pk",
+        "access",
+        "projects",
+        "expires_at",
+        "revoked_at",
+        "last_used_at",
+        "agent_id",
+        "agent__name",
+        "agent__member_id",
+        "agent__member__namespace_id",
+        "agent__member__role",
+        "agent__member__is_active",
+        "agent__member__user__is_active",
+        named=True,
+    )
+    token = next(iter(rows), None)
+    now = timezone.now()
+    if token is None:
+        raise Unauthorized("This server does not know the token.")
+    if token.revoked_at:
+        raise Unauthorized("The token was revoked.", code="token_revoked")
+    if token.expires_at and token.expires_at <= now:
+        raise Unauthorized("The token has expired.", code="token_expired")
+    if not (token.agent__member__is_active and token.agent__member__user__is_active):
+        raise Unauthorized("The token's member was removed.", code="token_revoked")
+
+    if not token.last_used_at or now - token.last_used_at > LAST_USE_RESOLUTION:
+        with suppress(OperationalError):  # a full disk must not stop reads
+            Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return Actor(
+        key=f"agent:{token.agent_id}",
+        name=token.agent__name,
+        namespace_id=token.agent__member__namespace_id,
+        member_id=token.agent__member_id,
+        can_write=(
+            token.access == Token.Access.READ_WRITE
+            and token.agent__member__role != Member.Role.VIEWER
+        ),
+        projects=None if token.projects is None else tuple(token.projects),
+        via=via,
+    )

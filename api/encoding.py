@@ -1,0 +1,61 @@
+"""JSON in and out."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+import msgspec
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+
+from memsea.core.errors import InvalidInput
+
+
+class JsonParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        # This decoder lets lone surrogates through, so that their field can be named later.
+        try:
+            return json.loads(stream.read().decode("utf-8-sig"))
+        except UnicodeDecodeError as error:
+            cause = f"is not UTF-8 (byte {error.start})"
+        except RecursionError:
+            cause = "is nested too deeply"
+        except ValueError as error:
+            cause = f"is not valid JSON ({error})"
+        raise InvalidInput.of_field("body", cause, code="invalid_json")
+
+
+class JsonRenderer(BaseRenderer):
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(
+        self,
+        data: Any,
+        accepted_media_type: str | None = None,
+        renderer_context: Mapping[str, Any] | None = None,
+    ) -> bytes:
+        return msgspec.json.encode(data, enc_hook=str)
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    """Whatever the headers say: `curl -d` calls everything a form."""
+
+    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
+        return next(iter(parsers))
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

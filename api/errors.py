@@ -1,0 +1,64 @@
+"""Gives every refusal the same shape."""
+
+import logging
+from typing import Any
+
+import msgspec
+from django.core.exceptions import DisallowedHost, SuspiciousOperation
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from rest_framework.exceptions import APIException, MethodNotAllowed
+
+from memsea.core.errors import InvalidInput, MemseaError, RateLimited, Unauthorized, Unavailable
+
+logger = logging.getLogger(__name__)
+
+
+class Problem(msgspec.Struct):
+    code: str
+    message: str
+    details: dict[str, Any]
+
+
+class Error(msgspec.Struct):
+    error: Problem
+
+    @classmethod
+    def of(cls, error: MemseaError) -> "Error":
+        return cls(Problem(error.code, error.message, error.details))
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    if isinstance(error, MemseaError):
+        return _response(error)
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database is unavailable: %s", error)
+        return _response(Unavailable("The database is unavailable. Try again shortly."))
+    if isinstance(error, APIException):
+        code = "method_not_allowed" if isinstance(error, MethodNotAllowed) else error.default_code
+        return _response(MemseaError(str(error.detail), code=code), status=error.status_code)
+    return None
+
+
+def bad_request(request: HttpRequest, exception: SuspiciousOperation) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        cause = "this server does not answer to that name; set MEMSEA_PUBLIC_URL to its address"
+        return _response(InvalidInput.of_field("Host", cause))
+    return _response(InvalidInput("The request is malformed, or has too many parameters."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _response(MemseaError("The server failed; its log says why."))
+
+
+def _response(error: MemseaError, status: int | None = None) -> HttpResponse:
+    response = HttpResponse(
+        msgspec.json.encode(Error.of(error)),
+        status=status or error.status,
+        content_type="application/json",
+    )
+    if isinstance(error, Unauthorized):
+        response["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, RateLimited):
+        response["Retry-After"] = error.details["retry_after"]
+    return response

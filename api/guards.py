@@ -1,0 +1,43 @@
+"""DRF's hooks into `accounts`. They apply to every view that does not switch them off."""
+
+from typing import Any
+
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
+
+from accounts import rate_limit, tokens
+from accounts.access import Actor
+from memsea.core.errors import InvalidInput, Unauthorized
+from memsea.core.names import check_name
+from memsea.core.redaction import redact
+
+VIA_HEADER = "Memsea-Via"
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Actor]:
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() != "bearer" or not secret.strip():
+            raise Unauthorized("Send a token as `Authorization: Bearer TOKEN`.")
+        via = request.META.get("HTTP_MEMSEA_VIA", "")
+        if via and redact(check_name(via, VIA_HEADER)).kinds:
+            raise InvalidInput.of_field(VIA_HEADER, "looks like a secret", code="secret_refused")
+        return None, tokens.authenticate(secret.strip(), via=via)
+
+
+class HasToken(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return isinstance(request.auth, Actor)
+
+
+class AgentThrottle(BaseThrottle):
+    def allow_request(self, request: Request, view: Any) -> bool:
+        rate_limit.count_request(actor_of(request))
+        return True
+
+
+def actor_of(request: Request) -> Actor:
+    actor: Any = request.auth
+    return actor

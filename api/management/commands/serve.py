@@ -1,0 +1,91 @@
+import shlex
+import shutil
+import signal
+import socket
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connection
+
+from accounts import login_links, provisioning
+from accounts.commands import ServerCommand, one_process_at_a_time
+from memsea import __version__
+from memsea.client import configuration
+
+SHUTDOWN_SECONDS = 20
+LOCAL_AGENT = "local"
+
+
+class Command(ServerCommand):
+    help = "Run the server. The first run sets everything up."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=configuration.DEFAULT_PORT)
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        listener = _listen(host, port)
+        if not configuration.is_loopback(host) and not settings.MEMSEA_PUBLIC_URL:
+            # Any name may reach it. Nothing is built from the Host header, or granted for it.
+            settings.ALLOWED_HOSTS = ["*"]
+        own_host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        own_host = f"[{own_host}]" if ":" in own_host else own_host
+        with one_process_at_a_time():
+            self._set_up(f"http://{own_host}:{listener.getsockname()[1]}")
+        connection.close()
+
+        # Uvicorn raises the signal again once it has stopped, and that is a clean exit.
+        for stop in signal.SIGTERM, signal.SIGINT:
+            signal.signal(stop, lambda *_: sys.exit(0))
+        config = uvicorn.Config(
+            "config.asgi:application",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        uvicorn.Server(config).run([listener])
+
+    def _set_up(self, url: str) -> None:
+        admin = provisioning.first_admin()
+        saved = configuration.read_saved()
+        if not saved:
+            token = provisioning.create_token(agent=LOCAL_AGENT)
+            configuration.save({"url": url, "token": token, "local": True})
+        elif saved.get("local") and saved["url"] != url:
+            configuration.save(saved | {"url": url})
+
+        if admin.last_login:
+            sign_in = "run `memsea login-link`"
+        else:
+            sign_in = login_links.create(admin, settings.MEMSEA_PUBLIC_URL or url)
+        self.stdout.write(
+            f"Memsea {__version__} is serving at {url}\n"
+            f"  State:   {settings.MEMSEA_HOME}\n"
+            f"  Sign in: {sign_in}\n"
+            f'  Next:    {_own_command()} add "We deploy on Tuesdays"\n'
+        )
+        self.stdout.flush()
+
+
+def _own_command() -> str:
+    """How to call this installation from another terminal."""
+    program = Path(sys.executable).with_name("memsea")
+    return "memsea" if shutil.which("memsea") else shlex.quote(str(program))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,91 @@
+"""Describes routes to drf-spectacular from the same types that check their input."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from django_filters import FilterSet
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+
+from api.errors import Error
+from api.guards import VIA_HEADER, BearerAuthentication
+
+REFERENCE = "#/components/schemas/{name}"
+IDEMPOTENCY_HEADER = "Idempotency-Key"
+
+_components: set[type] = set()
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+def documented(
+    name: str,
+    replies: type | dict[int, type],
+    *,
+    body: type | None = None,
+    query: type | None = None,
+    filters: type[FilterSet] | None = None,
+    writes: bool = False,
+) -> Callable:
+    by_status = replies if isinstance(replies, dict) else {200: replies}
+    parameters = _query_parameters(query) if query else []
+    if filters:
+        parameters += _filter_parameters(filters)
+    if writes:
+        parameters += [
+            OpenApiParameter(header, str, OpenApiParameter.HEADER)
+            for header in (IDEMPOTENCY_HEADER, VIA_HEADER)
+        ]
+    return extend_schema(
+        operation_id=name,
+        request={"application/json": _reference(body)} if body else None,
+        parameters=parameters,
+        responses={
+            str(status): _reference(reply)
+            for status, reply in [*by_status.items(), ("4XX", Error), ("5XX", Error)]
+        },
+    )
+
+
+def any_of(*types: type) -> msgspec.Meta:
+    """msgspec describes a union of structs only when they are tagged."""
+    return msgspec.Meta(extra_json_schema={"anyOf": [_reference(each) for each in types]})
+
+
+def add_components(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    _, schemas = msgspec.json.schema_components(_components, ref_template=REFERENCE)
+    result["components"]["schemas"] = dict(sorted(schemas.items()))
+    return result
+
+
+def _reference(component: type) -> dict[str, str]:
+    _components.add(component)
+    return {"$ref": REFERENCE.format(name=component.__name__)}
+
+
+def _query_parameters(query: type) -> list[OpenApiParameter]:
+    schema = msgspec.json.schema(query)["$defs"][query.__name__]
+    return [
+        OpenApiParameter(name, field, required=name in schema.get("required", ()))
+        for name, field in schema["properties"].items()
+    ]
+
+
+def _filter_parameters(filters: type[FilterSet]) -> list[OpenApiParameter]:
+    return [
+        OpenApiParameter(
+            name,
+            str,
+            description=field.label,
+            enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
+            many=getattr(field.widget, "allow_multiple_selected", False),
+        )
+        for name, field in filters().form.fields.items()
+    ]

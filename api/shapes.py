@@ -1,0 +1,177 @@
+"""Requests and replies that only REST has. The OpenAPI schema is generated from them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+from msgspec import UNSET, Meta, Struct, UnsetType, structs
+
+from api.errors import Error
+from api.schema import any_of
+from memory.semantic import Mode, State
+from memsea.core.cards import (
+    MAX_BULK_CARDS,
+    Card,
+    NewCard,
+    Redaction,
+    Tombstone,
+    Version,
+)
+from memsea.core.parsing import Request
+
+
+class Bulk(Request):
+    cards: Annotated[list[Any], Meta(max_length=MAX_BULK_CARDS)]
+
+
+class BulkCard(NewCard, kw_only=True):
+    idempotency_key: Annotated[str, Meta(min_length=1, max_length=255)] | None = None
+
+
+class BulkBody(Request):
+    """Each card is checked and saved on its own."""
+
+    cards: Annotated[list[BulkCard], Meta(max_length=MAX_BULK_CARDS)]
+
+
+class StateChange(Request):
+    expected_version: Version | None = None
+
+
+class ForgetQuery(Request):
+    expected_version: Version
+
+
+class PageQuery(Request, kw_only=True):
+    limit: Annotated[int, Meta(ge=1, le=200)] = 50
+    cursor: Annotated[str, Meta(description="Set by `next`.")] = ""
+
+
+class ListQuery(PageQuery, kw_only=True):
+    ordering: Literal["-occurred_at", "occurred_at", "-updated_at", "updated_at"] = "-occurred_at"
+
+
+class TimelineQuery(Request):
+    depth: Annotated[int, Meta(ge=1, le=50)] = 3
+
+
+class ChangesQuery(Request):
+    cursor: str = ""
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 200
+
+
+class Health(Struct):
+    status: Literal["ok"]
+    version: str
+    semantic: State
+    semantic_detail: str
+
+
+class Identity(Struct, kw_only=True):
+    namespace: str
+    namespace_uid: str
+    user: str
+    role: str
+    agent: str
+    access: Literal["ro", "rw"]
+    projects: Annotated[list[str] | None, Meta(description="Null for all.")]
+
+
+class ProjectSummary(Struct):
+    name: str
+    created_at: datetime
+
+
+class Projects(Struct):
+    results: list[ProjectSummary]
+
+
+class SavedCard(Card, kw_only=True):
+    outcome: Literal["created", "duplicate", "updated", "archived", "restored", "unchanged"]
+    redactions: list[Redaction]
+
+
+class BulkSaved(Struct):
+    outcome: Annotated[str, Meta(description="`created` or `duplicate`.")]
+    id: str
+    version: int
+    redactions: list[Redaction]
+
+
+class BulkResults(Struct):
+    results: list[Annotated[Any, any_of(BulkSaved, Error)]]
+
+
+class CardPage(Struct):
+    results: list[Card]
+    next: str | None
+
+
+class Revision(Card, kw_only=True):
+    action: str
+
+
+class RevisionPage(Struct):
+    results: list[Revision]
+    next: str | None
+
+
+class Timeline(Struct):
+    results: list[Card]
+
+
+class Hit(Card, kw_only=True):
+    score: float
+    explain: dict[str, Any] | UnsetType = UNSET
+
+
+class SearchResults(Struct):
+    results: list[Hit]
+    mode: Mode
+    notice: Annotated[str, Meta(description="Why the mode is `keyword`, and the fix.")]
+
+
+class InjectedCard(Card, kw_only=True):
+    excerpted: bool
+    score: float | UnsetType = UNSET
+
+
+class CardName(Struct):
+    project: str
+    id: str
+
+
+class Context(Struct):
+    standing: list[InjectedCard]
+    relevant: list[InjectedCard]
+    pinned_overflow: Annotated[list[CardName], Meta(description="Cut short or left out.")]
+    text: str
+    mode: Mode
+    notice: str
+
+
+class Changes(Struct):
+    results: list[Annotated[Any, any_of(Card, Tombstone)]]
+    cursor: str
+    more: bool
+
+
+class Stats(Struct, kw_only=True):
+    project: str
+    cards: int
+    pinned: int
+    expired: int
+    archived: int
+    superseded: int
+    forgotten: int
+    kinds: dict[str, int]
+    embedding_backlog: int
+    embedding_failures: int
+    semantic: State
+    semantic_detail: str
+
+
+CardT = TypeVar("CardT", bound=Card)
+
+
+def extend(card: Card | Tombstone, reply_type: type[CardT], **extra: Any) -> CardT:
+    return reply_type(**structs.asdict(card), **extra)

@@ -1,0 +1,27 @@
+from django.urls import include, path, re_path
+
+from api.views import cards, projects, recall, server
+
+project_routes = [
+    path("cards/", cards.CardsView.as_view()),
+    path("search/", recall.SearchView.as_view()),
+    path("context/", recall.ContextView.as_view()),
+    path("bulk/", cards.BulkView.as_view()),
+    path("cards/<str:id>/", cards.CardView.as_view()),
+    path("cards/<str:id>/revisions/", cards.RevisionsView.as_view()),
+    path("cards/<str:id>/timeline/", cards.TimelineView.as_view()),
+    path("cards/<str:id>/archive/", cards.ArchiveView.as_view()),
+    path("cards/<str:id>/restore/", cards.RestoreView.as_view()),
+    path("changes/", projects.ChangesView.as_view()),
+    path("stats/", projects.StatsView.as_view()),
+    path("settings/", projects.SettingsView.as_view()),
+]
+
+urlpatterns = [
+    path("api/v1/projects/<str:project>/", include(project_routes)),
+    path("api/v1/projects/", projects.ProjectsView.as_view()),
+    path("api/v1/me/", server.MeView.as_view()),
+    path("api/v1/schema/", server.SchemaView.as_view()),
+    path("healthz", server.HealthView.as_view()),
+    re_path(r"^api/", server.UnknownRouteView.as_view()),
+]

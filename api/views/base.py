@@ -1,0 +1,29 @@
+from collections.abc import Collection
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from accounts.access import Grant, authorize
+from api.guards import actor_of
+from api.schema import IDEMPOTENCY_HEADER
+from memsea.core.parsing import RequestT, parse
+
+
+class ProjectView(APIView):
+    """A route under a project, which the token must cover before anything else is read."""
+
+    grant: Grant
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.grant = authorize(actor_of(request), kwargs["project"])
+
+    @property
+    def idempotency_key(self) -> str | None:
+        return self.request.headers.get(IDEMPOTENCY_HEADER)
+
+    def query(self, query_type: type[RequestT], *, besides: Collection[str] = ()) -> RequestT:
+        parameters = self.request.query_params.dict().items()
+        given = {name: value for name, value in parameters if name not in besides}
+        return parse(given, query_type, strict=False)

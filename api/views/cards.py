@@ -1,0 +1,122 @@
+from django.utils import timezone
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import shapes
+from api.errors import Error
+from api.pagination import paginate
+from api.schema import documented
+from api.views.base import ProjectView
+from memory import queries
+from memory.filters import CardFilter
+from memory.services.change import archive_card, edit_card, forget_card, restore_card
+from memory.services.create import create_card, create_cards
+from memory.services.receipts import Written
+from memory.stores import read_store
+from memsea.core.cards import Card, CardEdit, NewCard, Tombstone
+from memsea.core.errors import InvalidInput, MemseaError
+from memsea.core.parsing import parse
+
+
+def saved(written: Written) -> Response:
+    reply = shapes.extend(
+        written.card, shapes.SavedCard, outcome=written.outcome, redactions=written.redactions
+    )
+    return Response(reply, status=201 if written.outcome == "created" else 200)
+
+
+class CardsView(ProjectView):
+    @documented("list_cards", shapes.CardPage, query=shapes.ListQuery, filters=CardFilter)
+    def get(self, request: Request, project: str) -> Response:
+        """List cards, newest first."""
+        query = self.query(shapes.ListQuery, besides=CardFilter.base_filters)
+        store = read_store(self.grant)
+        filters = CardFilter(request.query_params, queries.cards_in(store))
+        with timezone.override(store.zone):
+            for field, causes in filters.errors.items():
+                raise InvalidInput.of_field(field, causes[0])
+        page, following = paginate(request, filters.qs, query, query.ordering)
+        return Response(shapes.CardPage([card.as_data(project) for card in page], following))
+
+    @documented(
+        "create_card", {201: shapes.SavedCard, 200: shapes.SavedCard}, body=NewCard, writes=True
+    )
+    def post(self, request: Request, project: str) -> Response:
+        """Save a card. An exact duplicate gives 200 and the card that was there."""
+        return saved(create_card(self.grant, request.data, idempotency_key=self.idempotency_key))
+
+
+class BulkView(ProjectView):
+    @documented("create_cards", shapes.BulkResults, body=shapes.BulkBody, writes=True)
+    def post(self, request: Request, project: str) -> Response:
+        """Save many cards in one transaction. A refused card does not stop the others."""
+        items = parse(request.data, shapes.Bulk).cards
+        results = [
+            Error.of(each)
+            if isinstance(each, MemseaError)
+            else shapes.BulkSaved(each.outcome, each.card.id, each.card.version, each.redactions)
+            for each in create_cards(self.grant, items, idempotency_key=self.idempotency_key)
+        ]
+        return Response(shapes.BulkResults(results))
+
+
+class CardView(ProjectView):
+    @documented("get_card", Card)
+    def get(self, request: Request, project: str, id: str) -> Response:
+        """Read a card in any state. A forgotten one gives 410."""
+        return Response(queries.get_card(self.grant, id).as_data(project))
+
+    @documented("edit_card", shapes.SavedCard, body=CardEdit, writes=True)
+    def patch(self, request: Request, project: str, id: str) -> Response:
+        """Change the version that you saw. If there is a newer one, 409 carries it."""
+        return saved(edit_card(self.grant, id, request.data, idempotency_key=self.idempotency_key))
+
+    @documented("forget_card", Tombstone, query=shapes.ForgetQuery, writes=True)
+    def delete(self, request: Request, project: str, id: str) -> Response:
+        """Erase a card and its history for good."""
+        self.grant.require_write()
+        version = self.query(shapes.ForgetQuery).expected_version
+        key = self.idempotency_key
+        written = forget_card(self.grant, id, expected_version=version, idempotency_key=key)
+        return Response(written.card)
+
+
+class ArchiveView(ProjectView):
+    @documented("archive_card", shapes.SavedCard, body=shapes.StateChange, writes=True)
+    def post(self, request: Request, project: str, id: str) -> Response:
+        """Take a card out of recall, and keep it."""
+        version = parse(request.data, shapes.StateChange).expected_version
+        key = self.idempotency_key
+        return saved(archive_card(self.grant, id, expected_version=version, idempotency_key=key))
+
+
+class RestoreView(ProjectView):
+    @documented("restore_card", shapes.SavedCard, body=shapes.StateChange, writes=True)
+    def post(self, request: Request, project: str, id: str) -> Response:
+        """Bring an archived, superseded or expired card back into recall."""
+        version = parse(request.data, shapes.StateChange).expected_version
+        key = self.idempotency_key
+        return saved(restore_card(self.grant, id, expected_version=version, idempotency_key=key))
+
+
+class RevisionsView(ProjectView):
+    @documented("list_revisions", shapes.RevisionPage, query=shapes.PageQuery)
+    def get(self, request: Request, project: str, id: str) -> Response:
+        """Every version of a card, newest first."""
+        query = self.query(shapes.PageQuery)
+        card = queries.get_card(self.grant, id)
+        page, following = paginate(request, card.revisions.all(), query, "-updated_at")
+        results = [
+            shapes.extend(card.as_data(project, revision), shapes.Revision, action=revision.action)
+            for revision in page
+        ]
+        return Response(shapes.RevisionPage(results, following))
+
+
+class TimelineView(ProjectView):
+    @documented("get_timeline", shapes.Timeline, query=shapes.TimelineQuery)
+    def get(self, request: Request, project: str, id: str) -> Response:
+        """A card between its neighbours in its thread, or in time, oldest first."""
+        depth = self.query(shapes.TimelineQuery).depth
+        cards = queries.timeline(queries.get_card(self.grant, id), depth)
+        return Response(shapes.Timeline([card.as_data(project) for card in cards]))

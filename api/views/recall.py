@@ -1,0 +1,51 @@
+from msgspec import UNSET
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import shapes
+from api.schema import documented
+from api.views.base import ProjectView
+from memory import semantic
+from memory.context import build_context
+from memory.search.service import search
+from memsea.core.block import Entry
+from memsea.core.injection import stamp
+from memsea.core.requests import ContextRequest, SearchRequest, parse_search
+
+
+class SearchView(ProjectView):
+    @documented("search", shapes.SearchResults, body=SearchRequest)
+    def post(self, request: Request, project: str) -> Response:
+        """Find the cards that best answer a query."""
+        answer = search(self.grant, parse_search(request.data))
+        hits = [
+            shapes.extend(card, shapes.Hit, score=score, explain=explanation or UNSET)
+            for card, score, explanation in answer.found
+        ]
+        return Response(shapes.SearchResults(hits, answer.status.mode, answer.status.detail))
+
+
+class ContextView(ProjectView):
+    @documented("get_context", shapes.Context, body=ContextRequest)
+    def post(self, request: Request, project: str) -> Response:
+        """Build the block to send to a model with a prompt."""
+        status = semantic.status()
+        chosen, scores = build_context(self.grant, request.data)
+
+        def shown(entry: Entry) -> shapes.InjectedCard:
+            score = scores.get(stamp(entry.card), UNSET)
+            return shapes.extend(
+                entry.card, shapes.InjectedCard, excerpted=entry.excerpted, score=score
+            )
+
+        reply = shapes.Context(
+            standing=[shown(entry) for entry in chosen.standing],
+            relevant=[shown(entry) for entry in chosen.relevant],
+            pinned_overflow=[
+                shapes.CardName(pin.project, pin.id) for pin in chosen.pinned_overflow
+            ],
+            text=chosen.text,
+            mode=status.mode,
+            notice=status.detail,
+        )
+        return Response(reply)

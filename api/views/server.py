@@ -1,0 +1,58 @@
+from typing import Any
+
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.models import Member
+from api import shapes
+from api.guards import actor_of
+from api.schema import documented
+from memory import semantic
+from memsea import __version__
+from memsea.core.errors import NotFound
+
+
+class HealthView(APIView):
+    authentication_classes = permission_classes = throttle_classes = ()
+
+    @documented("get_health", shapes.Health)
+    def get(self, request: Request) -> Response:
+        """The one route that needs no token."""
+        status = semantic.status()
+        return Response(shapes.Health("ok", __version__, status.state, status.detail))
+
+
+class MeView(APIView):
+    @documented("get_identity", shapes.Identity)
+    def get(self, request: Request) -> Response:
+        """Whose token this is, and what it may do."""
+        actor = actor_of(request)
+        member = Member.objects.select_related("namespace", "user").get(pk=actor.member_id or 0)
+        identity = shapes.Identity(
+            namespace=member.namespace.name,
+            namespace_uid=str(member.namespace.uid),
+            user=member.user.get_username(),
+            role=member.role,
+            agent=actor.name,
+            access="rw" if actor.can_write else "ro",
+            projects=None if actor.projects is None else list(actor.projects),
+        )
+        return Response(identity)
+
+
+@extend_schema(exclude=True)
+class SchemaView(APIView):
+    def get(self, request: Request) -> Response:
+        return Response(SchemaGenerator().get_schema(public=True))
+
+
+@extend_schema(exclude=True)
+class UnknownRouteView(APIView):
+    """Keeps Django from redirecting to a path with a slash, which would turn a POST into a GET."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        raise NotFound("There is no such route. Paths end with a slash.", code="unknown_route")

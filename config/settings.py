@@ -1,0 +1,125 @@
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from tzlocal import get_localzone_name
+
+from config import environment
+from memsea import __version__
+from memsea.core.cards import MAX_BODY_BYTES
+from memsea.home import home
+
+MEMSEA_HOME = home()
+MEMSEA_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+MEMSEA_PUBLIC_URL = environment.url("MEMSEA_PUBLIC_URL", "https", "http").rstrip("/")
+MEMSEA_REDIS_URL = environment.url("MEMSEA_REDIS_URL", "redis", "rediss")
+MEMSEA_MODEL = os.environ.get("MEMSEA_MODEL") or "ibm-granite/granite-embedding-97m-multilingual-r2"
+MEMSEA_RATE_LIMIT = environment.whole_number("MEMSEA_RATE_LIMIT", 1200)
+MEMSEA_INDEX_MEMORY_MB = environment.whole_number("MEMSEA_INDEX_MEMORY_MB", 2048)
+
+SECRET_KEY = environment.secret_key(MEMSEA_HOME)
+DATABASES = {"default": environment.database(MEMSEA_HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if MEMSEA_PUBLIC_URL:
+    _public = urlsplit(MEMSEA_PUBLIC_URL)
+    ALLOWED_HOSTS.append(_public.hostname or "")
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Cookies ignore ports, so the usual names would clash with other local Django sites.
+SESSION_COOKIE_NAME = "memsea_session"
+CSRF_COOKIE_NAME = "memsea_csrf"
+
+INSTALLED_APPS = [
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "drf_spectacular",
+    "accounts",
+    "memory",
+    "api",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "config.urls"
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+TIME_ZONE = get_localzone_name() or "UTC"
+
+# The wheel carries templates and static files inside this package; a checkout has them on top.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["api.guards.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["api.guards.HasToken"],
+    "DEFAULT_THROTTLE_CLASSES": ["api.guards.AgentThrottle"],
+    "DEFAULT_PARSER_CLASSES": ["api.encoding.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["api.encoding.JsonRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "api.encoding.AlwaysJson",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "api.errors.handle_exception",
+    "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Memsea",
+    "DESCRIPTION": "Long-term memory for AI agents.",
+    "VERSION": __version__,
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": r"/api/v1(/projects/\{project\}(?=/.))?",
+    "POSTPROCESSING_HOOKS": ["api.schema.add_components"],
+}
+
+CELERY_BROKER_URL = MEMSEA_REDIS_URL or "memory://"
+CELERY_TASK_DEFAULT_QUEUE = "memsea"
+CELERY_TASK_IGNORE_RESULT = True
+# Pending work is read from the database, so a message that cannot be sent is simply dropped.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "memory": {"level": "INFO"},
+        # Refusals are the caller's to report, and their paths can hold a sign-in link.
+        "django": {"handlers": [], "level": "ERROR"},
+    },
+}

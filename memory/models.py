@@ -1,0 +1,207 @@
+"""Tables. Only `memory.services` and `memory.vectors` write to them."""
+
+import secrets
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import msgspec
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from accounts.models import Project
+from memsea.core import cards
+from memsea.core.requests import ProjectSettings
+
+KIND_CHOICES = [(kind, kind) for kind in cards.KINDS]
+AWAITS_VECTOR = ""
+
+
+class State(models.TextChoices):
+    ACTIVE = "active"
+    ARCHIVED = "archived"
+    SUPERSEDED = "superseded"
+    FORGOTTEN = "forgotten"
+
+
+def new_epoch() -> str:
+    return secrets.token_hex(8)
+
+
+class Store(models.Model):
+    """A project's counters and settings. Every write locks this row first."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
+    # Change numbers mean something only within one epoch.
+    epoch = models.CharField(max_length=16, default=new_epoch)
+    last_change = models.BigIntegerField(default=0)
+    last_vector = models.BigIntegerField(default=0)
+    index_generation = models.IntegerField(default=0)
+    # Only what differs from the defaults, so that better defaults reach every project.
+    overrides = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "project settings"
+
+    def __str__(self) -> str:
+        return str(self.project)
+
+    @property
+    def settings(self) -> ProjectSettings:
+        return msgspec.convert(self.overrides, ProjectSettings)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.overrides.get("time_zone") or settings.TIME_ZONE)
+
+
+def unexpired(now: datetime) -> Q:
+    return Q(expires_at=None) | Q(expires_at__gt=now)
+
+
+class CardFacts(models.Model):
+    """What a revision holds and its card repeats, for indexes to use."""
+
+    version = models.PositiveIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, default=State.ACTIVE.value)
+    kind = models.CharField(max_length=10, choices=KIND_CHOICES, default="fact")
+    pinned = models.BooleanField(default=False)
+    occurred_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, blank=True)
+    updated_at = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+
+class Card(CardFacts):
+    """A card's identity and present state. Its words are in its revisions."""
+
+    store = models.ForeignKey(Store, models.PROTECT, db_index=False, verbose_name="project")
+    key = models.CharField("id", max_length=64)
+    created_at = models.DateTimeField()
+    change = models.BigIntegerField()
+    content_digest = models.CharField(max_length=32)
+    thread_digest = models.CharField(max_length=32)
+    # The space of the card's vector, AWAITS_VECTOR, or null when it is out of recall.
+    embedded_space = models.CharField(max_length=64, null=True)  # noqa: DJ001
+    embed_retry_at = models.DateTimeField(null=True)
+
+    current = models.ForeignObject(
+        "Revision",
+        models.DO_NOTHING,
+        from_fields=("id", "version"),
+        to_fields=("card", "version"),
+        related_name="+",
+        editable=False,
+        serialize=False,
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["store", "key"], name="card_by_key"),
+            models.UniqueConstraint(fields=["store", "change"], name="card_by_change"),
+        ]
+        indexes = [
+            models.Index(fields=["store", "content_digest"], name="card_by_content"),
+            models.Index(fields=["store", "occurred_at"], name="card_by_time"),
+            models.Index(fields=["store", "pinned", "occurred_at"], name="card_by_pin"),
+            models.Index(fields=["store", "thread_digest", "occurred_at"], name="card_by_thread"),
+            models.Index(fields=["embedded_space", "store"], name="card_by_space"),
+        ]
+
+    def __str__(self) -> str:
+        # The admin copies this into its log, which a forget does not reach.
+        return self.key
+
+    def in_recall(self, now: datetime) -> bool:
+        return self.state == State.ACTIVE and (self.expires_at is None or self.expires_at > now)
+
+    def as_data(self, project: str, revision: "Revision | None" = None) -> cards.Card:
+        revision = revision or self.current
+        return cards.Card(
+            id=self.key,
+            project=project,
+            created_at=self.created_at,
+            **{field: getattr(revision, field) for field in Revision.SHOWN_FIELDS},
+        )
+
+    def as_tombstone(self, project: str) -> cards.Tombstone:
+        return cards.Tombstone(
+            id=self.key,
+            project=project,
+            version=self.version,
+            author=self.current.author,
+            updated_at=self.updated_at,
+        )
+
+    def as_data_or_tombstone(self, project: str) -> cards.Card | cards.Tombstone:
+        forgotten = self.state == State.FORGOTTEN
+        return self.as_tombstone(project) if forgotten else self.as_data(project)
+
+
+class Revision(CardFacts):
+    """One version of a card, and the only place where a card's words are stored.
+
+    Rows are never deleted or resized: see `memory.erasure`.
+    """
+
+    CONTENT_FIELDS = (
+        *cards.TEXT_LIMITS,
+        *("kind", "pinned", "occurred_at", "expires_at", "state", "superseded_by"),
+    )
+    SHOWN_FIELDS = (*CONTENT_FIELDS, "version", "author", "via", "updated_at")
+
+    card = models.ForeignKey(Card, models.PROTECT, db_index=False, related_name="revisions")
+    action = models.CharField(max_length=16)
+    author = models.CharField(max_length=150)
+    via = models.CharField(max_length=80)
+    superseded_by = models.CharField(max_length=64, null=True)  # noqa: DJ001
+    text = models.TextField()
+    title = models.TextField()
+    tags = models.JSONField(default=list)
+    sources = models.JSONField(default=list)
+    thread = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["card", "version"], name="revision_by_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"Version {self.version}"
+
+
+class Receipt(models.Model):
+    """The result of a write that named an idempotency key. It holds no text and is never pruned."""
+
+    store = models.ForeignKey(Store, models.PROTECT, db_index=False)
+    key = models.CharField(max_length=32)
+    fingerprint = models.CharField(max_length=32)
+    card = models.ForeignKey(Card, models.PROTECT)
+    version = models.PositiveIntegerField()
+    outcome = models.CharField(max_length=16)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["store", "key"], name="receipt_by_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Vector(models.Model):
+    """A card's embedding: one float16 row per chunk of its text."""
+
+    card = models.OneToOneField(Card, models.CASCADE, primary_key=True)
+    store = models.ForeignKey(Store, models.PROTECT, db_index=False)
+    sequence = models.BigIntegerField()
+    space = models.CharField(max_length=64)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["store", "sequence"], name="vector_by_sequence")
+        ]
+
+    def __str__(self) -> str:
+        return f"Vector {self.sequence}"

@@ -1,0 +1,111 @@
+"""Reads that need no index."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from accounts.access import Grant
+from memory import semantic, vectors
+from memory.models import Card, State, Store, unexpired
+from memory.refusals import forgotten, not_found
+from memory.stores import read_store
+from memsea.core import cards
+from memsea.core.errors import Conflict, InvalidInput
+
+
+def cards_in(store: Store) -> QuerySet[Card]:
+    """Tombstones included."""
+    return Card.objects.filter(store=store.pk).select_related("current")
+
+
+def recallable(store: Store, now: datetime, *, messages: bool = False) -> QuerySet[Card]:
+    rows = cards_in(store).filter(unexpired(now), state=State.ACTIVE)
+    return rows if messages else rows.exclude(kind="message")
+
+
+def get_card(grant: Grant, key: str) -> Card:
+    card = next(iter(cards_in(read_store(grant)).filter(key=key).select_related("store")), None)
+    if card is None:
+        raise not_found(key, grant.project)
+    if card.state == State.FORGOTTEN:
+        raise forgotten(card, grant.project)
+    return card
+
+
+def timeline(anchor: Card, depth: int) -> list[Card]:
+    """The card between its neighbours, oldest first: in its thread if it has one, else in time."""
+    rows = recallable(anchor.store, timezone.now(), messages=anchor.kind == "message")
+    if anchor.thread_digest:
+        rows = rows.filter(thread_digest=anchor.thread_digest)
+    before = beyond(rows, "occurred_at", anchor.occurred_at, anchor.pk, descending=True)[:depth]
+    after = beyond(rows, "occurred_at", anchor.occurred_at, anchor.pk, descending=False)[:depth]
+    return [*reversed(list(before)), anchor, *after]
+
+
+def beyond(rows: QuerySet, field: str, value: Any, pk: int, *, descending: bool) -> QuerySet:
+    """The rows that follow one in the order of `field`, with ties in order of arrival."""
+    past, sign = ("lt", "-") if descending else ("gt", "")
+    return rows.filter(
+        Q(**{f"{field}__{past}": value}) | Q(**{f"pk__{past}": pk}), **{f"{field}__{past}e": value}
+    ).order_by(sign + field, f"{sign}pk")
+
+
+class Changes(NamedTuple):
+    results: list[cards.Card | cards.Tombstone]
+    cursor: str
+    more: bool
+
+
+def changes_since(grant: Grant, cursor: str, limit: int) -> Changes:
+    store = read_store(grant)
+    epoch, _, number = cursor.partition(".")
+    if cursor and not (number.isdecimal() and len(number) < 19):
+        raise InvalidInput.of_field("cursor", "pass back the cursor of an earlier reply")
+    position = int(number or 0)
+    if position and (epoch != store.epoch or position > store.last_change):
+        raise Conflict(
+            "This cursor is from another project, or from before a restore. Start without one.",
+            code="cursor_invalid",
+        )
+    rows = list(cards_in(store).filter(change__gt=position).order_by("change")[: limit + 1])
+    page = rows[:limit]
+    return Changes(
+        [card.as_data_or_tombstone(grant.project) for card in page],
+        f"{store.epoch or 0}.{page[-1].change if page else position}",
+        more=len(rows) > limit,
+    )
+
+
+def stats(grant: Grant) -> dict[str, Any]:
+    store, status = read_store(grant), semantic.status()
+    rows = Card.objects.filter(store=store.pk)
+    live = unexpired(timezone.now())
+    counts = dict.fromkeys(["cards", "pinned", "expired", "archived", "superseded", "forgotten"], 0)
+    kinds = {}
+    for state, kind, total, unexpired_count, pinned in rows.values_list("state", "kind").annotate(
+        Count("pk"), live=Count("pk", filter=live), pins=Count("pk", filter=live & Q(pinned=True))
+    ):
+        if state == State.ACTIVE:
+            kinds[kind] = unexpired_count
+            counts["cards"] += unexpired_count
+            counts["expired"] += total - unexpired_count
+            counts["pinned"] += pinned
+        else:
+            counts[state] += total
+
+    if status.model:
+        waiting = vectors.backlog(status.model.encoder.space).filter(store=store.pk)
+    else:
+        waiting = rows.none() if status.state == "off" else rows.filter(state=State.ACTIVE)
+    return {
+        "project": grant.project,
+        **counts,
+        "kinds": {kind: kinds[kind] for kind in cards.KINDS if kinds.get(kind)},
+        **waiting.aggregate(
+            embedding_backlog=Count("pk"), embedding_failures=Count("embed_retry_at")
+        ),
+        "semantic": status.state,
+        "semantic_detail": status.detail,
+    }

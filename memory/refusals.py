@@ -1,0 +1,14 @@
+"""Refusals that reads and writes share."""
+
+from memory.models import Card
+from memsea.core.errors import Forgotten, NotFound
+
+
+def not_found(key: str, project: str) -> NotFound:
+    return NotFound(f"There is no card '{key}' in '{project}'.", details={"id": key})
+
+
+def forgotten(card: Card, project: str) -> Forgotten:
+    return Forgotten(
+        f"The card '{card.key}' was forgotten.", details={"card": card.as_tombstone(project)}
+    )

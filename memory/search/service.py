@@ -1,0 +1,97 @@
+"""Answers a query from one project or several."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from accounts.access import Grant, authorize
+from memory import semantic
+from memory.models import Card, Store
+from memory.search.index import Filters
+from memory.search.indexes import current_index
+from memory.search.query import parse_query
+from memory.search.ranker import rank
+from memory.stores import read_store
+from memsea.core import cards
+from memsea.core.parsing import in_utc
+from memsea.core.requests import SearchRequest
+
+
+class Found(NamedTuple):
+    card: cards.Card
+    score: float
+    explanation: dict[str, Any] | None
+
+
+class Answer(NamedTuple):
+    found: list[Found]
+    status: semantic.Status
+
+
+def search(grant: Grant, request: SearchRequest) -> Answer:
+    store = read_store(grant)
+
+    def seconds(moment: datetime | None) -> float | None:
+        return in_utc(moment, store.zone).timestamp() if moment else None
+
+    filters = Filters(
+        kinds=request.kinds,
+        tags=request.all_tags,
+        pinned=request.pinned,
+        thread=request.thread,
+        author=request.author,
+        since=seconds(request.since),
+        until=seconds(request.until),
+    )
+    stores = with_also(grant, store, request.also)
+    return find(stores, request.query, filters, limit=request.limit, explain=request.explain)
+
+
+def with_also(grant: Grant, store: Store, also: Sequence[str]) -> dict[str, Store]:
+    """The stores to look in by project name, the caller's own project first."""
+    others = (name for name in dict.fromkeys(also) if name != grant.project)
+    return {grant.project: store} | {
+        name: read_store(authorize(grant.actor, name)) for name in others
+    }
+
+
+def find(
+    stores: dict[str, Store],
+    text: str,
+    filters: Filters,
+    *,
+    limit: int,
+    min_score: float = 0,
+    explain: bool = False,
+) -> Answer:
+    status, now = semantic.status(), timezone.now()
+    query = parse_query(
+        text,
+        encoder=status.model.encoder if status.model else None,
+        now=now.timestamp(),
+        time_zone=next(iter(stores.values())).zone.key,
+    )
+    hits = []
+    for project, store in stores.items():
+        if store.last_change:
+            with current_index(store, status.model) as index:
+                ranked = rank(
+                    index,
+                    query,
+                    filters=filters,
+                    limit=limit,
+                    half_life_days=store.settings.half_life_days,
+                    explain=explain,
+                )
+            hits += [(project, hit) for hit in ranked if hit.score >= min_score]
+    best = sorted(hits, key=lambda pair: -pair[1].score)[:limit]
+
+    rows = Card.objects.select_related("current").in_bulk([hit.pk for _, hit in best])
+    found = [
+        Found(rows[hit.pk].as_data(project), hit.score, hit.explanation)
+        for project, hit in best
+        if rows[hit.pk].in_recall(now)  # it may have been forgotten since the index was read
+    ]
+    return Answer(found, status)

@@ -1,0 +1,103 @@
+"""Changes one existing card: edit, archive, restore and forget."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+
+from accounts.access import Grant
+from memory import erasure
+from memory.models import Card, Receipt, State
+from memory.services.receipts import Claim, Receipts, Written, claim
+from memory.services.transaction import Write, writing
+from memsea.core.cards import CardEdit, Redaction, mask_secrets, parse_card
+
+
+def edit_card(grant: Grant, key: str, data: Any, *, idempotency_key: str | None = None) -> Written:
+    grant.require_write()
+    edit, redactions = mask_secrets(parse_card(data, CardEdit))
+
+    def apply(write: Write) -> tuple[Card, str]:
+        write.enforce_secret_policy(redactions)
+        card = write.expect(key, edit.expected_version)
+        changes = edit.changes()
+        for field in changes.keys() & {"occurred_at", "expires_at"}:
+            changes[field] = write.in_utc(changes[field])
+        return card, "updated" if write.revise(card, "edit", **changes) else "unchanged"
+
+    return _change(grant, key, claim(grant, idempotency_key, "edit", key, edit), apply, redactions)
+
+
+def archive_card(
+    grant: Grant,
+    key: str,
+    *,
+    expected_version: int | None = None,
+    idempotency_key: str | None = None,
+) -> Written:
+    def apply(write: Write) -> tuple[Card, str]:
+        card = write.expect(key, expected_version)
+        write.refuse_if_superseded(card)
+        changed = write.revise(card, "archive", state=State.ARCHIVED.value)
+        return card, "archived" if changed else "unchanged"
+
+    asked = claim(grant, idempotency_key, "archive", key, expected_version)
+    return _change(grant, key, asked, apply, [])
+
+
+def restore_card(
+    grant: Grant,
+    key: str,
+    *,
+    expected_version: int | None = None,
+    idempotency_key: str | None = None,
+) -> Written:
+    """Bring a card back into recall, whether it was archived, superseded or has expired."""
+
+    def apply(write: Write) -> tuple[Card, str]:
+        card = write.expect(key, expected_version)
+        expires_at = card.expires_at if card.expires_at and card.expires_at > write.now else None
+        changed = write.revise(
+            card, "restore", state=State.ACTIVE.value, superseded_by=None, expires_at=expires_at
+        )
+        return card, "restored" if changed else "unchanged"
+
+    asked = claim(grant, idempotency_key, "restore", key, expected_version)
+    return _change(grant, key, asked, apply, [])
+
+
+def forget_card(
+    grant: Grant, key: str, *, expected_version: int, idempotency_key: str | None = None
+) -> Written:
+    """Erase a card's words for good, and leave a tombstone that keeps its id from reuse."""
+
+    def apply(write: Write) -> tuple[Card, str]:
+        card = write.cards.get(key)
+        if card is None or card.state != State.FORGOTTEN:
+            card = write.expect(key, expected_version)
+            erasure.overwrite_revisions(card)
+            Receipt.objects.filter(card=card).update(fingerprint="")
+            write.revise(
+                card, "forget", state=State.FORGOTTEN.value, pinned=False, **erasure.NO_WORDS
+            )
+            transaction.on_commit(erasure.empty_journal)
+        return card, "forgotten"
+
+    asked = claim(grant, idempotency_key, "forget", key, expected_version)
+    return _change(grant, key, asked, apply, [])
+
+
+def _change(
+    grant: Grant,
+    key: str,
+    asked: Claim | None,
+    apply: Callable[[Write], tuple[Card, str]],
+    redactions: list[Redaction],
+) -> Written:
+    with writing(grant) as write:
+        receipts = Receipts(write, [asked])
+        if replayed := receipts.replay(asked, redactions):
+            return replayed
+        write.load("key", [key])
+        card, outcome = apply(write)
+        return receipts.record(asked, card, outcome, redactions)

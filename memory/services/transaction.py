@@ -1,0 +1,165 @@
+"""The one write path: every change to a card is a revision made inside `writing`."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from accounts.access import Grant
+from memory import jobs, tasks
+from memory.digests import content_digest, thread_digest
+from memory.models import AWAITS_VECTOR, Card, Receipt, Revision, State, Store, Vector
+from memory.refusals import forgotten, not_found
+from memory.stores import create_store, stores_of
+from memsea.core.cards import Redaction, enforce_secret_policy
+from memsea.core.errors import Conflict, NotFound
+from memsea.core.parsing import in_utc
+
+_REPEATED_ON_CARD = (
+    "version",
+    "state",
+    "kind",
+    "pinned",
+    "occurred_at",
+    "expires_at",
+    "updated_at",
+)
+
+
+@contextmanager
+def writing(grant: Grant, *, may_create_project: bool = False) -> Iterator["Write"]:
+    """Holds the project's lock until commit, so change order is commit order."""
+    grant.require_write()
+    with transaction.atomic():
+        if store := next(iter(stores_of(grant).select_for_update(of=("self",))), None):
+            write = Write(grant, store)
+            yield write
+            write.flush()
+            return
+    if not may_create_project:
+        raise NotFound(f"The project '{grant.project}' has no cards.")
+    # Outside the transaction, where racing first writes cannot deadlock on MySQL.
+    create_store(grant)
+    with writing(grant) as write:
+        yield write
+
+
+class Write:
+    """Collects the changes of one transaction, and stores them in a few statements."""
+
+    def __init__(self, grant: Grant, store: Store):
+        self.grant = grant
+        self.store = store
+        self.now = timezone.now()
+        self.cards: dict[str, Card] = {}
+        self.new_receipts: list[Receipt] = []
+        self._changed: dict[str, Card] = {}
+        self._revisions: list[Revision] = []
+        self._outdated_vectors: list[int] = []
+
+    def load(self, field: str, values: Iterable[Any]) -> list[Card]:
+        """Fetch cards into `cards`, so that each has one object however it was found."""
+        if not (wanted := set(values)):
+            return []
+        rows = Card.objects.filter(store=self.store, **{f"{field}__in": wanted})
+        return [self.cards.setdefault(card.key, card) for card in rows.select_related("current")]
+
+    def expect(self, key: str, version: int | None) -> Card:
+        """The loaded card of this id, if it is still the version that the caller saw."""
+        card = self.cards.get(key)
+        if card is None:
+            raise not_found(key, self.grant.project)
+        if card.state == State.FORGOTTEN:
+            raise forgotten(card, self.grant.project)
+        if version is not None and version != card.version:
+            message = f"The card '{key}' is at version {card.version}, not {version}."
+            raise self.conflict(card, message, code="version_conflict")
+        return card
+
+    def revision_of(self, card: Card, version: int) -> Revision:
+        if version == card.version:
+            return card.current
+        unsaved = (new for new in self._revisions if new.card is card and new.version == version)
+        return next(unsaved, None) or card.revisions.get(version=version)
+
+    def refuse_if_superseded(self, card: Card) -> None:
+        if card.state == State.SUPERSEDED:
+            message = f"The card '{card.key}' is superseded by '{card.current.superseded_by}'."
+            raise self.conflict(card, message, code="superseded")
+
+    def conflict(self, card: Card, message: str, *, code: str) -> Conflict:
+        return Conflict(message, code=code, details={"card": card.as_data(self.grant.project)})
+
+    def enforce_secret_policy(self, redactions: list[Redaction]) -> None:
+        enforce_secret_policy(self.store.settings.secret_policy, redactions)
+
+    def in_utc(self, moment: datetime | None) -> datetime | None:
+        return moment and in_utc(moment, self.store.zone)
+
+    def create(self, key: str, **content: Any) -> Card:
+        card = self.cards[key] = Card(store=self.store, key=key, created_at=self.now)
+        self.revise(card, "create", **content)
+        return card
+
+    def revise(self, card: Card, action: str, **changes: Any) -> bool:
+        """Give the card a new version, unless nothing would change."""
+        before = _content_of(card) if card.version else {}
+        if before | changes == before:
+            return False
+        revision = Revision(
+            card=card,
+            version=card.version + 1,
+            action=action,
+            author=self.grant.actor.name,
+            via=self.grant.actor.via,
+            updated_at=self.now,
+            **before | changes,
+        )
+        card.current = revision
+        for field in _REPEATED_ON_CARD:
+            setattr(card, field, getattr(revision, field))
+        self.store.last_change += 1
+        card.change = self.store.last_change
+        card.thread_digest = thread_digest(revision.thread)
+        card.content_digest = content_digest(
+            revision.text, revision.title, revision.kind, revision.expires_at
+        )
+        if any(before.get(name) != getattr(revision, name) for name in ("text", "title", "state")):
+            self._drop_vector(card)
+        self._changed[card.key] = card
+        self._revisions.append(revision)
+        return True
+
+    def flush(self) -> None:
+        if self._changed:
+            self._save_cards()
+            Revision.objects.bulk_create(self._revisions)
+            Store.objects.filter(pk=self.store.pk).update(last_change=self.store.last_change)
+        if self._outdated_vectors:
+            Vector.objects.filter(pk__in=self._outdated_vectors).delete()
+        Receipt.objects.bulk_create(self.new_receipts)
+        if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
+            transaction.on_commit(lambda: jobs.request(tasks.embed_pending))
+
+    def _drop_vector(self, card: Card) -> None:
+        if card.embedded_space is not None and card.pk:
+            self._outdated_vectors.append(card.pk)
+        card.embedded_space = AWAITS_VECTOR if card.state == State.ACTIVE else None
+        card.embed_retry_at = None
+
+    def _save_cards(self) -> None:
+        new = {key: card for key, card in self._changed.items() if card.pk is None}
+        for key in self._changed.keys() - new.keys():
+            self._changed[key].save(force_update=True)
+        Card.objects.bulk_create(new.values())
+        if new and not connection.features.can_return_rows_from_bulk_insert:
+            stored = Card.objects.filter(store=self.store, key__in=list(new))
+            for key, pk in stored.values_list("key", "pk"):
+                new[key].pk = pk
+
+
+def _content_of(card: Card) -> dict[str, Any]:
+    return {field: getattr(card.current, field) for field in Revision.CONTENT_FIELDS}

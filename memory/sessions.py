@@ -1,0 +1,32 @@
+"""Which card versions each agent session has been sent. Losing it only means sending again."""
+
+import json
+
+from django.core.cache.backends.locmem import LocMemCache
+
+from accounts.access import Grant
+from accounts.shared_state import through_redis
+from memory.digests import digest
+
+LIFETIME_SECONDS = 7 * 24 * 3600
+
+_local = LocMemCache("memsea-sessions", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
+
+
+def recall_sent(grant: Grant, session: str) -> set[str] | None:
+    """None for a session that has not called before."""
+    key = _key(grant, session)
+    stored = through_redis(lambda redis: redis.get(key), otherwise=lambda: _local.get(key))
+    return None if stored is None else set(json.loads(stored))
+
+
+def record_sent(grant: Grant, session: str, sent: set[str]) -> None:
+    key, value = _key(grant, session), json.dumps(list(sent))
+    through_redis(
+        lambda redis: redis.set(key, value, ex=LIFETIME_SECONDS),
+        otherwise=lambda: _local.set(key, value, LIFETIME_SECONDS),
+    )
+
+
+def _key(grant: Grant, session: str) -> str:
+    return f"memsea:session:{digest(grant.actor.key, grant.project, session)}"

@@ -1,0 +1,22 @@
+"""Finds the store behind a grant."""
+
+from django.db.models import QuerySet
+
+from accounts.access import Grant
+from accounts.models import Project
+from memory.models import Store
+
+
+def stores_of(grant: Grant) -> QuerySet[Store]:
+    fields = grant.project_fields()
+    return Store.objects.filter(**{f"project__{name}": value for name, value in fields.items()})
+
+
+def read_store(grant: Grant) -> Store:
+    """A project that was never written to reads as an empty one with default settings."""
+    return next(iter(stores_of(grant)), None) or Store(project_id=0, epoch="")
+
+
+def create_store(grant: Grant) -> None:
+    project, _ = Project.objects.get_or_create(**grant.project_fields())
+    Store.objects.get_or_create(project=project)

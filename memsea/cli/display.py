@@ -1,0 +1,90 @@
+"""Replies as text for people."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+Json = dict[str, Any]
+
+LINE_CHARS = 300
+
+_CONTROL = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_OUTCOMES = {"created": "Saved", "duplicate": "Already had", "unchanged": "Nothing to change for"}
+
+
+def inert(text: str) -> str:
+    """Agents write the cards, and must not be able to drive the terminal."""
+    return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text)
+
+
+def outcome(card: Json) -> str:
+    verb = _OUTCOMES.get(card["outcome"], card["outcome"].capitalize())
+    return f"{verb} {card['id']} (version {card['version']}) in {card['project']}."
+
+
+def notes(reply: Json) -> Iterator[str]:
+    for redaction in reply.get("redactions", ()):
+        yield f"Masked a secret in {redaction['field']} ({redaction['kind']})."
+    if overflow := reply.get("pinned_overflow"):
+        yield f"Pinned cards over the budget: {', '.join(card['id'] for card in overflow)}."
+    if reply.get("next"):
+        yield "There are more; use --limit or a filter."
+    if reply.get("notice"):
+        yield reply["notice"]
+
+
+def card_lines(cards: list[Json], project: str) -> str:
+    return "\n".join(card_line(card, project) for card in cards) or f"No cards found in {project}."
+
+
+def card_line(card: Json, project: str) -> str:
+    facts = [
+        card["id"],
+        f"{card['score']:.2f}" if "score" in card else "",
+        "" if card["project"] == project else f"in {card['project']}",
+        card["kind"],
+        "pinned" if card["pinned"] else "",
+        "" if card["state"] == "active" else card["state"],
+        f"{_local(card['occurred_at']):%Y-%m-%d}",
+        card["author"],
+        *(f"#{tag}" for tag in card["tags"]),
+    ]
+    lines = ["  ".join(filter(None, facts)), _one_line(card)]
+    lines += [f"{name}: {json.dumps(part)}" for name, part in card.get("explain", {}).items()]
+    return "\n    ".join(lines)
+
+
+def whole_card(card: Json) -> str:
+    given = {name: value for name, value in card.items() if value and name != "text"}
+    return f"{fields(given)}\n\n{card['text']}"
+
+
+def history(revisions: list[Json]) -> str:
+    return "\n".join(
+        f"version {each['version']}  {each['action']}  {_local(each['updated_at']):%Y-%m-%d %H:%M}"
+        f"  {each['author']}\n    {_one_line(each)}"
+        for each in revisions
+    )
+
+
+def fields(values: Json) -> str:
+    def shown(value: Any) -> str:
+        if isinstance(value, dict):
+            value = [f"{name} {count}" for name, count in value.items()]
+        return ", ".join(value) if isinstance(value, list) else str(value)
+
+    width = max(map(len, values))
+    return "\n".join(f"{name:{width}}  {text}" for name in values if (text := shown(values[name])))
+
+
+def _one_line(card: Json) -> str:
+    text = " ".join(": ".join(filter(None, [card["title"], card["text"]])).split())
+    return text if len(text) <= LINE_CHARS else text[: LINE_CHARS - 1] + "…"
+
+
+def _local(moment: str) -> datetime:
+    parsed = datetime.fromisoformat(moment)
+    # Windows cannot convert times that are far from the present.
+    return parsed.astimezone() if 1971 <= parsed.year <= 2999 else parsed

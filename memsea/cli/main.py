@@ -1,0 +1,59 @@
+"""The `memsea` command. A command's module is imported only when it runs."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+
+from memsea import __version__
+from memsea.core.errors import MemseaError
+
+# Name: (module, summary). Each module has `run(name, summary, arguments)`.
+COMMANDS = {
+    "serve": ("server", "Run the server"),
+    "worker": ("server", "Run background jobs from Redis"),
+    "token": ("server", "Create, list and revoke agents' tokens"),
+    "login-link": ("server", "Print a one-time sign-in link"),
+    "reindex": ("server", "Rebuild search indexes and vectors"),
+    "manage": ("server", "Run a Django management command"),
+    "add": ("cards", "Save a card"),
+    "search": ("cards", "Find cards"),
+    "list": ("cards", "List cards, newest first"),
+    "show": ("cards", "Show a card, or its history"),
+    "edit": ("cards", "Change a card"),
+    "pin": ("cards", "Send a card to every session"),
+    "archive": ("cards", "Take a card out of recall"),
+    "forget": ("cards", "Erase a card for good"),
+    "context": ("cards", "Print the block that an agent would get with a prompt"),
+    "stats": ("cards", "Count a project's cards"),
+    "mcp": ("agents", "Serve MCP tools on standard input and output"),
+}
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name not in COMMANDS:
+        _top_parser().parse_args([name])
+    module, summary = COMMANDS[name]
+    try:
+        importlib.import_module(f"memsea.cli.{module}").run(name, summary, arguments)
+        sys.stdout.flush()
+    except MemseaError as error:
+        sys.exit(f"memsea: {error.message}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # as in `memsea list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="memsea", description="Long-term memory for AI agents.")
+    parser.add_argument("--version", action="version", version=f"memsea {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

@@ -1,0 +1,167 @@
+"""What a card is, and the rules that every write of one obeys."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from msgspec import UNSET, Meta, Struct, UnsetType, structs
+
+from memsea.core.errors import InvalidInput
+from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
+from memsea.core.parsing import Request, as_object, parse, spelt
+from memsea.core.redaction import redact
+
+Kind = Literal[
+    "fact", "preference", "decision", "pitfall", "discovery", "bugfix", "summary", "message"
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+State = Literal["active", "archived", "superseded"]
+
+MAX_TAGS = 32
+MAX_SOURCES = 20
+MAX_BULK_CARDS = 1000
+MAX_BODY_BYTES = 8 * 1024 * 1024
+# Every field that holds a user's own words, with the most characters of one value.
+TEXT_LIMITS = {"text": 32_000, "title": 240, "tags": 200, "sources": 1000, "thread": 1000}
+
+Name = Annotated[str, spelt(NAME_PATTERN)]
+CardId = Annotated[str, spelt(CARD_ID_PATTERN)]
+Version = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Text = Annotated[str, Meta(min_length=1, max_length=TEXT_LIMITS["text"])]
+Title = Annotated[str, Meta(max_length=TEXT_LIMITS["title"])]
+Thread = Annotated[str, Meta(max_length=TEXT_LIMITS["thread"])]
+Tag = Annotated[str, Meta(max_length=TEXT_LIMITS["tags"])]
+Tags = Annotated[list[Tag], Meta(max_length=MAX_TAGS)]
+Source = Annotated[str, Meta(max_length=TEXT_LIMITS["sources"])]
+Sources = Annotated[list[Source], Meta(max_length=MAX_SOURCES)]
+
+
+class Card(Struct, kw_only=True):
+    """One version of a card."""
+
+    id: str
+    project: str
+    version: int
+    text: str
+    title: str
+    kind: Kind
+    tags: list[str]
+    sources: list[str]
+    pinned: bool
+    thread: str
+    occurred_at: datetime
+    expires_at: datetime | None
+    author: str
+    via: str
+    state: State
+    superseded_by: str | None
+    created_at: datetime
+    updated_at: datetime
+
+
+class Tombstone(Struct, kw_only=True):
+    """All that is left of a forgotten card."""
+
+    id: str
+    project: str
+    version: int
+    state: Literal["forgotten"] = "forgotten"
+    author: str
+    updated_at: datetime
+
+
+class Redaction(Struct):
+    """A span that was masked before the card was stored."""
+
+    field: str
+    kind: str
+
+
+class CardVersion(Request):
+    id: CardId
+    version: Version
+
+
+class NewCard(Request, kw_only=True):
+    text: Text
+    id: CardId | None = None
+    title: Title = ""
+    kind: Kind = "fact"
+    tags: Tags = []
+    sources: Sources = []
+    pinned: bool = False
+    thread: Thread = ""
+    occurred_at: datetime | None = None
+    expires_at: datetime | None = None
+    supersedes: Annotated[list[CardVersion], Meta(max_length=100)] = []
+
+
+class CardEdit(Request, kw_only=True):
+    """Fields that are left out keep their value."""
+
+    expected_version: Version
+    text: Text | UnsetType = UNSET
+    title: Title | UnsetType = UNSET
+    kind: Kind | UnsetType = UNSET
+    tags: Tags | UnsetType = UNSET
+    sources: Sources | UnsetType = UNSET
+    pinned: bool | UnsetType = UNSET
+    thread: Thread | UnsetType = UNSET
+    occurred_at: datetime | UnsetType = UNSET
+    expires_at: datetime | UnsetType | None = UNSET
+
+    def changes(self) -> dict[str, Any]:
+        given = structs.asdict(self)
+        del given["expected_version"]
+        return {name: value for name, value in given.items() if value is not UNSET}
+
+
+WriteT = TypeVar("WriteT", NewCard, CardEdit)
+
+_REPLY_FIELDS = {*Card.__struct_fields__, "outcome", "redactions", "score"}
+
+
+def parse_card(data: Any, write_type: type[WriteT]) -> WriteT:
+    """Read-only fields are ignored, so that a card can be sent back as it was read."""
+    read_only = _REPLY_FIELDS.difference(write_type.__struct_fields__)
+    given = {name: value for name, value in as_object(data).items() if name not in read_only}
+    if given.get("kind") is not None:
+        check_kind(given["kind"])
+    write = parse(given, write_type)
+    if isinstance(write.text, str) and write.text.isspace():
+        raise InvalidInput.of_field("text", "is blank")
+    return write
+
+
+def check_kind(kind: Any) -> None:
+    if kind not in KINDS:
+        raise InvalidInput.of_field("kind", f"use one of {', '.join(KINDS)}")
+
+
+def mask_secrets(write: WriteT) -> tuple[WriteT, list[Redaction]]:
+    """Return the write with secrets masked in every text field, and what was masked."""
+    redactions: list[Redaction] = []
+
+    def mask(text: str, field: str) -> str:
+        masked = redact(text)
+        if len(masked.text) > TEXT_LIMITS[field]:
+            cause = f"is over {TEXT_LIMITS[field]} characters once its secrets are masked"
+            raise InvalidInput.of_field(field, cause)
+        redactions.extend(Redaction(field, kind) for kind in masked.kinds)
+        return masked.text
+
+    fields: dict[str, Any] = {}
+    for field in TEXT_LIMITS:
+        value = getattr(write, field)
+        if isinstance(value, list):
+            fields[field] = list(dict.fromkeys(mask(item, field) for item in value))
+        elif value:
+            fields[field] = mask(value, field)
+    if isinstance(write, NewCard) and write.id and redact(write.id).kinds:
+        raise InvalidInput.of_field("id", "looks like a secret", code="secret_refused")
+    return structs.replace(write, **fields), redactions
+
+
+def enforce_secret_policy(policy: str, redactions: list[Redaction]) -> None:
+    if redactions and policy == "refuse":
+        cause = f"holds a secret ({redactions[0].kind}), and this project refuses such writes"
+        raise InvalidInput.of_field(redactions[0].field, cause, code="secret_refused")

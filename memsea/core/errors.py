@@ -1,0 +1,67 @@
+"""Refusals, in the one shape that the server sends and the client raises again."""
+
+from typing import Any
+
+
+class MemseaError(Exception):
+    status = 500
+    code = "server_error"
+
+    def __init__(self, message: str, *, code: str = "", details: dict[str, Any] | None = None):
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.code
+        self.details = details or {}
+
+
+class InvalidInput(MemseaError):
+    status = 400
+    code = "invalid_input"
+
+    @classmethod
+    def of_field(cls, field: str, cause: str, *, code: str = "") -> "InvalidInput":
+        return cls(f"{field}: {cause}", code=code, details={"field": field, "cause": cause})
+
+
+class Unauthorized(MemseaError):
+    status = 401
+    code = "unauthorized"
+
+
+class Forbidden(MemseaError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(MemseaError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(MemseaError):
+    status = 409
+    code = "conflict"
+
+
+class Forgotten(MemseaError):
+    status = 410
+    code = "forgotten"
+
+
+class TooLarge(MemseaError):
+    status = 413
+    code = "too_large"
+
+
+class RateLimited(MemseaError):
+    status = 429
+    code = "rate_limited"
+
+
+class Unavailable(MemseaError):
+    status = 503
+    code = "unavailable"
+
+
+def error_for_status(status: int) -> type[MemseaError]:
+    return {kind.status: kind for kind in MemseaError.__subclasses__()}.get(status, MemseaError)

@@ -1,0 +1,27 @@
+"""The spelling of names and card ids."""
+
+import os
+import re
+
+from memsea.core.errors import InvalidInput
+
+PERSONAL = "personal"
+
+NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,79}"
+NAME_RULE = "use up to 80 ASCII letters, digits, '.', '_' or '-', starting with a letter or digit"
+CARD_ID_PATTERN = "[a-z0-9][a-z0-9_-]{0,63}"
+CARD_ID_RULE = "use up to 64 of a-z, 0-9, '_' or '-', starting with a letter or digit"
+
+# No i, l, o or u, which people and models misread.
+_ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+def check_name(name: str, field: str) -> str:
+    """Namespaces, projects, agents and clients share one spelling."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise InvalidInput.of_field(field, NAME_RULE)
+    return name
+
+
+def new_card_id() -> str:
+    return "".join(_ID_ALPHABET[byte % 32] for byte in os.urandom(12))

@@ -1,0 +1,130 @@
+"""Turns JSON-like input into typed requests, or into an error that names the field."""
+
+import functools
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime, tzinfo
+from typing import Any, TypeVar
+
+import msgspec
+
+from memsea.core.errors import InvalidInput
+from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, NAME_PATTERN, NAME_RULE
+
+
+class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Base of all input. A misspelt field is refused, since ignoring it would lose data."""
+
+
+RequestT = TypeVar("RequestT", bound=Request)
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_NAMED_FIELD = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
+_SPELLING_RULES = {CARD_ID_PATTERN: CARD_ID_RULE, NAME_PATTERN: NAME_RULE}
+
+
+def spelt(pattern: str) -> msgspec.Meta:
+    # Python's `$` lets a final newline through, and JSON Schema has no `\Z`.
+    return msgspec.Meta(pattern=rf"^{pattern}\Z", extra_json_schema={"pattern": f"^{pattern}$"})
+
+
+def parse(data: Any, request_type: type[RequestT], *, strict: bool = True) -> RequestT:
+    """Without `strict`, as for a query string, numbers and flags may be given as text."""
+    fields = _fields_of(request_type)
+    given = {}
+    for name, value in as_object(data).items():
+        if name not in fields:
+            known = ", ".join(fields) or "none"
+            raise InvalidInput.of_field(_printable(name), f"unknown field; the fields are {known}")
+        if value is None and fields[name].default is not msgspec.UNSET:
+            continue
+        check_storable(value, name)
+        given[name] = _LOOSE_FORMS[name](value, name) if name in _LOOSE_FORMS else value
+    try:
+        return msgspec.convert(given, request_type, strict=strict)
+    except msgspec.ValidationError as error:
+        raise _explain(error) from None
+    except UnicodeError:
+        raise InvalidInput.of_field("body", "has a lone surrogate") from None
+
+
+def as_object(data: Any) -> dict[str, Any]:
+    if not isinstance(data, dict):
+        raise InvalidInput.of_field("body", "expected a JSON object")
+    return data
+
+
+def check_storable(value: Any, field: str) -> None:
+    """Refuse characters that the databases, UTF-8 files and terminals cannot all carry."""
+    for text in value if isinstance(value, list) else [value]:
+        if isinstance(text, str) and (found := _UNSTORABLE.search(text)):
+            what = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
+            raise InvalidInput.of_field(field, f"has {what} at position {found.start()}")
+
+
+def parse_moment(value: Any, field: str) -> Any:
+    """Read any ISO 8601 date or time. It stays naive if it names no zone: see `in_utc`."""
+    if not isinstance(value, str):
+        return value
+    try:
+        moment = datetime.fromisoformat(value.strip().upper())
+    except ValueError:
+        cause = "expected an ISO 8601 date or time, such as 2026-05-04T09:30:00Z"
+        raise InvalidInput.of_field(field, cause) from None
+    if moment.year <= 1000:
+        raise InvalidInput.of_field(field, "the year must be after 1000")
+    return moment
+
+
+def in_utc(moment: datetime, zone: tzinfo) -> datetime:
+    """A time without a zone is in the project's. The cap keeps it valid in every zone."""
+    aware = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    return min(aware, datetime(9999, 12, 31, tzinfo=UTC)).astimezone(UTC)
+
+
+def split_tags(value: Any, field: str = "tags") -> Any:
+    """Take a list, or one string with commas as people type it."""
+    if value is None:
+        return []
+    tags = re.split("[,，]", value) if isinstance(value, str) else value
+    if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
+        return value
+    return list(dict.fromkeys(tag.strip() for tag in tags if tag.strip()))
+
+
+def _one_or_many(value: Any, field: str) -> Any:
+    if value is None:
+        return []
+    return [value] if isinstance(value, str) else value
+
+
+def _null_as_empty(value: Any, field: str) -> Any:
+    return "" if value is None else value
+
+
+_LOOSE_FORMS: dict[str, Callable[[Any, str], Any]] = {
+    "tags": split_tags,
+    **dict.fromkeys(["sources", "also"], _one_or_many),
+    **dict.fromkeys(["title", "thread"], _null_as_empty),
+    **dict.fromkeys(["occurred_at", "expires_at", "since", "until"], parse_moment),
+}
+
+
+@functools.cache
+def _fields_of(request_type: type[Request]) -> dict[str, msgspec.structs.FieldInfo]:
+    return {field.name: field for field in msgspec.structs.fields(request_type)}
+
+
+def _printable(name: str) -> str:
+    return name[:80].encode("utf-8", "backslashreplace").decode()
+
+
+def _explain(error: msgspec.ValidationError) -> InvalidInput:
+    cause, _, location = str(error).rpartition(" - at `$")
+    cause, path = (cause, location.strip(".`")) if cause else (location, "")
+    if named := _NAMED_FIELD.fullmatch(cause):
+        path = f"{path}.{_printable(named[2])}".lstrip(".")
+        cause = "is required" if named[1].startswith("missing") else "unknown field"
+    elif "matching regex" in cause:
+        cause = next(rule for pattern, rule in _SPELLING_RULES.items() if pattern in cause)
+    return InvalidInput.of_field(path or "body", cause[0].lower() + cause[1:200].replace("`", ""))

@@ -1,0 +1,75 @@
+"""What callers may ask of recall, and the project settings that shape the answers."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from memsea.core.cards import Kind, Name, Tag, Tags, Thread, check_kind
+from memsea.core.parsing import Request, as_object, parse
+
+MAX_QUERY_CHARS = 1_000_000
+
+Also = Annotated[list[Name], Meta(max_length=20, description="More projects to look in.")]
+BlockChars = Annotated[int, Meta(ge=0, le=100_000, description="0 switches the block off.")]
+CardCount = Annotated[int, Meta(ge=0, le=50)]
+SecretPolicy = Literal["mask", "refuse"]
+
+
+class Budgets(Request, kw_only=True):
+    standing_chars: BlockChars = 1600
+    standing_recent: CardCount = 6
+    relevant_chars: BlockChars = 1200
+    relevant_cards: CardCount = 5
+    min_score: Annotated[float, Meta(ge=0, le=1)] = 0.25
+
+
+class ProjectSettings(Budgets, kw_only=True):
+    half_life_days: Annotated[float, Meta(ge=0, le=100_000, description="0 for no decay.")] = 180
+    time_zone: Annotated[str, Meta(description="An IANA name; empty for the server's.")] = ""
+    secret_policy: SecretPolicy = "mask"
+
+
+class SearchRequest(Request, kw_only=True):
+    query: Annotated[str, Meta(min_length=1, max_length=MAX_QUERY_CHARS)]
+    limit: Annotated[int, Meta(ge=1, le=100)] = 8
+    also: Also = []
+    explain: bool = False
+    kind: Kind | list[Kind] = []
+    tag: Tag | None = None
+    tags: Tags = []
+    pinned: bool | None = None
+    thread: Thread | None = None
+    author: Annotated[str, Meta(max_length=150)] | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return self.kind if isinstance(self.kind, list) else [self.kind]
+
+    @property
+    def all_tags(self) -> list[str]:
+        return [*self.tags, self.tag] if self.tag else self.tags
+
+
+class ContextRequest(Budgets, kw_only=True):
+    """Budgets that are left out come from the project's settings."""
+
+    prompt: Annotated[str, Meta(max_length=MAX_QUERY_CHARS)] = ""
+    session: Annotated[str, Meta(max_length=1000)] = ""
+    reset: bool = False
+    also: Also = []
+
+
+def parse_search(data: Any) -> SearchRequest:
+    kind = as_object(data).get("kind")
+    for one in kind if isinstance(kind, list) else filter(None, [kind]):
+        check_kind(one)
+    return parse(data, SearchRequest)
+
+
+def parse_context(data: Any, defaults: Budgets) -> ContextRequest:
+    budgets = {name: getattr(defaults, name) for name in Budgets.__struct_fields__}
+    given = {name: value for name, value in as_object(data).items() if value is not None}
+    return parse(budgets | given, ContextRequest)

@@ -1,0 +1,21 @@
+"""The folder that holds all of Memsea's state."""
+
+import os
+from pathlib import Path
+
+
+def home() -> Path:
+    return Path(os.environ.get("MEMSEA_HOME") or "~/.memsea").expanduser().absolute()
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file atomically with one that only this user can read."""
+    import tempfile  # slow to import, and most commands write nothing
+
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+        draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(path)
