@@ -1,6 +1,6 @@
 from celery import Celery
 
-app = Celery("memsea")
+# Celery's Django fix-up would put the working directory, and so a user's `api.py`, on the path.
+app = Celery("memsea", fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
 app.set_default()

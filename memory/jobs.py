@@ -24,6 +24,9 @@ MESSAGE_LIFETIME_SECONDS = 60
 _requested: set[Task] = set()
 _wake = threading.Event()
 
+# Set while the process exits, when a task may fail through no fault of its input.
+stopping = threading.Event()
+
 
 def request(task: Task) -> None:
     _requested.add(task)
@@ -37,7 +40,7 @@ def start(sweep: Callable[[], None]) -> None:
 
 def _serve(sweep: Callable[[], None]) -> None:
     next_sweep = 0.0
-    while True:
+    while not stopping.is_set():
         if _wake.wait(max(0, next_sweep - time.monotonic())):
             time.sleep(GATHER_SECONDS)
         _wake.clear()
@@ -52,7 +55,8 @@ def _serve(sweep: Callable[[], None]) -> None:
         except BrokerError as error:
             logger.warning("Redis is unavailable, so background work waits: %s", error)
         except Exception:
-            logger.exception("Background work failed, and will be tried again.")
+            if not stopping.is_set():
+                logger.exception("Background work failed, and will be tried again.")
 
 
 def _run(task: Task) -> None:

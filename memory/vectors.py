@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.shared_state import through_redis
+from memory import jobs
 from memory.embedding.encoder import Encoder
 from memory.models import Card, Store, Vector
 
@@ -86,6 +87,8 @@ def _embed(encoder: Encoder, store_id: int, batch: Sequence[_Pending]) -> None:
     try:
         matrices = encoder.encode_cards([card.text for card in batch])
     except Exception as error:
+        if jobs.stopping.is_set():
+            raise
         if len(batch) > 1:
             for card in batch:
                 _embed(encoder, store_id, [card])

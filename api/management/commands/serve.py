@@ -14,6 +14,7 @@ from django.db import connection
 
 from accounts import login_links, provisioning
 from accounts.commands import ServerCommand, one_process_at_a_time
+from memory import jobs
 from memsea import __version__
 from memsea.client import configuration
 
@@ -51,7 +52,10 @@ class Command(ServerCommand):
             timeout_keep_alive=75,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        uvicorn.Server(config).run([listener])
+        try:
+            uvicorn.Server(config).run([listener])
+        finally:
+            jobs.stopping.set()
 
     def _set_up(self, url: str) -> None:
         admin = provisioning.first_admin()

@@ -1,9 +1,12 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
 from celery import current_app
+from celery.signals import task_prerun
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import close_old_connections
 
 from accounts.commands import ServerCommand
 from memory.tasks import start_background_work
@@ -20,6 +23,8 @@ class Command(ServerCommand):
             raise CommandError(
                 "A worker needs MEMSEA_REDIS_URL. Without it, `memsea serve` runs the jobs itself."
             )
+        os.chdir(settings.MEMSEA_HOME)  # Celery imports from the working directory
+        task_prerun.connect(_drop_broken_connections)
         start_background_work()
         self.stdout.write("The Memsea worker has started.")
         self.stdout.flush()
@@ -30,3 +35,7 @@ class Command(ServerCommand):
                 *("--without-gossip", "--without-mingle", "--without-heartbeat"),
             ]
         )
+
+
+def _drop_broken_connections(**_: Any) -> None:
+    close_old_connections()

@@ -1,0 +1,67 @@
+"""Puts a labelled set's projects on a server."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from benchmarks.datasets import DataSet
+from benchmarks.servers import Caller
+from benchmarks.timing import Timings
+from memsea.core.cards import MAX_BULK_CARDS
+
+
+class Project(NamedTuple):
+    set_name: str
+    name: str
+    cards: list[dict[str, Any]]
+    queries: list[dict[str, Any]]
+
+    def questions(self) -> Iterator[tuple[str, set[str]]]:
+        """Each query, with the ids of its labelled cards."""
+        ids = {card["key"]: card_id(position) for position, card in enumerate(self.cards)}
+        for query in self.queries:
+            yield query["query"], {ids[key] for key in query["relevant"]}
+
+
+def card_id(position: int) -> str:
+    """As long as an id that the server makes, since ids take up injection budget."""
+    return f"{position:012}"
+
+
+def projects_of(data_set: DataSet) -> list[Project]:
+    return [
+        Project(
+            data_set.name,
+            name,
+            [card for card in data_set.cards if card["project"] == name],
+            [query for query in data_set.queries if query["project"] == name],
+        )
+        for name in dict.fromkeys(card["project"] for card in data_set.cards)
+    ]
+
+
+def load_projects(caller: Caller, projects: list[Project], timings: Timings) -> None:
+    with timings.measure("Bulk load until embedded, a card", sum(len(p.cards) for p in projects)):
+        for project in projects:
+            _load(caller, project)
+        for project in projects:
+            caller.wait_until_embedded(project.name)
+
+
+def recall_of(reply: dict[str, Any], labelled: set[str]) -> float:
+    return len(labelled.intersection(card["id"] for card in reply["results"])) / len(labelled)
+
+
+def _load(caller: Caller, project: Project) -> None:
+    cards = [
+        {
+            "id": card_id(position),
+            "text": card["text"],
+            "occurred_at": card.get("at"),
+            "thread": card.get("source"),
+        }
+        for position, card in enumerate(project.cards)
+    ]
+    for start in range(0, len(cards), MAX_BULK_CARDS):
+        reply = caller.call(project.name, "bulk", {"cards": cards[start : start + MAX_BULK_CARDS]})
+        if refused := [result["error"] for result in reply["results"] if "error" in result]:
+            raise RuntimeError(f"{len(refused)} cards of {project.name} were refused: {refused[0]}")

@@ -1,0 +1,142 @@
+import time
+
+import numpy as np
+import pytest
+from django.core.management import call_command
+from django.utils import timezone
+
+from memory import semantic, tasks, vectors
+from memory.embedding.encoder import ModelUnavailable
+from memory.models import Card, Vector
+from memory.search.calibration import calibrate
+
+QUESTION = "How is the orders database backed up?"
+ANSWER = "每晚用rsync备份订单库"
+
+
+class Variant:
+    """The real model in another space: shorter vectors, or its dimensions reversed."""
+
+    def __init__(self, encoder, space, columns, folder):
+        self.encoder, self.space, self.columns, self.folder = encoder, space, columns, folder
+        self.dimensions = len(range(encoder.dimensions)[columns])
+
+    def encode_query(self, text):
+        return self._project(self.encoder.encode_query(text))
+
+    def encode_cards(self, texts):
+        return [self._project(matrix) for matrix in self.encoder.encode_cards(texts)]
+
+    def _project(self, vector):
+        part = vector[..., self.columns]
+        return part / np.linalg.norm(part, axis=-1, keepdims=True)
+
+
+def backlog(agent):
+    stats = agent.ok("GET", "stats/")
+    return stats["embedding_backlog"], stats["embedding_failures"]
+
+
+def before_each_batch(monkeypatch, encoder, action):
+    encode = encoder.encode_cards
+    monkeypatch.setattr(encoder, "encode_cards", lambda texts: (action(texts), encode(texts))[1])
+
+
+def test_a_card_is_found_by_keyword_at_once_and_by_meaning_later(agent, model):
+    card = agent.add(ANSWER)
+    assert (backlog(agent), agent.found("备份"), agent.found(QUESTION)) == ((1, 0), [ANSWER], [])
+    tasks.embed_pending()
+    assert (backlog(agent), agent.found(QUESTION)) == ((0, 0), [ANSWER])
+    assert agent.ok("GET", f"cards/{card['id']}/")["version"] == 1
+
+
+def test_only_new_words_or_a_restore_need_a_new_vector(agent, model):
+    card = agent.add(ANSWER, id="c")
+    tasks.embed_pending()
+    card = agent.edit(card, pinned=True, tags=["ops"])
+    assert (backlog(agent), agent.found(QUESTION)) == ((0, 0), [ANSWER])
+    agent.edit(card, title="运维")
+    assert (backlog(agent), Vector.objects.count()) == ((1, 0), 0)
+    agent.ok("POST", "cards/c/archive/")
+    assert (backlog(agent), agent.found(QUESTION)) == ((0, 0), [])
+    agent.ok("POST", "cards/c/restore/")
+    tasks.embed_pending()
+    assert agent.found(QUESTION) == [ANSWER]
+
+
+@pytest.mark.parametrize("change", ["edit", "forget"])
+def test_a_vector_of_outdated_text_is_dropped(agent, model, monkeypatch, change):
+    card = agent.add("old words")
+    meanwhile = {
+        "edit": lambda _: agent.edit(card, text="new"),
+        "forget": lambda _: agent.forget(card),
+    }
+    before_each_batch(monkeypatch, model.encoder, meanwhile[change])
+    vectors.embed_one_round(model.encoder, time.monotonic())
+    assert (Vector.objects.count(), backlog(agent)[0]) == (0, change == "edit")
+
+
+def test_a_failing_card_holds_up_no_other_and_is_retried(agent, model, monkeypatch, caplog):
+    def fail_on_poison(texts):
+        if "poison" in texts:
+            raise RuntimeError("cannot embed poison")
+
+    for text in "before", "poison", "after":
+        agent.add(text)
+    with monkeypatch.context() as patch:
+        before_each_batch(patch, model.encoder, fail_on_poison)
+        tasks.embed_pending()
+    assert (backlog(agent), agent.found("poison")[0]) == ((1, 1), "poison")
+    assert "RuntimeError" in caplog.text and "poison" not in caplog.text
+    Card.objects.exclude(embed_retry_at=None).update(embed_retry_at=timezone.now())
+    tasks.embed_pending()
+    assert backlog(agent) == (0, 0)
+
+
+def test_a_new_model_re_embeds_resumably_and_spaces_never_mix(agent, model, monkeypatch, tmp_path):
+    monkeypatch.setattr(vectors, "BATCH_CARDS", 2)
+    for text in ANSWER, "周五不发布", "会议室在三楼", "打印机坏了", "午餐十二点":
+        agent.add(text)
+    tasks.embed_pending()
+    for space, columns in ("shorter", slice(256)), ("same-size", slice(None, None, -1)):
+        (tmp_path / space).mkdir()
+        encoder = Variant(model.encoder, space, columns, tmp_path / space)
+        changed = semantic.Model(encoder, calibrate(encoder))
+        monkeypatch.setattr(semantic, "_status", semantic.Status("ready", model=changed))
+        assert (backlog(agent)[0], agent.found(QUESTION), agent.found("备份")) == (5, [], [ANSWER])
+        vectors.embed_one_round(encoder, time.monotonic())
+        assert backlog(agent)[0] == 3
+        tasks.embed_pending()
+        assert (backlog(agent)[0], agent.found(QUESTION)[0]) == (0, ANSWER)
+        assert set(Vector.objects.values_list("space", flat=True)) == {space}
+
+
+def test_reindex_reaches_every_card_and_search_goes_on(agent, model, monkeypatch):
+    monkeypatch.setattr(vectors, "BATCH_CARDS", 50)
+    cards = [{"text": ANSWER}, *({"text": f"房间{number}"} for number in range(136))]
+    agent.ok("POST", "bulk/", {"cards": cards})
+    tasks.embed_pending()
+    call_command("reindex")
+    vectors.embed_one_round(model.encoder, time.monotonic())
+    assert (backlog(agent)[0], agent.found(QUESTION)[0]) == (87, ANSWER)
+    call_command("reindex")
+    while backlog(agent)[0]:
+        tasks.embed_pending()
+    assert Vector.objects.filter(sequence__gt=137 + 50).count() == 137
+
+
+def test_without_its_model_the_server_says_why(agent, monkeypatch):
+    def unavailable(name, report):
+        report("Downloading: 42%")
+        seen.append(agent.ok("GET", "/healthz"))
+        raise ModelUnavailable("No such model. Check MEMSEA_MODEL.", retryable=False)
+
+    seen = []
+    monkeypatch.setattr(semantic, "load_encoder", unavailable)
+    agent.add("kept")
+    semantic._keep_trying(on_ready=pytest.fail)
+    assert seen[0]["semantic"] == "loading" and "42%" in seen[0]["semantic_detail"]
+    assert agent.ok("GET", "/healthz")["semantic"] == "failed"
+    reply = agent.ok("POST", "search/", {"query": "kept"})
+    assert (reply["mode"], len(reply["results"]), backlog(agent)) == ("keyword", 1, (1, 0))
+    assert "Check MEMSEA_MODEL" in reply["notice"]
