@@ -15,9 +15,6 @@ from memory.search.shelf import Shelf
 from memory.search.threads import read_threads
 from memory.search.word_features import Features, word_features
 
-# Stores larger than the ranker was fitted on are treated as this size.
-_LARGEST_STORE = 10_000
-
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -56,12 +53,7 @@ def examine(
     threads = read_threads(candidates, matches)
     links = find_links(candidates, matches)
     features = word_features(candidates, matches, threads)
-    total_weight = terms.all_weights.sum()
-    features |= {
-        "detail": links.detail,
-        "store_size": np.full(len(rows), np.log10(min(shelf.size, _LARGEST_STORE))),
-        "query_weight": np.full(len(rows), np.log1p(total_weight)),
-    }
+    features["detail"] = links.detail
 
     mode = "keyword"
     vectors = shelf.vectors
@@ -69,7 +61,7 @@ def examine(
         mode = "hybrid"
         context_vectors = vectors.best_chunks(vector, candidates.context)
         features |= meaning_features(
-            candidates, matches, threads, features["coverage"], vector, context_vectors, calibration
+            candidates, threads, features["coverage"], vector, context_vectors, calibration
         )
     pks, occurred_at = shelf.pks.values[rows], shelf.occurred_at.values[rows]
     return Evidence(

@@ -13,7 +13,7 @@ _RARE = 0.6
 # A link is worth no more than this, and a card has it with itself. So a near copy of the
 # leader gains no more than the leader does.
 _FULL_LINK = 0.3
-_RESTATING_OVERLAP = 0.5
+_RESTATING_OVERLAP = 0.49
 _EQUAL_MATCH_MARGIN = 1.0
 
 
@@ -21,8 +21,8 @@ _EQUAL_MATCH_MARGIN = 1.0
 class Links:
     strength: np.ndarray
     """Candidates by candidates: how far they share rare terms that the query does not have."""
-    overlap: np.ndarray
-    """The same shape: the plain cosine of their sets of terms."""
+    alike: tuple[np.ndarray, np.ndarray]
+    """The older and the newer card of each pair that has half its terms in common."""
     detail: np.ndarray
     """How many rare terms each one has, on a log scale."""
 
@@ -41,16 +41,17 @@ def find_links(candidates: Candidates, matches: Matches) -> Links:
     detail = np.log1p(np.bincount(owners, (rarities > _RARE).repeat(holders), count))
     weights = rarities**4
     weights[locate(vocabulary, candidates.query.codes)[0]] = 0
-    norms = np.sqrt(np.bincount(owners, weights.repeat(holders), count)) + 1e-6
-    sizes = np.sqrt(np.bincount(owners, minlength=count)) + 1e-6
+    norms = np.sqrt(np.bincount(owners, weights.repeat(holders), count) + 1e-9, dtype=np.float32)
+    sizes = np.sqrt(np.bincount(owners, minlength=count) + 1e-9, dtype=np.float32)
 
     shared = holders > 1
     held = np.zeros((np.count_nonzero(shared), count), np.float32)
     held[np.arange(len(held)).repeat(holders[shared]), owners[shared.repeat(holders)]] = 1
     strength = (held.T * weights[shared].astype(np.float32)) @ held / (norms * norms[:, None])
     np.fill_diagonal(strength, _FULL_LINK)
-    overlap = held.T @ held / (sizes * sizes[:, None])
-    return Links(np.minimum(strength, _FULL_LINK), overlap, detail)
+    older, newer = (held.T @ held > _RESTATING_OVERLAP * sizes * sizes[:, None]).nonzero()
+    alike = older[older < newer], newer[older < newer]
+    return Links(np.minimum(strength, _FULL_LINK), alike, detail)
 
 
 def feedback_features(
@@ -63,12 +64,10 @@ def feedback_features(
     belief = softmax(logits)
     unmet = term_weights * (1 - belief @ matches.held)
     supplies = matches.held @ unmet / (unmet.sum() + 0.1 * term_weights.sum() + 1e-9)
-    in_thread = together @ belief
-    from_thread = np.maximum(in_thread - belief, 0)
+    from_thread = np.maximum(together @ belief - belief, 0)
     return {
         "linked_to_leaders": np.sqrt(links.strength @ belief),
         "terms_leaders_lack": supplies,
-        "completes_thread": supplies * in_thread,
         "thread_support": np.sqrt(from_thread + 1e-4),
         "thread_rivalry": from_thread,
         "restated_later": _restated_later(logits, links, matches, term_weights),
@@ -79,11 +78,10 @@ def _restated_later(
     logits: np.ndarray, links: Links, matches: Matches, term_weights: np.ndarray
 ) -> np.ndarray:
     """Whether a newer card is worded much like this one, and matches the query just as well."""
-    older, newer = (links.overlap > _RESTATING_OVERLAP - 0.01).nonzero()
+    older, newer = links.alike
     matched = matches.held @ term_weights
     equal = (
-        (older < newer)
-        & (matched[older] > 0)
+        (matched[older] > 0)
         & (matches.held[older] == matches.held[newer]).all(axis=1)
         & (matches.pair_counts[older] <= matches.pair_counts[newer])
         & (logits[older] < logits[newer] + _EQUAL_MATCH_MARGIN)

@@ -7,20 +7,19 @@ import numpy as np
 from memory.search import traits
 from memory.search.calibration import Calibration
 from memory.search.candidates import REACH, Candidates
-from memory.search.matches import Matches
 from memory.search.threads import Threads
 from memory.search.word_features import Features
 
 # The candidates' mean is shrunk by this many imagined cards, so a tiny store keeps its cosines.
 _IMAGINED_CANDIDATES = 20
 _CROWD = 5
+_CROWDED = 0.5  # Near copies count no more than this, or repeating a fact would bury it.
 # The similarity that answers typically have, as a line in their coverage of the query's terms.
 _EXPECTED_SIMILARITY = 0.25, 0.7
 
 
 def meaning_features(
     candidates: Candidates,
-    matches: Matches,
     threads: Threads,
     coverage: np.ndarray,
     query_vector: np.ndarray,
@@ -45,7 +44,7 @@ def meaning_features(
     lent = ((similarities[around] - similarity) * (around < len(cjk))).mean(axis=0)
     echo = np.einsum("ij,ij->i", context_vectors.take(before, axis=0, mode="clip"), vectors)
     thread_best = (threads.together * similarity).max(axis=1)
-    local = _local_features(vectors, query_vector, matches, candidates)
+    local = _local_features(vectors, query_vector)
     trust = calibration.trust(query.is_cjk, cjk[own])
     return {name: values * trust for name, values in local.items()} | {
         "similarity": similarity,
@@ -59,26 +58,18 @@ def meaning_features(
 
 
 def _local_features(
-    vectors: np.ndarray, query_vector: np.ndarray, matches: Matches, candidates: Candidates
+    vectors: np.ndarray, query_vector: np.ndarray
 ) -> Features:
     """Cosines after removing what the candidates share, which leaves what tells them apart."""
     centre = vectors.sum(axis=0) / (len(vectors) + _IMAGINED_CANDIDATES)
     local = np.concatenate([vectors, query_vector[None]]) - centre
-    products = (local @ local.T).astype(float)
+    products = local @ local.T
     norms = np.sqrt(products.diagonal()) + 1e-9
     products /= norms * norms[:, None]
-    cosines, held = products[:-1, :-1], matches.held
-
-    # The cards that hold a term stand for its meaning, and so vouch for a card that rewords it.
-    towards_terms = cosines @ held
-    towards_terms /= np.sqrt(np.abs((towards_terms * held).sum(axis=0))) + 1e-6
-    reworded = np.maximum(towards_terms, 0) * (1 - held) @ candidates.terms.weights
-
-    nearest = np.sort(cosines, axis=1)[:, -_CROWD - 1 : -1]
+    nearest = np.sort(products[:-1, :-1], axis=1)[:, -_CROWD - 1 : -1]
     return {
         "local_similarity": products[-1, :-1],
-        "reworded_terms": reworded / candidates.terms.all_weights.sum(),
-        "crowding": np.maximum(nearest, 0).sum(axis=1) / _CROWD,
+        "crowding": nearest.clip(0, _CROWDED).sum(axis=1) / _CROWD,
     }
 
 

@@ -1,7 +1,7 @@
 """An inverted index that takes additions cheaply.
 
-A posting is one 64-bit integer: term code, row, then the term's count in that row. Postings sit
-in a few sorted segments of very different sizes, so adding one card sorts only a small one.
+Postings sit in a few sorted segments of very different sizes, so adding one card sorts only a
+small one. A posting is 32 bits: a row, then the term's count in that row.
 """
 
 import numpy as np
@@ -10,55 +10,73 @@ from memory.search.arrays import run_starts
 
 _COUNT_BITS = 4
 _LARGEST_COUNT = (1 << _COUNT_BITS) - 1
-_ROW_AND_COUNT = (1 << 32) - 1
-_SEGMENT_RATIO = 16
+_SEGMENT_RATIO = 24
 
 
 class Postings:
     __slots__ = ("_segments",)
 
     def __init__(self) -> None:
-        self._segments: list[np.ndarray] = []
+        self._segments: list[_Segment] = []
 
     @property
     def nbytes(self) -> int:
-        return sum(segment.nbytes for segment in self._segments)
+        return sum(s.codes.nbytes + s.bounds.nbytes + s.postings.nbytes for s in self._segments)
 
     def add(self, codes: np.ndarray, rows: np.ndarray) -> None:
         """Record that each code occurs in the row beside it. A row is added whole, and once."""
+        if not len(codes):
+            return
         occurrences = codes.astype(np.uint64) << 32
         occurrences |= rows.astype(np.uint64) << _COUNT_BITS
         occurrences.sort()
         starts = run_starts(occurrences)
         counts = np.diff(starts, append=len(occurrences)).clip(max=_LARGEST_COUNT)
-        merging = [occurrences[starts] | counts.astype(np.uint64)]
-        while self._segments and len(self._segments[-1]) <= _SEGMENT_RATIO * sum(map(len, merging)):
-            merging.append(self._segments.pop())
-        segment = np.concatenate(merging)
-        segment.sort(kind="stable")  # The stable sort merges sorted runs in linear time.
-        self._segments.append(segment)
+        runs = [occurrences[starts] | counts.astype(np.uint64)]
+        segments = self._segments
+        while segments and len(segments[-1].postings) <= _SEGMENT_RATIO * sum(map(len, runs)):
+            runs.append(segments.pop().keyed_postings())
+        merged = np.concatenate(runs)
+        runs.clear()
+        merged.sort(kind="stable")  # The stable sort merges sorted runs in linear time.
+        segments.append(_Segment(merged))
 
     def frequencies(self, codes: np.ndarray) -> np.ndarray:
         """How many rows hold each code."""
         total = np.zeros(len(codes), np.int64)
-        for _, starts, ends in self._locate(codes):
+        for segment in self._segments:
+            starts, ends = segment.locate(codes)
             total += ends - starts
         return total
 
     def read(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For every posting of these codes: its code's position, its row and its count."""
-        parts, lengths = [], []
-        for segment, starts, ends in self._locate(codes):
-            parts += map(segment.__getitem__, map(slice, starts.tolist(), ends.tolist()))
-            lengths.append(ends - starts)
-        found = np.concatenate(parts).view(np.int64)
-        positions = (np.arange(len(parts)) % len(codes)).repeat(np.concatenate(lengths))
-        return positions, (found & _ROW_AND_COUNT) >> _COUNT_BITS, found & _LARGEST_COUNT
+        parts: list[np.ndarray] = []
+        for segment in self._segments:
+            starts, ends = segment.locate(codes)
+            parts += map(segment.postings.__getitem__, map(slice, starts.tolist(), ends.tolist()))
+        found = np.concatenate(parts, dtype=np.int64)
+        positions = (np.arange(len(parts)) % len(codes)).repeat(list(map(len, parts)))
+        return positions, found >> _COUNT_BITS, found & _LARGEST_COUNT
 
-    def _locate(self, codes: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        lowest = codes.astype(np.uint64) << 32
-        highest = lowest | _ROW_AND_COUNT
-        return [
-            (segment, segment.searchsorted(lowest), segment.searchsorted(highest, "right"))
-            for segment in self._segments
-        ]
+
+class _Segment:
+    __slots__ = ("bounds", "codes", "postings")
+
+    def __init__(self, keyed_postings: np.ndarray) -> None:
+        """Takes sorted 64-bit integers: a term code, then a posting."""
+        self.postings = keyed_postings.astype(np.uint32)
+        keyed_postings >>= 32
+        starts = run_starts(keyed_postings)
+        self.codes = keyed_postings[starts].astype(np.uint32)
+        self.bounds = np.append(starts, len(self.postings)).astype(np.int32)
+
+    def keyed_postings(self) -> np.ndarray:
+        keyed = (self.codes.astype(np.uint64) << 32).repeat(np.diff(self.bounds))
+        keyed |= self.postings
+        return keyed
+
+    def locate(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        places = self.codes.searchsorted(codes)
+        found = self.codes.take(places, mode="clip") == codes
+        return self.bounds.take(places), self.bounds.take(places + found)

@@ -35,11 +35,12 @@ _RECAP_TERMS = _GENERAL_TERMS.union(
 class Query:
     now: float
     codes: np.ndarray
-    """The distinct content terms. The next three arrays have a column for each."""
+    """The distinct content terms. The next four arrays have a column for each."""
     importance: np.ndarray
     is_identifier: np.ndarray
-    sentences: np.ndarray
-    """A line for each sentence, marking its terms. The request's last sentence is last."""
+    opening_positions: np.ndarray
+    """Where each term stands in a card that opens with it, or -1 if it cannot name a subject."""
+    in_last_sentence: np.ndarray
     pairs: np.ndarray
     """The distinct pairs of adjacent terms, stop words included."""
     periods: list[Period]
@@ -59,14 +60,16 @@ def parse_query(text: str, *, encoder: Encoder | None, now: float, time_zone: st
     importance = _weigh_terms(asked, failures, terms(pasted))
     gist = f"{request}\n{errors}".strip()
     identifiers = _identifiers(gist)
-    sentences = [*failures, *asked]
+    sentences = [*asked, *failures]
+    last_sentence = set(asked[-1] if asked else ())
     periods = find_periods(fold(request), now=now, time_zone=time_zone)
     return Query(
         now=now,
         codes=code_terms(importance),
         importance=np.array(list(importance.values())),
         is_identifier=np.array([term in identifiers for term in importance], bool),
-        sentences=_mark_terms(sentences, list(importance)),
+        opening_positions=np.array([_opening_position(term) for term in importance]),
+        in_last_sentence=np.array([term in last_sentence for term in importance], bool),
         pairs=distinct(code_pairs(code_terms(term for found in sentences for term in found))),
         periods=periods,
         is_recap=bool(periods) and all(map(_names_no_topic, importance)),
@@ -104,12 +107,12 @@ def _term_importance(term: str) -> float:
     return importance * _CJK_PAIR_WITH_STOP_CHARACTER
 
 
-def _mark_terms(sentences: list[list[str]], content: list[str]) -> np.ndarray:
-    columns = {term: column for column, term in enumerate(content)}
-    marks = np.zeros((max(len(sentences), 1), len(content)), bool)
-    for line, found in zip(marks, sentences, strict=False):
-        line[[columns[term] for term in found if term in columns]] = True
-    return marks
+def _opening_position(term: str) -> int:
+    if term in _GENERAL_TERMS:
+        return -1
+    if is_cjk(term):
+        return 1 if len(term) == 2 else -1  # The first pair follows the first character.
+    return 0
 
 
 def _identifiers(text: str) -> set[str]:

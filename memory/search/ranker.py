@@ -13,8 +13,8 @@ from memory.search.word_features import Features
 
 # Labelled sets cannot teach a taste for fresh cards, so these weights are chosen, not fitted.
 _FRESHNESS_WEIGHTS = {"recency": 0.8, "restated_later": -1.0, "arrival": 2e-5}
-# A score halves for each 1.6 that the card's logit trails the leader's.
-_FADE = 0.43
+# A score halves for each 2.5 that the card's logit trails the leader's.
+_FADE = 0.25
 # Part of the fade is applied last, so that cards in a strict order get different scores.
 _FINAL_FADE = 0.03
 

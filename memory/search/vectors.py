@@ -73,7 +73,7 @@ class VectorStore:
         self, query: np.ndarray, allowed: np.ndarray, count: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """The `count` or more allowed rows nearest the query, and their best chunks' scores."""
-        eligible = np.append(allowed, False).take(self._owners.values)
+        eligible = self._eligible(allowed)
         eligible_count = np.count_nonzero(eligible)
         if eligible_count > EXACT_SCAN_LIMIT:
             size = int(_SHORTLIST_PER_ROOT * eligible_count**0.5)
@@ -101,6 +101,16 @@ class VectorStore:
         vectors = np.zeros((len(rows), len(query)), np.float32)
         vectors[embedded] = self._restore(chunks)
         return vectors
+
+    def _eligible(self, allowed: np.ndarray) -> np.ndarray:
+        """Which chunks belong to an allowed row."""
+        eligible = np.zeros(len(self._owners), bool)
+        mostly_allowed = np.count_nonzero(allowed) * 2 > len(allowed)
+        if mostly_allowed:
+            eligible = self._owners.values != NO_ROW
+        exceptions, _ = self._chunks_of((allowed != mostly_allowed).nonzero()[0])
+        eligible[exceptions] = not mostly_allowed
+        return eligible
 
     def _chunks_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         counts = self.chunk_counts.values[rows].astype(np.int64)

@@ -11,13 +11,16 @@ Features = dict[str, np.ndarray]
 
 # "Today" and "recently" are often figures of speech, so a period that is not over counts less.
 _ONGOING_PERIOD = 0.4
+# Stores much larger than any that the ranker was fitted on are treated as this size.
+_LARGEST_STORE = 10_000
 
 
 def word_features(candidates: Candidates, matches: Matches, threads: Threads) -> Features:
     features = _term_features(candidates, matches)
-    features |= _context_features(candidates, matches, threads, features["bm25"])
+    features |= _context_features(candidates, matches, threads)
     features |= _card_features(candidates, matches)
     features |= _date_features(candidates)
+    features |= _chance_features(candidates, features["other_language"])
     return features
 
 
@@ -27,36 +30,35 @@ def _term_features(candidates: Candidates, matches: Matches) -> Features:
     matched = held @ weights
     bm25 = candidates.bm25
     better_count = len(bm25) - np.sort(bm25).searchsorted(bm25, "right")
-    by_sentence = query.sentences * terms.all_weights
-    sentences = held @ by_sentence[:, terms.columns].T / (by_sentence.sum(axis=1) + 1)
+    # A request of several sentences usually ends with what it wants.
+    closing = terms.all_weights * query.in_last_sentence
+    closing_lead = held @ closing[terms.columns] / (closing.sum() + 1) - matched / (total + 1)
     identifiers = terms.all_weights * query.is_identifier
     earliness = np.exp(matches.first_positions / (-0.3 * matches.lengths[:, None] - 1))
     return {
         "coverage": matched / total,
         "term_share": held @ query.importance[terms.columns] / query.importance.sum(),
         "matched_weight": np.log1p(matched),
-        "bm25": bm25 / (bm25.max() + 0.1 * total),
         "bm25_rank": -np.log(2 + better_count),
-        "best_sentence": sentences.max(axis=1),
-        "last_sentence": sentences[:, -1],
+        "last_sentence": np.maximum(closing_lead, 0),
         "phrase": matches.pair_counts / max(len(query.pairs), 1),
         "identifier": held @ identifiers[terms.columns] / max(identifiers.sum(), 1),
         "density": matched / (np.sqrt(matches.lengths) + 1),
         "early_match": earliness @ weights / (matched.max() + 0.1 * total),
-        "subject": _subject(matches),
+        "subject": _subject(matches, query.opening_positions[terms.columns]),
     }
 
 
-def _subject(matches: Matches) -> np.ndarray:
+def _subject(matches: Matches, opening_positions: np.ndarray) -> np.ndarray:
     """Whether a card is filed under the first term of the query that cards often open with."""
-    opens_with = matches.first_positions == 0
+    opens_with = matches.first_positions == opening_positions
     shares = opens_with.sum(axis=0) / (matches.held.sum(axis=0) + 2)
     labels = (shares > 0.3).nonzero()[0][:1]
     return opens_with[:, labels] @ shares[labels]
 
 
 def _context_features(
-    candidates: Candidates, matches: Matches, threads: Threads, bm25: np.ndarray
+    candidates: Candidates, matches: Matches, threads: Threads
 ) -> Features:
     """A neighbour counts only for terms that the card lacks, so a complete card gains nothing."""
     terms, held = candidates.terms, matches.held
@@ -68,7 +70,6 @@ def _context_features(
         "terms_before": (around[:REACH].any(axis=0) * lacking).sum(axis=1) * threads.reliance,
         "terms_around": from_around * threads.reliance,
         "answers_match": around[REACH - 1] @ weights * threads.follows_question,
-        "thread_bm25": (threads.together * bm25).max(axis=1),
         "opens_thread": threads.opens * threads.reliance,
     }
 
@@ -83,6 +84,18 @@ def _card_features(candidates: Candidates, matches: Matches) -> Features:
         "ends_asking": marks & traits.ENDS_ASKING > 0,
         "first_person": marks & traits.FIRST_PERSON > 0,
         "other_language": marks & traits.CJK != query.is_cjk,
+    }
+
+
+def _chance_features(candidates: Candidates, other_language: np.ndarray) -> Features:
+    """What makes a match likelier to be a coincidence. These bear on confidence, not on order."""
+    terms = candidates.terms
+    total = terms.all_weights.sum()
+    size = np.full(len(other_language), np.log10(min(candidates.shelf.size, _LARGEST_STORE)))
+    return {
+        "store_size": size,
+        "query_weight": np.full(len(size), np.log1p(total)),
+        "unknown_terms": (1 - terms.weights.sum() / total) * size * ~other_language,
     }
 
 

@@ -1,0 +1,101 @@
+"""Fits the ranker's weights, and reports how they do on projects left out of the fit.
+
+python -m benchmarks.fit_ranker DATA_FOLDER [--write] [--folds-to FOLDER]
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from benchmarks.datasets import DataSet
+from benchmarks.fitting.report import Outcome, outcome_of, print_details, print_targets
+from benchmarks.fitting.training import fit
+from benchmarks.fitting.trials import FOLDS, Trial, load_sets, project_folds, run_trials
+from benchmarks.fitting.vector_cache import CachingEncoder
+from memory.embedding.loading import load_encoder
+from memory.search.weights import SHIPPED_WEIGHTS, ModeWeights, Weights, load_weights, save_weights
+
+DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+
+
+def main() -> None:
+    options = _parse_arguments()
+    sets = load_sets(options.data)
+    encoder = CachingEncoder(load_encoder(options.model, print), options.cache)
+    final: Weights = {}
+    by_fold: dict[object, Weights] = {fold: {} for fold in range(FOLDS)}
+    outcomes: dict[str, list[Outcome]] = {}
+    for mode, mode_encoder in ("hybrid", encoder), ("keyword", None):
+        trials = run_trials(sets, mode_encoder)
+        if options.measure_only:
+            outcomes[mode] = [outcome_of(trial, load_weights()[mode]) for trial in trials]
+            continue
+        final[mode] = fit(trials)
+        outcomes[mode], fitted = _leave_out(trials, lambda trial: trial.fold)
+        for fold, weights in fitted.items():
+            by_fold[fold][mode] = weights
+        if options.details:
+            print(f"\n{mode}, each data set left out")
+            print_details(_leave_out(trials, lambda trial: trial.data_set)[0])
+
+    method = "current weights" if options.measure_only else "each project left out"
+    for mode in outcomes if options.details else ():
+        print(f"\n{mode}, {method}")
+        print_details(outcomes[mode])
+    print(f"\nTargets, {method}")
+    print_targets(outcomes["hybrid"], outcomes["keyword"])
+    if options.write:
+        save_weights(final, SHIPPED_WEIGHTS)
+    if options.folds_to:
+        _write_folds(options.folds_to, sets, by_fold)
+
+
+def _leave_out(
+    trials: Sequence[Trial], group_of: Callable[[Trial], object]
+) -> tuple[list[Outcome], dict[object, ModeWeights]]:
+    """Judge each trial by weights that were fitted without its group."""
+    fitted = {
+        group: fit([trial for trial in trials if group_of(trial) != group])
+        for group in dict.fromkeys(map(group_of, trials))
+    }
+    return [outcome_of(trial, fitted[group_of(trial)]) for trial in trials], fitted
+
+
+def _write_folds(folder: Path, sets: Sequence[DataSet], by_fold: dict[object, Weights]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    left_out: dict[str, list[str]] = {}
+    for data_set in sets:
+        for project, fold in project_folds(data_set).items():
+            left_out.setdefault(f"fold-{fold}.json", []).append(project)
+    for fold, weights in by_fold.items():
+        save_weights(weights, folder / f"fold-{fold}.json")
+    (folder / "folds.json").write_text(json.dumps(left_out, indent=2) + "\n", encoding="utf-8")
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=(__doc__ or "").partition("\n")[0])
+    parser.add_argument("data", type=Path, help="the folder of labelled sets")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--write", action="store_true", help="replace the shipped weights")
+    parser.add_argument("--folds-to", type=Path, help="write each fold's weights to this folder")
+    parser.add_argument("--details", action="store_true", help="report every set and store size")
+    parser.add_argument(
+        "--measure-only", action="store_true", help="measure the current weights without fitting"
+    )
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=user_cache_path("memsea") / "benchmarks",
+        help="where vectors are kept between runs",
+    )
+    options = parser.parse_args()
+    if options.measure_only and (options.write or options.folds_to):
+        parser.error("--measure-only fits nothing, so it has no weights to write")
+    return options
+
+
+if __name__ == "__main__":
+    main()

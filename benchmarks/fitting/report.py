@@ -1,0 +1,115 @@
+"""Measures fitted weights on trials."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from benchmarks.datasets import LABELLED_SETS
+from benchmarks.fitting.training import INJECTION_THRESHOLD
+from benchmarks.fitting.trials import AGENT_NOTES, Trial
+from memory.search.ranker import judge
+from memory.search.weights import ModeWeights
+
+# A project's defaults, and an estimate of how its relevant block is filled.
+_HALF_LIFE_DAYS = 180
+_BLOCK_CARDS = 5
+_BLOCK_CHARACTERS = 1_200
+_LABEL_CHARACTERS = 50
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: Trial
+    top_ten: list[int]
+    injected: list[int]
+
+    def recall(self) -> float:
+        return len(set(self.top_ten) & set(self.trial.relevant)) / len(self.trial.relevant)
+
+    def reciprocal_rank(self) -> float:
+        places = [place for place, pk in enumerate(self.top_ten, 1) if pk in self.trial.relevant]
+        return 1 / places[0] if places else 0
+
+    def injects_answer(self) -> float:
+        return not set(self.injected).isdisjoint(self.trial.relevant)
+
+    def injects_anything(self) -> float:
+        return bool(self.injected)
+
+    def injected_count(self) -> float:
+        return len(self.injected)
+
+
+def outcome_of(trial: Trial, weights: ModeWeights) -> Outcome:
+    hits = judge(trial.evidence, weights, trial.now, 10, _HALF_LIFE_DAYS) if trial.evidence else []
+    injected, room = [], _BLOCK_CHARACTERS
+    for hit in hits[:_BLOCK_CARDS]:
+        room -= _LABEL_CHARACTERS + len(trial.texts[hit.pk])
+        if hit.score >= INJECTION_THRESHOLD and room >= 0:
+            injected.append(hit.pk)
+    return Outcome(trial, [hit.pk for hit in hits], injected)
+
+
+def print_targets(hybrid: Sequence[Outcome], keyword: Sequence[Outcome]) -> None:
+    rows = {
+        "locomo recall@10": _answerable(hybrid, Outcome.recall, "locomo"),
+        "memdaily-zh recall@10": _answerable(hybrid, Outcome.recall, "memdaily-zh"),
+        "cmrc-zh MRR@10": _answerable(hybrid, Outcome.reciprocal_rank, "cmrc-zh"),
+        "dupbugs recall@10": _answerable(hybrid, Outcome.recall, "dupbugs"),
+        "locomo recall@10, keyword only": _answerable(keyword, Outcome.recall, "locomo"),
+        "locomo answer injected": _answerable(hybrid, Outcome.injects_answer, "locomo"),
+        "off-topic injected, 20 cards": _off_topic(hybrid, LABELLED_SETS, "20"),
+        "off-topic injected, whole projects": _off_topic(hybrid, LABELLED_SETS, "whole"),
+    }
+    for name, figure in rows.items():
+        print(f"{name:36}{figure}")
+
+
+def print_details(outcomes: Sequence[Outcome]) -> None:
+    columns = "recall", "MRR", "injected", "cards", "other-set", "everyday", "near-miss"
+    print(f"{'':24}", *(f"{column:>9}" for column in columns))
+    measures = Outcome.recall, Outcome.reciprocal_rank, Outcome.injects_answer
+    for name, store in dict.fromkeys((o.trial.data_set, o.trial.store) for o in outcomes):
+        figures = [
+            *(_answerable(outcomes, m, name, store) for m in (*measures, Outcome.injected_count)),
+            *(_off_topic(outcomes, [name], store, [category]) for category in columns[-3:]),
+        ]
+        print(f"{name + ' ' + store:24}", *(f"{figure:>9}" for figure in figures))
+    notes = [o for o in outcomes if o.trial.data_set == AGENT_NOTES and o.trial.relevant]
+    for category in sorted({o.trial.category for o in notes}):
+        figure = _mean(o.injects_answer() for o in notes if o.trial.category == category)
+        print(f"{AGENT_NOTES}, {category}: answer injected {figure}")
+
+
+def _answerable(
+    outcomes: Sequence[Outcome],
+    measure: Callable[[Outcome], float],
+    data_set: str,
+    store: str = "whole",
+) -> str:
+    return _mean(
+        measure(outcome)
+        for outcome in outcomes
+        if outcome.trial.relevant
+        and (outcome.trial.data_set, outcome.trial.store) == (data_set, store)
+    )
+
+
+def _off_topic(
+    outcomes: Sequence[Outcome],
+    data_sets: Sequence[str],
+    store: str,
+    categories: Sequence[str] = ("other-set", "everyday"),
+) -> str:
+    return _mean(
+        outcome.injects_anything()
+        for outcome in outcomes
+        if outcome.trial.category in categories
+        and outcome.trial.data_set in data_sets
+        and outcome.trial.store == store
+    )
+
+
+def _mean(values: Iterable[float]) -> str:
+    listed = list(values)
+    return f"{fmean(listed):.3f}" if listed else "-"
