@@ -9,6 +9,9 @@ from memsea import __version__
 from memsea.core.cards import MAX_BODY_BYTES
 from memsea.home import home
 
+# Set before NumPy loads. On a busy machine its threads make a search ten times slower.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 MEMSEA_HOME = home()
 MEMSEA_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 MEMSEA_PUBLIC_URL = environment.url("MEMSEA_PUBLIC_URL", "https", "http").rstrip("/")

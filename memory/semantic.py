@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from django.conf import settings
 
 from memory.embedding.encoder import Encoder, ModelUnavailable
-from memory.embedding.loading import load_encoder, semantic_installed
+from memory.embedding.loading import NOT_INSTALLED, load_encoder, semantic_installed
 from memory.search.calibration import Calibration, calibrate
 
 logger = logging.getLogger(__name__)
@@ -62,8 +62,7 @@ def _initial_status() -> Status:
     if settings.MEMSEA_MODEL.lower() == "off":
         return Status("off", "Search is by keyword only. Unset MEMSEA_MODEL to search by meaning.")
     if not semantic_installed():
-        fix = 'pip install ".[semantic]" in Memsea\'s source folder'
-        return Status("off", f"Search is by keyword only. To search by meaning too: {fix}.")
+        return Status("off", f"Search is by keyword only. {NOT_INSTALLED}")
     return Status("loading", "Search is by keyword only until the model has loaded.")
 
 

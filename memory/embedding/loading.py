@@ -20,6 +20,7 @@ from memory.embedding.source import space_of
 logger = logging.getLogger(__name__)
 
 SEMANTIC_PACKAGES = ("onnx", "onnxruntime", "sentence_transformers", "tokenizers")
+NOT_INSTALLED = 'To search by meaning, run pip install ".[semantic]" in your copy of Memsea.'
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 # The libraries read these as they load, here and in the child.
 LIBRARY_SETTINGS = {
@@ -37,9 +38,7 @@ def semantic_installed() -> bool:
 def load_encoder(model: str, report: Callable[[str], None] = lambda line: None) -> Encoder:
     """Load a model by hub name or folder, preparing it on first use. Raises ModelUnavailable."""
     if not semantic_installed():
-        raise ModelUnavailable(
-            "Search by meaning is not installed. Run: pip install 'memsea[semantic]'"
-        )
+        raise ModelUnavailable(NOT_INSTALLED)
     os.environ.update(LIBRARY_SETTINGS)
     try:
         source, folder = _locate(model)

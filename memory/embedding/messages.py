@@ -51,5 +51,5 @@ def file_trouble(error: OSError) -> ModelUnavailable:
 def broken_install(error: ImportError) -> ModelUnavailable:
     return ModelUnavailable(
         f"A library for search by meaning does not load ({summarise(error)}). "
-        "Run: pip install --force-reinstall 'memsea[semantic]'"
+        "Install Memsea again in a new environment."
     )

@@ -143,4 +143,4 @@ def test_a_cache_that_cannot_be_written(tiny_source, models):
 def test_without_the_semantic_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert not loading.semantic_installed()
-    assert "memsea[semantic]" in str(failure_of(NAME))
+    assert ".[semantic]" in str(failure_of(NAME))
