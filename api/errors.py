@@ -28,12 +28,16 @@ class Error(msgspec.Struct):
         return cls(Problem(error.code, error.message, error.details))
 
 
-def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
-    if isinstance(error, MemseaError):
-        return _response(error)
+def as_refusal(error: Exception) -> MemseaError | None:
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("The database is unavailable: %s", error)
-        return _response(Unavailable("The database is unavailable. Try again shortly."))
+        return Unavailable("The database is unavailable. Try again shortly.")
+    return error if isinstance(error, MemseaError) else None
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    if refusal := as_refusal(error):
+        return _response(refusal)
     if isinstance(error, APIException):
         code = "method_not_allowed" if isinstance(error, MethodNotAllowed) else error.default_code
         return _response(MemseaError(str(error.detail), code=code), status=error.status_code)

@@ -20,7 +20,7 @@ def paginate(
     if query.cursor:
         rows = beyond(rows, field, *_read_cursor(query.cursor), descending=descending)
     else:
-        rows = rows.order_by(ordering, "-pk" if descending else "pk")
+        rows = in_order(rows, ordering)
     page = list(rows[: query.limit + 1])
     if len(page) <= query.limit:
         return page, None
@@ -28,6 +28,10 @@ def paginate(
     parameters = request.query_params.copy()
     parameters["cursor"] = f"{getattr(last, field):%Y%m%dT%H%M%S.%f}_{last.pk}"
     return page[:-1], f"{request.path}?{parameters.urlencode()}"
+
+
+def in_order(rows: QuerySet, ordering: str) -> QuerySet:
+    return rows.order_by(ordering, "-pk" if ordering.startswith("-") else "pk")
 
 
 def _read_cursor(cursor: str) -> tuple[datetime, int]:

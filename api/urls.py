@@ -1,5 +1,6 @@
 from django.urls import include, path, re_path
 
+from api.mcp.view import McpView
 from api.views import cards, projects, recall, server
 
 project_routes = [
@@ -23,5 +24,7 @@ urlpatterns = [
     path("api/v1/me/", server.MeView.as_view()),
     path("api/v1/schema/", server.SchemaView.as_view()),
     path("healthz", server.HealthView.as_view()),
+    path("mcp", McpView.as_view()),
+    path("mcp/", McpView.as_view()),
     re_path(r"^api/", server.UnknownRouteView.as_view()),
 ]

@@ -8,10 +8,14 @@ import django_filters
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import JSONField, Lookup, QuerySet
+from django.http import QueryDict
 from django.utils import timezone
 
+from accounts.access import Grant
 from memory.digests import thread_digest
 from memory.models import KIND_CHOICES, Card, State, unexpired
+from memory.queries import cards_in
+from memory.stores import read_store
 from memsea.core.cards import MAX_TAGS
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import in_utc, parse_moment, split_tags
@@ -118,3 +122,12 @@ class CardFilter(django_filters.FilterSet):
 
     def in_thread(self, rows: QuerySet[Card], name: str, thread: str) -> QuerySet[Card]:
         return rows.filter(thread_digest=thread_digest(thread))
+
+
+def filter_cards(grant: Grant, parameters: QueryDict) -> QuerySet[Card]:
+    store = read_store(grant)
+    filters = CardFilter(parameters, cards_in(store))
+    with timezone.override(store.zone):
+        for field, causes in filters.errors.items():
+            raise InvalidInput.of_field(field, causes[0])
+    return filters.qs

@@ -1,4 +1,3 @@
-from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -8,21 +7,23 @@ from api.pagination import paginate
 from api.schema import documented
 from api.views.base import ProjectView
 from memory import queries
-from memory.filters import CardFilter
+from memory.filters import CardFilter, filter_cards
 from memory.services.change import archive_card, edit_card, forget_card, restore_card
 from memory.services.create import create_card, create_cards
 from memory.services.receipts import Written
-from memory.stores import read_store
 from memsea.core.cards import Card, CardEdit, NewCard, Tombstone
-from memsea.core.errors import InvalidInput, MemseaError
+from memsea.core.errors import MemseaError
 from memsea.core.parsing import parse
 
 
-def saved(written: Written) -> Response:
-    reply = shapes.extend(
+def saved_card(written: Written) -> shapes.SavedCard:
+    return shapes.extend(
         written.card, shapes.SavedCard, outcome=written.outcome, redactions=written.redactions
     )
-    return Response(reply, status=201 if written.outcome == "created" else 200)
+
+
+def saved(written: Written) -> Response:
+    return Response(saved_card(written), status=201 if written.outcome == "created" else 200)
 
 
 class CardsView(ProjectView):
@@ -30,12 +31,8 @@ class CardsView(ProjectView):
     def get(self, request: Request, project: str) -> Response:
         """List cards, newest first."""
         query = self.query(shapes.ListQuery, besides=CardFilter.base_filters)
-        store = read_store(self.grant)
-        filters = CardFilter(request.query_params, queries.cards_in(store))
-        with timezone.override(store.zone):
-            for field, causes in filters.errors.items():
-                raise InvalidInput.of_field(field, causes[0])
-        page, following = paginate(request, filters.qs, query, query.ordering)
+        rows = filter_cards(self.grant, request.query_params)
+        page, following = paginate(request, rows, query, query.ordering)
         return Response(shapes.CardPage([card.as_data(project) for card in page], following))
 
     @documented(

@@ -1,7 +1,10 @@
+from typing import Any
+
 from msgspec import UNSET
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.access import Grant
 from api import shapes
 from api.schema import documented
 from api.views.base import ProjectView
@@ -13,16 +16,20 @@ from memsea.core.injection import stamp
 from memsea.core.requests import ContextRequest, SearchRequest, parse_search
 
 
+def search_results(grant: Grant, data: Any) -> shapes.SearchResults:
+    answer = search(grant, parse_search(data))
+    hits = [
+        shapes.extend(card, shapes.Hit, score=score, explain=explanation or UNSET)
+        for card, score, explanation in answer.found
+    ]
+    return shapes.SearchResults(hits, answer.status.mode, answer.status.detail)
+
+
 class SearchView(ProjectView):
     @documented("search", shapes.SearchResults, body=SearchRequest)
     def post(self, request: Request, project: str) -> Response:
         """Find the cards that best answer a query."""
-        answer = search(self.grant, parse_search(request.data))
-        hits = [
-            shapes.extend(card, shapes.Hit, score=score, explain=explanation or UNSET)
-            for card, score, explanation in answer.found
-        ]
-        return Response(shapes.SearchResults(hits, answer.status.mode, answer.status.detail))
+        return Response(search_results(self.grant, request.data))
 
 
 class ContextView(ProjectView):

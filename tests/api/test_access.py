@@ -50,7 +50,7 @@ def test_every_route_is_closed_unless_listed(card, client):
     for path in paths - OPEN_PATHS:
         for method in "GET", "POST", "PATCH", "DELETE", "OPTIONS":
             response = client.generic(method, path, follow=False)
-            if path.startswith("/api/"):
+            if path.startswith(("/api/", "/mcp")):
                 assert response.status_code == 401, (method, path)
             elif response.status_code == 302:
                 assert response.url.startswith("/admin/"), (method, path)

@@ -1,0 +1,88 @@
+"""The tools that save, change and erase memories."""
+
+from memsea.core.errors import InvalidInput
+from memsea.mcp import replies
+from memsea.mcp.arguments import KIND, array, flag, integer, record, text
+from memsea.mcp.backend import Backend, Json
+from memsea.mcp.tool import HIT_PROJECT, Call, Tool
+
+BODY = text("Clear without this chat: name things and say why.")
+PINNED = flag("Send it to every session. Rarely.")
+TARGET = text("Omit for the current one. `personal` is for preferences that hold everywhere.")
+
+_FIELD_OF = {
+    "body": "text",
+    "evidenceDate": "occurred_at",
+    "expiresAt": "expires_at",
+    "expectedVersion": "expected_version",
+}
+_ARGUMENT_OF = {field: argument for argument, field in _FIELD_OF.items()}
+
+
+def remember(call: Call[Backend]) -> Json:
+    fields = {_FIELD_OF.get(name, name): value for name, value in call.arguments.items()}
+    project = call.project
+    if "id" in fields:
+        project, fields["id"] = call.locate(fields["id"])
+    try:
+        return replies.saved(_add_or_edit(call.backend, project, fields))
+    except InvalidInput as error:
+        if (argument := _ARGUMENT_OF.get(error.details.get("field", ""))) is None:
+            raise
+        raise InvalidInput.of_field(argument, error.details["cause"], code=error.code) from None
+
+
+def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
+    version = fields.pop("expected_version", 0)
+    if not version:
+        return backend.add(project, fields)
+    if "id" not in fields:
+        raise InvalidInput.of_field("id", "is required with expectedVersion")
+    if fields.pop("supersedes", None):
+        raise InvalidInput.of_field("supersedes", "is for a new memory, not for an edit")
+    return backend.edit(project, fields.pop("id"), fields | {"expected_version": version})
+
+
+def forget(call: Call[Backend]) -> Json:
+    project, card_id = call.locate(call.arguments["id"])
+    written = call.backend.forget(project, card_id, call.arguments["expectedVersion"])
+    return {"id": card_id, "project": project} | replies.fate(written)
+
+
+TOOLS = {
+    "remember": Tool(
+        handler=remember,
+        effect="adds",
+        description="Save one lasting fact, decision, preference or pitfall for later sessions and "
+        "other agents. No secrets or passing state. To fix a memory, give its id, project and "
+        "expectedVersion. When a fact has changed, save the new one with supersedes. Check "
+        "syncStatus.",
+        properties={
+            "body": BODY,
+            "title": text(),
+            "kind": KIND,
+            "tags": array(text()),
+            "sources": array(text(), "Files, URLs or commits that back it."),
+            "pinned": PINNED,
+            "supersedes": array(
+                record({"id": text(), "version": integer()}, ["id", "version"]),
+                "Memories of the same project that this one replaces.",
+            ),
+            "evidenceDate": text("When it was true, ISO 8601; default now."),
+            "expiresAt": text("ISO 8601."),
+            "id": text(),
+            "expectedVersion": integer("The version you read; omit to create.", minimum=0),
+            "project": TARGET,
+        },
+        required=["body"],
+    ),
+    "forget": Tool(
+        handler=forget,
+        effect="erases",
+        description="Erase a memory and its history for good. Only when the user asks; supersede "
+        "one that is merely out of date.",
+        properties={"id": text(), "expectedVersion": integer("The version you read.", minimum=0)}
+        | HIT_PROJECT,
+        required=["id", "expectedVersion"],
+    ),
+}
