@@ -17,6 +17,13 @@ from memsea.core.cards import (
     Version,
 )
 from memsea.core.parsing import Request
+from memsea.core.requests import ProjectSettings
+
+Cursors = Annotated[dict[str, str], Meta(description="Where each project's change feed ends.")]
+
+
+class BulkQuery(Request):
+    full: Annotated[bool, Meta(description="Return whole cards.")] = False
 
 
 class Bulk(Request):
@@ -25,6 +32,7 @@ class Bulk(Request):
 
 class BulkCard(NewCard, kw_only=True):
     idempotency_key: Annotated[str, Meta(min_length=1, max_length=255)] | None = None
+    id_if_new: Annotated[bool, Meta(description="Look for a duplicate despite `id`.")] = False
 
 
 class BulkBody(Request):
@@ -68,10 +76,10 @@ class Health(Struct):
 
 class Identity(Struct, kw_only=True):
     namespace: str
-    namespace_uid: str
     user: str
     role: str
     agent: str
+    agent_uid: Annotated[str, Meta(description="Unique across servers; survives renaming.")]
     access: Literal["ro", "rw"]
     projects: Annotated[list[str] | None, Meta(description="Null for all.")]
 
@@ -97,13 +105,18 @@ class BulkSaved(Struct):
     redactions: list[Redaction]
 
 
+class BulkRefused(Error):
+    status: int
+
+
 class BulkResults(Struct):
-    results: list[Annotated[Any, any_of(BulkSaved, Error)]]
+    results: list[Annotated[Any, any_of(BulkSaved, SavedCard, BulkRefused)]]
 
 
 class CardPage(Struct):
     results: list[Card]
     next: str | None
+    cursors: Cursors
 
 
 class Revision(Card, kw_only=True):
@@ -128,6 +141,7 @@ class SearchResults(Struct):
     results: list[Hit]
     mode: Mode
     notice: Annotated[str, Meta(description="Why the mode is `keyword`, and the fix.")]
+    cursors: Cursors
 
 
 class InjectedCard(Card, kw_only=True):
@@ -147,12 +161,14 @@ class Context(Struct):
     text: str
     mode: Mode
     notice: str
+    cursors: Cursors
 
 
 class Changes(Struct):
     results: list[Annotated[Any, any_of(Card, Tombstone)]]
     cursor: str
     more: bool
+    settings: Annotated[ProjectSettings, Meta(description="Those that are not the default.")]
 
 
 class Stats(Struct, kw_only=True):

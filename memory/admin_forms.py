@@ -109,8 +109,7 @@ class CardForm(CardFields):
         try:
             self.note(edit_card(grant, card.key, changes | {"expected_version": version}))
         except Conflict:
-            self.data = self.data.copy()
-            self.data["expected_version"] = card.version  # type: ignore[index]
+            self.data = dict(self.data.items()) | {"expected_version": card.version}
             raise Conflict(
                 f"{card.current.author} changed this card meanwhile: see its history below. "
                 "Save again to replace that version with this one."

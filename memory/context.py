@@ -10,7 +10,7 @@ from memory.models import Store
 from memory.queries import recallable
 from memory.search.index import Filters
 from memory.search.service import find, with_also
-from memory.stores import read_store
+from memory.stores import cursors_of, read_store
 from memsea.core import injection
 from memsea.core.cards import Card
 from memsea.core.requests import parse_context
@@ -22,6 +22,7 @@ MAX_PINNED = 2000
 class Context(NamedTuple):
     injection: injection.Injection
     scores: dict[str, float]  # by stamp
+    cursors: dict[str, str]
 
 
 def build_context(grant: Grant, data: Any) -> Context:
@@ -33,7 +34,7 @@ def build_context(grant: Grant, data: Any) -> Context:
     chosen = injection.choose(source, request, sent=sent, project=grant.project, zone=store.zone)
     if request.session and (sent is None or chosen.text):
         sessions.record_sent(grant, request.session, (sent or set()) | chosen.stamps())
-    return Context(chosen, source.scores)
+    return Context(chosen, source.scores, cursors_of(source.stores))
 
 
 class _StoredCards:

@@ -11,11 +11,9 @@ from django.db.models import JSONField, Lookup, QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 
-from accounts.access import Grant
 from memory.digests import thread_digest
-from memory.models import KIND_CHOICES, Card, State, unexpired
+from memory.models import KIND_CHOICES, Card, State, Store, unexpired
 from memory.queries import cards_in
-from memory.stores import read_store
 from memsea.core.cards import MAX_TAGS
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import in_utc, parse_moment, split_tags
@@ -124,8 +122,7 @@ class CardFilter(django_filters.FilterSet):
         return rows.filter(thread_digest=thread_digest(thread))
 
 
-def filter_cards(grant: Grant, parameters: QueryDict) -> QuerySet[Card]:
-    store = read_store(grant)
+def filter_cards(store: Store, parameters: QueryDict) -> QuerySet[Card]:
     filters = CardFilter(parameters, cards_in(store))
     with timezone.override(store.zone):
         for field, causes in filters.errors.items():

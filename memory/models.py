@@ -46,6 +46,9 @@ class Store(models.Model):
     def __str__(self) -> str:
         return str(self.project)
 
+    def cursor_at(self, change: int) -> str:
+        return f"{self.epoch}.{change}" if change else "0.0"
+
     @property
     def settings(self) -> ProjectSettings:
         return msgspec.convert(self.overrides, ProjectSettings)

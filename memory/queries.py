@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
+from msgspec import structs
 
 from accounts.access import Grant
 from memory import semantic, vectors
@@ -13,6 +14,7 @@ from memory.refusals import forgotten, not_found
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.errors import Conflict, InvalidInput
+from memsea.core.requests import ProjectSettings
 
 
 def cards_in(store: Store) -> QuerySet[Card]:
@@ -56,6 +58,7 @@ class Changes(NamedTuple):
     results: list[cards.Card | cards.Tombstone]
     cursor: str
     more: bool
+    settings: ProjectSettings
 
 
 def changes_since(grant: Grant, cursor: str, limit: int) -> Changes:
@@ -73,8 +76,9 @@ def changes_since(grant: Grant, cursor: str, limit: int) -> Changes:
     page = rows[:limit]
     return Changes(
         [card.as_data_or_tombstone(grant.project) for card in page],
-        f"{store.epoch or 0}.{page[-1].change if page else position}",
+        store.cursor_at(page[-1].change if page else position),
         more=len(rows) > limit,
+        settings=structs.replace(store.settings, time_zone=store.zone.key),
     )
 
 

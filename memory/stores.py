@@ -17,6 +17,11 @@ def read_store(grant: Grant) -> Store:
     return next(iter(stores_of(grant)), None) or Store(project_id=0, epoch="")
 
 
+def cursors_of(stores: dict[str, Store]) -> dict[str, str]:
+    """Where each project's feed ends, so that a client can tell whether its replica is behind."""
+    return {project: store.cursor_at(store.last_change) for project, store in stores.items()}
+
+
 def create_store(grant: Grant) -> None:
     project, _ = Project.objects.get_or_create(**grant.project_fields())
     Store.objects.get_or_create(project=project)

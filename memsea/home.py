@@ -8,12 +8,17 @@ def home() -> Path:
     return Path(os.environ.get("MEMSEA_HOME") or "~/.memsea").expanduser().absolute()
 
 
+def make_private_folder(path: Path) -> None:
+    """The home, or a folder in it."""
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 def write_private(path: Path, text: str) -> None:
     """Replace a file atomically with one that only this user can read."""
     import tempfile  # slow to import, and most commands write nothing
 
-    home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private_folder(path.parent)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
         draft.write(text)
         draft.flush()

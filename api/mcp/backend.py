@@ -18,6 +18,7 @@ from memory import queries
 from memory.filters import filter_cards
 from memory.services.change import edit_card, forget_card
 from memory.services.create import create_card
+from memory.stores import read_store
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL
 from memsea.core.parsing import parse
@@ -44,7 +45,7 @@ class ServerBackend:
         query = parse(paging, shapes.ListQuery)
 
         def first_page(grant: Grant) -> Json:
-            rows = filter_cards(grant, QueryDict(urlencode(filters, doseq=True)))
+            rows = filter_cards(read_store(grant), QueryDict(urlencode(filters, doseq=True)))
             page = in_order(rows, query.ordering)[: query.limit]
             return {"results": [card.as_data(project) for card in page]}
 

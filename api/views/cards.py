@@ -1,3 +1,4 @@
+from msgspec import Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -11,6 +12,7 @@ from memory.filters import CardFilter, filter_cards
 from memory.services.change import archive_card, edit_card, forget_card, restore_card
 from memory.services.create import create_card, create_cards
 from memory.services.receipts import Written
+from memory.stores import cursors_of, read_store
 from memsea.core.cards import Card, CardEdit, NewCard, Tombstone
 from memsea.core.errors import MemseaError
 from memsea.core.parsing import parse
@@ -31,9 +33,11 @@ class CardsView(ProjectView):
     def get(self, request: Request, project: str) -> Response:
         """List cards, newest first."""
         query = self.query(shapes.ListQuery, besides=CardFilter.base_filters)
-        rows = filter_cards(self.grant, request.query_params)
+        store = read_store(self.grant)
+        rows = filter_cards(store, request.query_params)
         page, following = paginate(request, rows, query, query.ordering)
-        return Response(shapes.CardPage([card.as_data(project) for card in page], following))
+        results = [card.as_data(project) for card in page]
+        return Response(shapes.CardPage(results, following, cursors_of({project: store})))
 
     @documented(
         "create_card", {201: shapes.SavedCard, 200: shapes.SavedCard}, body=NewCard, writes=True
@@ -44,17 +48,27 @@ class CardsView(ProjectView):
 
 
 class BulkView(ProjectView):
-    @documented("create_cards", shapes.BulkResults, body=shapes.BulkBody, writes=True)
+    @documented(
+        "create_cards",
+        shapes.BulkResults,
+        body=shapes.BulkBody,
+        query=shapes.BulkQuery,
+        writes=True,
+    )
     def post(self, request: Request, project: str) -> Response:
         """Save many cards in one transaction. A refused card does not stop the others."""
+        full = self.query(shapes.BulkQuery).full
         items = parse(request.data, shapes.Bulk).cards
-        results = [
-            Error.of(each)
-            if isinstance(each, MemseaError)
-            else shapes.BulkSaved(each.outcome, each.card.id, each.card.version, each.redactions)
-            for each in create_cards(self.grant, items, idempotency_key=self.idempotency_key)
-        ]
-        return Response(shapes.BulkResults(results))
+
+        def result(each: Written | MemseaError) -> Struct:
+            if isinstance(each, MemseaError):
+                return shapes.BulkRefused(Error.of(each).error, each.status)
+            if full:
+                return saved_card(each)
+            return shapes.BulkSaved(each.outcome, each.card.id, each.card.version, each.redactions)
+
+        written = create_cards(self.grant, items, idempotency_key=self.idempotency_key)
+        return Response(shapes.BulkResults([result(each) for each in written]))
 
 
 class CardView(ProjectView):

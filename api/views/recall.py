@@ -22,7 +22,7 @@ def search_results(grant: Grant, data: Any) -> shapes.SearchResults:
         shapes.extend(card, shapes.Hit, score=score, explain=explanation or UNSET)
         for card, score, explanation in answer.found
     ]
-    return shapes.SearchResults(hits, answer.status.mode, answer.status.detail)
+    return shapes.SearchResults(hits, answer.status.mode, answer.status.detail, answer.cursors)
 
 
 class SearchView(ProjectView):
@@ -37,7 +37,7 @@ class ContextView(ProjectView):
     def post(self, request: Request, project: str) -> Response:
         """Build the block to send to a model with a prompt."""
         status = semantic.status()
-        chosen, scores = build_context(self.grant, request.data)
+        chosen, scores, cursors = build_context(self.grant, request.data)
 
         def shown(entry: Entry) -> shapes.InjectedCard:
             score = scores.get(stamp(entry.card), UNSET)
@@ -54,5 +54,6 @@ class ContextView(ProjectView):
             text=chosen.text,
             mode=status.mode,
             notice=status.detail,
+            cursors=cursors,
         )
         return Response(reply)

@@ -11,6 +11,7 @@ from api import shapes
 from api.guards import actor_of
 from api.schema import documented
 from memory import semantic
+from memory.digests import digest
 from memsea import __version__
 from memsea.core.errors import NotFound
 
@@ -33,10 +34,10 @@ class MeView(APIView):
         member = Member.objects.select_related("namespace", "user").get(pk=actor.member_id or 0)
         identity = shapes.Identity(
             namespace=member.namespace.name,
-            namespace_uid=str(member.namespace.uid),
             user=member.user.get_username(),
             role=member.role,
             agent=actor.name,
+            agent_uid=digest(member.namespace.uid, actor.key),
             access="rw" if actor.can_write else "ro",
             projects=None if actor.projects is None else list(actor.projects),
         )

@@ -13,7 +13,7 @@ from memory.search.index import Filters
 from memory.search.indexes import current_index
 from memory.search.query import parse_query
 from memory.search.ranker import rank
-from memory.stores import read_store
+from memory.stores import cursors_of, read_store
 from memsea.core import cards
 from memsea.core.parsing import in_utc
 from memsea.core.requests import SearchRequest
@@ -28,6 +28,7 @@ class Found(NamedTuple):
 class Answer(NamedTuple):
     found: list[Found]
     status: semantic.Status
+    cursors: dict[str, str]
 
 
 def search(grant: Grant, request: SearchRequest) -> Answer:
@@ -94,4 +95,4 @@ def find(
         for project, hit in best
         if rows[hit.pk].in_recall(now)  # it may have been forgotten since the index was read
     ]
-    return Answer(found, status)
+    return Answer(found, status, cursors_of(stores))

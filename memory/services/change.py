@@ -18,7 +18,7 @@ def edit_card(grant: Grant, key: str, data: Any, *, idempotency_key: str | None 
     edit, redactions = mask_secrets(parse_card(data, CardEdit))
 
     def apply(write: Write) -> tuple[Card, str]:
-        write.enforce_secret_policy(redactions)
+        write.enforce_secret_policy(edit.masked)
         card = write.expect(key, edit.expected_version)
         changes = edit.changes()
         for field in changes.keys() & {"occurred_at", "expires_at"}:

@@ -26,6 +26,8 @@ class _Draft(NamedTuple):
     redactions: list[Redaction]
     claim: Claim | None
     claimed_by_batch: bool = False
+    # Not part of the claim: a client sets it only on a first attempt, before it shows the id.
+    id_if_new: bool = False
 
 
 def create_card(grant: Grant, data: Any, *, idempotency_key: str | None = None) -> Written:
@@ -46,11 +48,13 @@ def create_cards(
         try:
             fields = dict(as_object(item))
             own_key = fields.pop("idempotency_key", None)
+            if not isinstance(id_if_new := fields.pop("id_if_new", False), bool):
+                raise InvalidInput.of_field("id_if_new", "expected bool")
             card, redactions = mask_secrets(parse_card(fields, NewCard))
-            if own_key is not None:
-                return _Draft(card, redactions, claim(grant, own_key, "create", card))
-            shared = claim(grant, idempotency_key, "create", card, len(items), position=position)
-            return _Draft(card, redactions, shared, claimed_by_batch=True)
+            asked = claim(grant, own_key, "create", card) or claim(
+                grant, idempotency_key, "create", card, len(items), position=position
+            )
+            return _Draft(card, redactions, asked, own_key is None, id_if_new)
         except MemseaError as error:
             return error
 
@@ -74,7 +78,7 @@ class _Creation:
         superseded = [old.id for card in new_cards for old in card.supersedes]
         write.load("key", [*(card.id for card in new_cards if card.id), *superseded])
         self.by_content: dict[str, list[Card]] = {}
-        digests = filter(None, map(self._duplicate_digest, new_cards))
+        digests = filter(None, map(self._duplicate_digest, drafts))
         for card in sorted(write.load("content_digest", digests), key=lambda card: card.pk):
             self.by_content.setdefault(card.content_digest, []).append(card)
 
@@ -88,8 +92,8 @@ class _Creation:
         """Every refusal comes before the first change, so a refused card leaves nothing behind."""
         if replayed := self.receipts.replay(draft.claim, draft.redactions):
             return replayed
-        self.write.enforce_secret_policy(draft.redactions)
-        equals = self.by_content.get(self._duplicate_digest(draft.card), [])
+        self.write.enforce_secret_policy(draft.card.masked)
+        equals = self.by_content.get(self._duplicate_digest(draft), [])
         if original := next((card for card in equals if card.in_recall(self.write.now)), None):
             self._enrich(original, draft.card)
             return self.receipts.record(draft.claim, original, "duplicate", draft.redactions)
@@ -97,8 +101,9 @@ class _Creation:
         self.by_content.setdefault(card.content_digest, []).append(card)
         return self.receipts.record(draft.claim, card, "created", draft.redactions)
 
-    def _duplicate_digest(self, new: NewCard) -> str:
-        if new.id or new.thread or new.supersedes:
+    def _duplicate_digest(self, draft: _Draft) -> str:
+        new = draft.card
+        if (new.id and not draft.id_if_new) or new.thread or new.supersedes:
             return ""
         return content_digest(new.text, new.title, new.kind, self.write.in_utc(new.expires_at))
 

@@ -1,6 +1,6 @@
 """The one write path: every change to a card is a revision made inside `writing`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -14,8 +14,7 @@ from memory.digests import content_digest, thread_digest
 from memory.models import AWAITS_VECTOR, Card, Receipt, Revision, State, Store, Vector
 from memory.refusals import forgotten, not_found
 from memory.stores import create_store, stores_of
-from memsea.core.cards import Redaction, enforce_secret_policy
-from memsea.core.errors import Conflict, NotFound
+from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
 
 _REPEATED_ON_CARD = (
@@ -93,8 +92,10 @@ class Write:
     def conflict(self, card: Card, message: str, *, code: str) -> Conflict:
         return Conflict(message, code=code, details={"card": card.as_data(self.grant.project)})
 
-    def enforce_secret_policy(self, redactions: list[Redaction]) -> None:
-        enforce_secret_policy(self.store.settings.secret_policy, redactions)
+    def enforce_secret_policy(self, masked: Sequence[str]) -> None:
+        if masked and self.store.settings.secret_policy == "refuse":
+            cause = "holds a secret, and this project refuses such writes"
+            raise InvalidInput.of_field(masked[0], cause, code="secret_refused")
 
     def in_utc(self, moment: datetime | None) -> datetime | None:
         return moment and in_utc(moment, self.store.zone)

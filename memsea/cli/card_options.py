@@ -14,7 +14,7 @@ def parser_for(name: str, summary: str) -> ArgumentParser:
         _add_content(parser)
     if name in ("search", "list"):
         _add_filters(parser)
-    if name in ("edit", "forget"):
+    if name in ("edit", "pin", "forget"):
         add("--expected-version", type=int, metavar="N", help="default: the current one")
 
     match name:
@@ -70,3 +70,4 @@ def _add_filters(parser: ArgumentParser) -> None:
     add("--author")
     add("--since", metavar="TIME")
     add("--until", metavar="TIME")
+    add("--refresh", action="store_true", help="ask the server even with cache_first")

@@ -1,18 +1,17 @@
-"""The card commands. Each returns the server's reply, and the same for people to read."""
+"""The card commands."""
 
-import json
 import sys
 from argparse import Namespace
 from pathlib import Path
 
-from memsea.cli import display
+from memsea.cli import asking, display
 from memsea.cli.card_options import parser_for
-from memsea.client.configuration import load_connection
-from memsea.client.http import Server
-from memsea.client.memory import Json, Memory
-from memsea.client.project import resolve_project
+from memsea.client.http import Json
+from memsea.client.memory import Memory
+from memsea.client.project import WORKSPACE_FILE, memory_is_off, resolve_project
 from memsea.core.errors import InvalidInput, MemseaError
 
+# A reply, and the same for people to read.
 Output = tuple[Json, str]
 
 CONTENT = ("title", "kind", "tags", "sources", "thread", "occurred_at", "expires_at")
@@ -21,86 +20,84 @@ FILTERS = ("limit", "kind", "tags", "pinned", "thread", "author", "since", "unti
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
     options = parser_for(name, summary).parse_intermixed_args(arguments)
+    memory = Memory(via="cli")
     try:
-        server = Server(load_connection(), via="cli")
-        memory = Memory(server, resolve_project(options.project, Path.cwd()))
-        reply, text = _COMMANDS[name](memory, options)
+        if not options.project and memory_is_off(Path.cwd()):
+            raise InvalidInput(f"{WORKSPACE_FILE} switches memory off here. Name a --project.")
+        options.project = resolve_project(options.project, Path.cwd())
+        if name in _WRITES:
+            display.show_write(_WRITES[name](memory, options), as_json=options.json)
+        else:
+            display.show(*_READS[name](memory, options), as_json=options.json)
     except MemseaError as error:
-        if options.json:
-            problem = {"code": error.code, "message": error.message, "details": error.details}
-            print(json.dumps({"error": problem}, ensure_ascii=False, indent=2))
+        display.show({"error": error.as_dict()}, "", as_json=options.json)
         raise
-    if options.json:
-        print(json.dumps(reply, ensure_ascii=False, indent=2))
-        return
-    if text:
-        print(display.inert(text))
-    for note in display.notes(reply):
-        print(note, file=sys.stderr)
 
 
-def _add(memory: Memory, options: Namespace) -> Output:
+def _add(memory: Memory, options: Namespace) -> Json:
     fields = _content(options) | _given(options, "id", "pinned")
     fields["supersedes"] = [
-        {"id": old, "version": memory.get(old)["version"]} for old in options.supersedes
+        {"id": old, "version": memory.get(options.project, old)["version"]}
+        for old in options.supersedes
     ]
-    card = memory.add(fields)
-    return card, display.outcome(card)
+    return memory.add(options.project, fields)
 
 
-def _edit(memory: Memory, options: Namespace) -> Output:
+def _edit(memory: Memory, options: Namespace) -> Json:
     if not (fields := _content(options)):
         raise InvalidInput("Give the new text, or an option to change. See `memsea edit --help`.")
-    card = memory.edit(options.id, fields | {"expected_version": _version(memory, options)})
-    return card, display.outcome(card)
+    fields["expected_version"] = _version(memory, options)
+    return memory.edit(options.project, options.id, fields)
 
 
-def _pin(memory: Memory, options: Namespace) -> Output:
-    version = memory.get(options.id)["version"]
-    card = memory.edit(options.id, {"pinned": not options.undo, "expected_version": version})
-    return card, display.outcome(card)
+def _pin(memory: Memory, options: Namespace) -> Json:
+    fields = {"pinned": not options.undo, "expected_version": _version(memory, options)}
+    return memory.edit(options.project, options.id, fields)
 
 
-def _archive(memory: Memory, options: Namespace) -> Output:
-    card = memory.change_state(options.id, "restore" if options.undo else "archive")
-    return card, display.outcome(card)
+def _archive(memory: Memory, options: Namespace) -> Json:
+    memory.get(options.project, options.id)  # a mistyped id is refused, not queued
+    return memory.archive(options.project, options.id, undo=options.undo)
 
 
-def _forget(memory: Memory, options: Namespace) -> Output:
+def _forget(memory: Memory, options: Namespace) -> Json:
     version = _version(memory, options)
-    if sys.stdin.isatty() and sys.stdout.isatty() and not options.yes:
-        print(display.inert(display.card_line(memory.get(options.id), memory.project)))
-        if input("Erase this card and its history for good? [y/N] ").lower() not in ("y", "yes"):
+    if asking.can_ask() and not options.yes:
+        card = memory.get(options.project, options.id)
+        print(display.inert(display.card_line(card, options.project)))
+        if not asking.agrees("Erase this card and its history for good?"):
             raise InvalidInput("Nothing was forgotten.")
-    return memory.forget(options.id, version), f"Forgot {options.id} in {memory.project}."
+    return memory.forget(options.project, options.id, version)
 
 
 def _search(memory: Memory, options: Namespace) -> Output:
     options.limit = options.limit if options.count is None else options.count
-    reply = memory.search(_given(options, "query", "also", "explain", *FILTERS))
-    return reply, display.card_lines(reply["results"], memory.project)
+    request = _given(options, "query", "also", "explain", *FILTERS)
+    reply = memory.search(options.project, request, refresh=options.refresh)
+    return reply, display.card_lines(reply["results"], options.project)
 
 
 def _list(memory: Memory, options: Namespace) -> Output:
-    reply = memory.cards(_given(options, "state", *FILTERS))
-    return reply, display.card_lines(reply["results"], memory.project)
+    filters = _given(options, "state", *FILTERS)
+    reply = memory.cards(options.project, filters, refresh=options.refresh)
+    return reply, display.card_lines(reply["results"], options.project)
 
 
 def _show(memory: Memory, options: Namespace) -> Output:
     if options.history:
-        reply = memory.revisions(options.id)
+        reply = memory.revisions(options.project, options.id)
         return reply, display.history(reply["results"])
-    card = memory.get(options.id)
+    card = memory.get(options.project, options.id)
     return card, display.whole_card(card)
 
 
 def _context(memory: Memory, options: Namespace) -> Output:
-    reply = memory.context(_given(options, "prompt", "session", "reset", "also"))
+    reply = memory.context(options.project, _given(options, "prompt", "session", "reset", "also"))
     return reply, reply["text"]
 
 
 def _stats(memory: Memory, options: Namespace) -> Output:
-    reply = memory.stats()
+    reply = memory.stats(options.project)
     return reply, display.fields(reply)
 
 
@@ -129,18 +126,8 @@ def _read_standard_input() -> str:
 
 def _version(memory: Memory, options: Namespace) -> int:
     given = options.expected_version
-    return memory.get(options.id)["version"] if given is None else given
+    return memory.get(options.project, options.id)["version"] if given is None else given
 
 
-_COMMANDS = {
-    "add": _add,
-    "search": _search,
-    "list": _list,
-    "show": _show,
-    "edit": _edit,
-    "pin": _pin,
-    "archive": _archive,
-    "forget": _forget,
-    "context": _context,
-    "stats": _stats,
-}
+_WRITES = {"add": _add, "edit": _edit, "pin": _pin, "archive": _archive, "forget": _forget}
+_READS = {"search": _search, "list": _list, "show": _show, "context": _context, "stats": _stats}

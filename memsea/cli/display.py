@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -11,7 +12,12 @@ Json = dict[str, Any]
 LINE_CHARS = 300
 
 _CONTROL = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-_OUTCOMES = {"created": "Saved", "duplicate": "Already had", "unchanged": "Nothing to change for"}
+_OUTCOMES = {
+    "created": "Saved",
+    "duplicate": "Already had",
+    "forgotten": "Forgot",
+    "unchanged": "Nothing to change for",
+}
 
 
 def inert(text: str) -> str:
@@ -19,12 +25,46 @@ def inert(text: str) -> str:
     return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text)
 
 
-def outcome(card: Json) -> str:
-    verb = _OUTCOMES.get(card["outcome"], card["outcome"].capitalize())
-    return f"{verb} {card['id']} (version {card['version']}) in {card['project']}."
+def show(reply: Json, text: str, *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(reply, ensure_ascii=False, indent=2))
+        return
+    if text:
+        print(inert(text))
+    for note in _notes(reply):
+        print(inert(note), file=sys.stderr)
 
 
-def notes(reply: Json) -> Iterator[str]:
+def show_write(card: Json, *, as_json: bool) -> None:
+    """Exits with 1 if the server refused it."""
+    name, status = f"{card['id']} in {card['project']}", card["sync_status"]
+    if status in ("synced", "pending"):
+        verb = _OUTCOMES.get(card["outcome"], card["outcome"].capitalize())
+        text = f"{verb} {name} (version {card['version']})."
+        if status == "pending":
+            text += f" It is pending, queued locally. {card['error']['message']}"
+        show(card, text, as_json=as_json)
+        return
+    show(card, "", as_json=as_json)
+    sys.exit(
+        f"memsea: {inert(card['error']['message'])}\n"
+        f"The write to {name} is kept as {status}: see `memsea pending`."
+    )
+
+
+def age(seconds: float | None) -> str:
+    if seconds is None:
+        return "never pulled in full"
+    units = [(86_400, "days"), (3600, "hours"), (60, "minutes")]
+    size, unit = next((each for each in units if seconds >= 2 * each[0]), (1, "seconds"))
+    return f"{seconds // size:.0f} {unit} old"
+
+
+def _notes(reply: Json) -> Iterator[str]:
+    origin = reply.get("origin")
+    if origin and origin["server"] in ("unavailable", "not_checked"):
+        staleness = age(origin["age_seconds"]) + (", stale" if origin["stale"] else "")
+        yield f"From the local {origin['source']} ({staleness}). {origin['cause']}".strip()
     for redaction in reply.get("redactions", ()):
         yield f"Masked a secret in {redaction['field']} ({redaction['kind']})."
     if overflow := reply.get("pinned_overflow"):
@@ -58,7 +98,7 @@ def card_line(card: Json, project: str) -> str:
 
 def whole_card(card: Json) -> str:
     given = {name: value for name, value in card.items() if value and name != "text"}
-    return f"{fields(given)}\n\n{card['text']}"
+    return f"{fields(given)}\n\n{card.get('text', '')}"
 
 
 def history(revisions: list[Json]) -> str:
@@ -75,6 +115,7 @@ def fields(values: Json) -> str:
             value = [f"{name} {count}" for name, count in value.items()]
         return ", ".join(value) if isinstance(value, list) else str(value)
 
+    values = {name: values[name] for name in values if name not in ("origin", "pending_ids")}
     width = max(map(len, values))
     return "\n".join(f"{name:{width}}  {text}" for name in values if (text := shown(values[name])))
 

@@ -1,6 +1,5 @@
 """The `memsea` command. A command's module is imported only when it runs."""
 
-import argparse
 import importlib
 import io
 import os
@@ -15,6 +14,7 @@ COMMANDS = {
     "worker": ("server", "Run background jobs from Redis"),
     "token": ("server", "Create, list and revoke agents' tokens"),
     "login-link": ("server", "Print a one-time sign-in link"),
+    "service": ("service", "Start the local server at login"),
     "reindex": ("server", "Rebuild search indexes and vectors"),
     "manage": ("server", "Run a Django management command"),
     "add": ("cards", "Save a card"),
@@ -27,7 +27,15 @@ COMMANDS = {
     "forget": ("cards", "Erase a card for good"),
     "context": ("cards", "Print the block that an agent would get with a prompt"),
     "stats": ("cards", "Count a project's cards"),
-    "mcp": ("agents", "Serve MCP tools on standard input and output"),
+    "login": ("login", "Save a server's address and token"),
+    "connect": ("connect", "Set up an agent client"),
+    "disconnect": ("connect", "Undo connect"),
+    "mcp": ("mcp", "Serve MCP tools on standard input and output"),
+    "hook": ("hook", "Answer an agent client's hook event"),
+    "sync": ("queue", "Send queued writes and refresh the replica"),
+    "status": ("queue", "Show the server, the replica and queued writes"),
+    "pending": ("queue", "Inspect, discard or rebase a queued write"),
+    "doctor": ("doctor", "Check the set-up and name the fixes"),
 }
 
 
@@ -37,7 +45,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     name, *arguments = sys.argv[1:] or ["--help"]
     if name not in COMMANDS:
-        _top_parser().parse_args([name])
+        _print_usage(name)
     module, summary = COMMANDS[name]
     try:
         importlib.import_module(f"memsea.cli.{module}").run(name, summary, arguments)
@@ -50,10 +58,12 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _top_parser() -> argparse.ArgumentParser:
+def _print_usage(argument: str) -> None:
+    import argparse  # slow to import, and the hook does without it
+
     parser = argparse.ArgumentParser(prog="memsea", description="Long-term memory for AI agents.")
     parser.add_argument("--version", action="version", version=f"memsea {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (_, summary) in COMMANDS.items():
         commands.add_parser(name, help=summary)
-    return parser
+    parser.parse_args([argument])

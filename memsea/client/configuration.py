@@ -12,11 +12,16 @@ from memsea.home import home, write_private
 
 DEFAULT_PORT = 8765
 DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
+DEFAULT_CACHE_TTL = 60
+MAX_CACHE_TTL = 3600
 
 
 class Connection(NamedTuple):
     url: str
     token: str
+    ca_file: str = ""
+    cache_first: bool = False
+    cache_ttl: float = DEFAULT_CACHE_TTL
 
 
 def saved_path() -> Path:
@@ -36,22 +41,30 @@ def save(configuration: dict[str, Any]) -> None:
     write_private(saved_path(), json.dumps(configuration, indent=2) + "\n")
 
 
-def load_connection() -> Connection:
+def load_connection(client: str | None = None) -> Connection | None:
+    """None when no server is configured. `client` may have a saved token of its own."""
     saved = read_saved()
     saved_url = saved.get("url", "").rstrip("/")
-    url = os.environ.get("MEMSEA_URL", "").strip().rstrip("/") or saved_url or DEFAULT_URL
-    # A saved token goes only to the server that it was saved for.
-    saved_token = saved.get("token", "") if url == saved_url else ""
-    token = os.environ.get("MEMSEA_TOKEN", "").strip() or saved_token
-    _check_url(url)
+    url, token = _variable("URL").rstrip("/") or saved_url, _variable("TOKEN")
+    if not url and not token:
+        return None
+    url = url or DEFAULT_URL
+    # What was saved for one server, its token above all, is never used for another.
+    for_url = saved if url == saved_url else {}
+    token = token or for_url.get("client_tokens", {}).get(client) or for_url.get("token", "")
+    check_url(url, _flag("allow_http", for_url))
     if not token:
         raise InvalidInput(
-            f"There is no token for {url}. Run `memsea serve`, or set MEMSEA_TOKEN.",
+            f"There is no token for {url}. Run `memsea login {url}`, or set MEMSEA_TOKEN.",
             code="not_configured",
         )
     if not (token.isascii() and token.isprintable()):
         raise InvalidInput("The token has characters that no token has. Copy it again.")
-    return Connection(url, token)
+    ttl = _variable("CACHE_TTL") or str(saved.get("cache_ttl", DEFAULT_CACHE_TTL))
+    if not (ttl.isdecimal() and int(ttl) <= MAX_CACHE_TTL):
+        raise InvalidInput.of_field("cache_ttl", f"use whole seconds, up to {MAX_CACHE_TTL}")
+    ca_file = _variable("CA_FILE") or for_url.get("ca_file", "")
+    return Connection(url, token, ca_file, _flag("cache_first", saved), int(ttl))
 
 
 def is_loopback(host: str) -> bool:
@@ -61,7 +74,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _check_url(url: str) -> None:
+def check_url(url: str, allow_http: bool) -> None:
     try:
         parts = urlsplit(url)
         is_valid = parts.scheme in ("http", "https") and parts.port != 0 and not parts.username
@@ -70,7 +83,16 @@ def _check_url(url: str) -> None:
     if not is_valid or not parts.hostname:
         raise InvalidInput("The server's URL must look like https://memory.example.com.")
     exposed = parts.scheme == "http" and not is_loopback(parts.hostname)
-    if exposed and os.environ.get("MEMSEA_ALLOW_HTTP") != "1":
+    if exposed and not allow_http:
         raise InvalidInput(
             f"{url} would carry your token unencrypted. Use https, or set MEMSEA_ALLOW_HTTP=1."
         )
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(f"MEMSEA_{name}", "").strip()
+
+
+def _flag(name: str, saved: dict[str, Any]) -> bool:
+    value = _variable(name.upper()) or str(saved.get(name))
+    return value.lower() in ("1", "true", "yes")

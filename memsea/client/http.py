@@ -2,55 +2,144 @@
 
 import http.client
 import json
-from contextlib import closing
+import select
+import ssl
+import threading
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from memsea.client.configuration import Connection
-from memsea.core.errors import Unavailable, error_for_status
+from memsea.core.errors import (
+    InvalidInput,
+    MemseaError,
+    Unauthorized,
+    Unavailable,
+    error_for_status,
+)
 from memsea.core.names import check_name
 
-TIMEOUT_SECONDS = 30
+Json = dict[str, Any]
+
+# The code of an outage that came before anything was sent, so the request cannot have landed.
+UNREACHABLE = "unreachable"
 
 
 class Server:
-    def __init__(self, connection: Connection, *, via: str):
-        self.url = connection.url
-        self._headers = {
-            "Authorization": f"Bearer {connection.token}",
-            "Content-Type": "application/json",
-            "Memsea-Via": via,
-        }
+    """Safe to share between threads."""
+
+    def __init__(self, connection: Connection):
+        self.connection = connection
+        self._address = urlsplit(connection.url)
+        self._idle: list[http.client.HTTPConnection] = []
+        self._lock = threading.Lock()
 
     def call(
-        self, method: str, path: str, body: Any = None, *, query: dict[str, Any] | None = None
-    ) -> Any:
-        address = urlsplit(self.url)
-        secure = address.scheme == "https"
-        connect = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        target = address.path + path + (f"?{urlencode(query, doseq=True)}" if query else "")
-        payload = None if body is None else json.dumps(body).encode()
-        try:
-            with closing(connect(address.netloc, timeout=TIMEOUT_SECONDS)) as connection:
-                connection.request(method, target, payload, self._headers)
-                response = connection.getresponse()
-                content = response.read()
-        except (OSError, http.client.HTTPException) as error:
-            raise Unavailable(f"Cannot reach Memsea at {self.url}: {error}") from None
-        return self._read(response.status, content)
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        expect: str,
+        seconds: float,
+        query: Json | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> Json:
+        """Returns within `seconds` in all. `expect` is a key that a real reply has."""
+        parameters = urlencode(query or {}, doseq=True, errors="replace")
+        request = (
+            method,
+            self._address.path + path + (parameters and f"?{parameters}"),
+            None if body is None else json.dumps(body).encode(),
+            {
+                "Authorization": f"Bearer {self.connection.token}",
+                "Content-Type": "application/json",
+                **(headers or {}),
+            },
+        )
+        outcome: list[tuple[int, bytes] | MemseaError] = []
 
-    def _read(self, status: int, content: bytes) -> Any:
+        def exchange() -> None:
+            try:
+                outcome.append(self._exchange(request, max(seconds, 0.1)))
+            except MemseaError as error:
+                outcome.append(error)
+
+        # A socket's timeout covers neither a name lookup nor a reply that trickles in.
+        worker = threading.Thread(target=exchange, daemon=True)
+        worker.start()
+        worker.join(seconds)
+        if not outcome:
+            raise Unavailable(f"Memsea at {self.connection.url} did not answer in time.")
+        if isinstance(outcome[0], MemseaError):
+            raise outcome[0]
+        return self._read(*outcome[0], expect)
+
+    def _exchange(self, request: tuple, seconds: float) -> tuple[int, bytes]:
+        link = self._idle_link() or self._connect(seconds)
+        try:
+            link.sock.settimeout(seconds)
+            link.request(*request)
+            response = link.getresponse()
+            content = response.read()
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            link.close()
+            raise Unavailable(f"Memsea at {self.connection.url} gave no reply: {error}") from None
+        if link.sock:
+            with self._lock:
+                self._idle.append(link)
+        return response.status, content
+
+    def _idle_link(self) -> http.client.HTTPConnection | None:
+        with self._lock:
+            while self._idle:
+                link = self._idle.pop()
+                # An idle socket is readable only when the server has closed it.
+                if not select.select([link.sock], [], [], 0)[0]:
+                    return link
+                link.close()
+        return None
+
+    def _connect(self, seconds: float) -> http.client.HTTPConnection:
+        host = self._address.netloc
+        link = (
+            http.client.HTTPSConnection(host, timeout=seconds, context=self._tls_context())
+            if self._address.scheme == "https"
+            else http.client.HTTPConnection(host, timeout=seconds)
+        )
+        try:
+            link.connect()
+        except (OSError, ValueError) as error:
+            message = f"Cannot reach Memsea at {self.connection.url}: {error}"
+            raise Unavailable(message, code=UNREACHABLE) from None
+        return link
+
+    def _tls_context(self) -> ssl.SSLContext:
+        try:
+            return ssl.create_default_context(cafile=self.connection.ca_file or None)
+        except OSError as error:
+            raise InvalidInput.of_field("ca_file", f"cannot be read: {error}") from None
+
+    def _read(self, status: int, content: bytes, expect: str) -> Json:
         try:
             reply = json.loads(content)
-            if status in (200, 201, 202):
+            if status in (200, 201, 202) and expect in reply.keys():  # noqa: SIM118
                 return reply
-            problem = reply["error"]
-            refusal = error_for_status(status)(
-                problem["message"], code=problem["code"], details=problem["details"]
-            )
-        except (ValueError, TypeError, KeyError):
-            raise Unavailable(f"{self.url} answered {status}, but not as Memsea does.") from None
+            refusal = refusal_from(status, reply["error"])
+        except (ValueError, TypeError, KeyError, AttributeError):
+            stranger = Unauthorized if status == 401 else Unavailable
+            refusal = stranger(f"{self.connection.url} answered {status}, but not as Memsea does.")
         raise refusal
+
+
+def refusal_from(status: int, problem: Json) -> MemseaError:
+    passing = status < 400 or status in (408, 425) or status > 500
+    kind = Unavailable if passing else error_for_status(status)
+    return kind(problem["message"], code=problem["code"], details=problem.get("details"))
+
+
+def is_outage(error: MemseaError) -> bool:
+    """Whether the same request may succeed later."""
+    return error.status == 429 or error.status >= 500
 
 
 def project_path(project: str, *parts: str) -> str:

@@ -1,73 +1,183 @@
-"""What the CLI and the MCP tools do with a project. Secrets are masked before any request."""
+"""The client that the CLI, the hook and the MCP shim share.
 
-from typing import Any
+Reads return the server's reply plus `origin` and `pending_ids`. Writes return the card plus
+`sync_status`, and `error` unless that is `synced`. Some imports wait until they are needed,
+because a hook starts a new process for every prompt.
+"""
 
-import msgspec
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from memsea.client.http import Server, project_path
-from memsea.core.cards import CardEdit, NewCard, enforce_secret_policy, mask_secrets, parse_card
-from memsea.core.errors import Forbidden
-from memsea.core.names import PERSONAL
-from memsea.core.redaction import redact
+from memsea.client import upkeep
+from memsea.client.account import Account
+from memsea.client.configuration import load_connection
+from memsea.client.http import Json, project_path
+from memsea.client.reads import Reader
+from memsea.core.errors import Forbidden, MemseaError
 
-Json = dict[str, Any]
+if TYPE_CHECKING:
+    from memsea.client.writes import Writer
+
+READ_SECONDS = 4
+CATCH_UP_SECONDS = 0.3
 
 
 class Memory:
-    def __init__(self, server: Server, project: str):
-        self.server = server
-        self.project = project
+    """Safe to share between threads."""
 
-    def add(self, fields: Json) -> Json:
-        return self._write("POST", self._path("cards"), fields, NewCard)
+    def __init__(self, via: str, client: str | None = None):
+        self.via = via
+        self.client = client
+        self.read_seconds: float = READ_SECONDS
+        self._account: Account | None = None
+        self._background: upkeep.Background | None = None
 
-    def edit(self, card_id: str, fields: Json) -> Json:
-        return self._write("PATCH", self._path("cards", card_id), fields, CardEdit)
+    @property
+    def account(self) -> Account:
+        """Follows the configuration, which a login can change under a running shim."""
+        connection = load_connection(self.client)
+        if self._account is None or self._account.connection != connection:
+            self._account = Account(connection)
+        return self._account
 
-    def change_state(self, card_id: str, action: str) -> Json:
-        return self.server.call("POST", self._path("cards", card_id, action), {})
+    def search(self, project: str, request: Json, *, refresh: bool = False) -> Json:
+        return self._read(project, lambda reader: reader.search(request), refresh)
 
-    def forget(self, card_id: str, version: int) -> Json:
-        query = {"expected_version": version}
-        return self.server.call("DELETE", self._path("cards", card_id), query=query)
+    def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Json:
+        return self._read(project, lambda reader: reader.cards(filters), refresh)
 
-    def get(self, card_id: str) -> Json:
-        return self.server.call("GET", self._path("cards", card_id))
+    def get(self, project: str, card_id: str) -> Json:
+        return self._read(project, lambda reader: reader.card(card_id))
 
-    def revisions(self, card_id: str) -> Json:
-        return self.server.call("GET", self._path("cards", card_id, "revisions"))
+    def timeline(self, project: str, card_id: str, depth: int) -> Json:
+        upkeep.send_briefly(self.account, CATCH_UP_SECONDS)
+        return self._read(project, lambda reader: reader.timeline(card_id, depth))
 
-    def cards(self, filters: Json) -> Json:
-        return self.server.call("GET", self._path("cards"), query=filters)
+    def context(
+        self, project: str, request: Json, *, deliver: Callable[[Json], None] | None = None
+    ) -> Json:
+        """`deliver` gets the answer before the replica is brought up to date."""
+        upkeep.send_briefly(self.account, CATCH_UP_SECONDS)
+        return self._read(project, lambda reader: reader.context(request), deliver=deliver)
 
-    def search(self, request: Json) -> Json:
-        return self._recall("search", request)
+    def stats(self, project: str) -> Json:
+        return self._read(project, Reader.stats)
 
-    def context(self, request: Json) -> Json:
-        return self._recall("context", request)
+    def revisions(self, project: str, card_id: str) -> Json:
+        """Only the server has a card's history."""
+        path = project_path(project, "cards", card_id, "revisions")
+        deadline = time.monotonic() + self.read_seconds
+        return self.account.call("GET", path, expect="results", deadline=deadline)
 
-    def stats(self) -> Json:
-        return self.server.call("GET", self._path("stats"))
+    def add(self, project: str, fields: Json) -> Json:
+        return self._write(project, lambda writer: writer.add(fields))
 
-    def _path(self, *parts: str) -> str:
-        return project_path(self.project, *parts)
+    def edit(self, project: str, card_id: str, fields: Json) -> Json:
+        return self._write(project, lambda writer: writer.edit(card_id, fields))
 
-    def _recall(self, route: str, request: Json) -> Json:
-        """Looks in `personal` too, unless the caller chose, or the token does not cover it."""
-        for field in request.keys() & {"query", "prompt"}:
-            request = request | {field: redact(request[field]).text}
+    def archive(self, project: str, card_id: str, *, undo: bool = False) -> Json:
+        kind = "restore" if undo else "archive"
+        return self._write(project, lambda writer: writer.change(kind, card_id, None, {}))
+
+    def forget(self, project: str, card_id: str, expected_version: int) -> Json:
+        reply = self._write(project, lambda writer: writer.forget(card_id, expected_version))
+        self._scrub()
+        return reply
+
+    def discard(self, project: str, card_id: str) -> int:
+        from memsea.client import conflicts
+
+        dropped = conflicts.discard(self.account, project, card_id)
+        self._scrub()
+        return dropped
+
+    def rebase(
+        self,
+        project: str,
+        card_id: str,
+        *,
+        confirm_version: int | None = None,
+        confirm_token: str | None = None,
+    ) -> Json:
+        from memsea.client import conflicts
+
+        if confirm_token is None:
+            return conflicts.preview(self.account, project, card_id)
+        return self._write(
+            project,
+            lambda writer: conflicts.confirm(writer, card_id, confirm_version, confirm_token),
+        )
+
+    def sync(self, *, retry_failed: bool = False, projects: Sequence[str] = ()) -> Json:
+        return self._status_after(
+            lambda account: upkeep.sync(account, projects, retry_failed=retry_failed)
+        )
+
+    def status(self) -> Json:
+        deadline = time.monotonic() + self.read_seconds / 2
+        return self._status_after(lambda account: account.confirm(deadline, again=True))
+
+    def keep_in_step(self, projects: Sequence[str]) -> None:
+        self._background = self._background or upkeep.Background(lambda: self.account, projects)
+
+    def local_cards(self) -> list[Json]:
+        from memsea.client import local_cards
+
+        return local_cards.listed(self.account)
+
+    def upload_local(self) -> None:
+        from memsea.client import local_cards
+
+        local_cards.upload(self.account)
+
+    def _read(
+        self,
+        project: str,
+        ask: Callable[[Reader], Json],
+        refresh: bool = False,
+        *,
+        deliver: Callable[[Json], None] | None = None,
+    ) -> Json:
+        account, deadline = self.account, time.monotonic() + self.read_seconds
         try:
-            return self.server.call("POST", self._path(route), {"also": [PERSONAL]} | request)
-        except Forbidden as refusal:
-            if "also" in request or refusal.details.get("project") != PERSONAL:
-                raise
-        return self.server.call("POST", self._path(route), request)
+            reply = ask(reader := Reader(account, project, deadline=deadline, refresh=refresh))
+        except Forbidden:
+            # The token's projects may have changed: what is served offline must follow.
+            account.confirm(deadline, again=True)
+            reply = ask(reader := Reader(account, project, deadline=deadline, refresh=refresh))
+        if deliver:
+            deliver(reply)
+        if reader.cursors is not None:
+            self._catch_up(account, dict(reader.cursors))
+        return reply
 
-    def _write(self, method: str, path: str, fields: Json, write_type: Any) -> Json:
-        write, redactions = mask_secrets(parse_card(fields, write_type))
-        if redactions:
-            # The server will see only the masked text, so its policy is applied here.
-            policy = self.server.call("GET", self._path("settings"))["secret_policy"]
-            enforce_secret_policy(policy, redactions)
-        reply = self.server.call(method, path, msgspec.to_builtins(write))
-        return reply | {"redactions": msgspec.to_builtins(redactions) + reply["redactions"]}
+    def _write(self, project: str, write: Callable[["Writer"], Json]) -> Json:
+        from memsea.client.writes import Writer
+
+        account = self.account
+        reply = write(Writer(account, project, self.via))
+        if reply["sync_status"] == "synced" and account.connection:
+            self._catch_up(account, {project: None})
+        return reply
+
+    def _catch_up(self, account: Account, cursors: dict[str, str | None]) -> None:
+        if self._background:
+            self._background.notice(account, cursors)
+        else:
+            upkeep.catch_up(account, cursors, CATCH_UP_SECONDS)
+
+    def _scrub(self) -> None:
+        with suppress(MemseaError):  # it stays planned
+            self.account.replica.database.scrub_if_planned()
+
+    def _status_after(self, contact: Callable[[Account], None]) -> Json:
+        from memsea.client.status import describe
+
+        account, trouble = self.account, None
+        try:
+            contact(account)
+        except MemseaError as error:
+            trouble = error
+        return describe(account, trouble)

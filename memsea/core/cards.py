@@ -76,6 +76,12 @@ class Redaction(Struct):
     kind: str
 
 
+Masked = Annotated[
+    list[Literal["text", "title", "tags", "sources", "thread"]],
+    Meta(max_length=5, description="Fields that the client masked, for the secret policy to see."),
+]
+
+
 class CardVersion(Request):
     id: CardId
     version: Version
@@ -93,6 +99,7 @@ class NewCard(Request, kw_only=True):
     occurred_at: datetime | None = None
     expires_at: datetime | None = None
     supersedes: Annotated[list[CardVersion], Meta(max_length=100)] = []
+    masked: Masked = []
 
 
 class CardEdit(Request, kw_only=True):
@@ -108,10 +115,11 @@ class CardEdit(Request, kw_only=True):
     thread: Thread | UnsetType = UNSET
     occurred_at: datetime | UnsetType = UNSET
     expires_at: datetime | UnsetType | None = UNSET
+    masked: Masked = []
 
     def changes(self) -> dict[str, Any]:
         given = structs.asdict(self)
-        del given["expected_version"]
+        del given["expected_version"], given["masked"]
         return {name: value for name, value in given.items() if value is not UNSET}
 
 
@@ -158,10 +166,5 @@ def mask_secrets(write: WriteT) -> tuple[WriteT, list[Redaction]]:
             fields[field] = mask(value, field)
     if isinstance(write, NewCard) and write.id and redact(write.id).kinds:
         raise InvalidInput.of_field("id", "looks like a secret", code="secret_refused")
+    fields["masked"] = sorted({*write.masked, *(each.field for each in redactions)})
     return structs.replace(write, **fields), redactions
-
-
-def enforce_secret_policy(policy: str, redactions: list[Redaction]) -> None:
-    if redactions and policy == "refuse":
-        cause = f"holds a secret ({redactions[0].kind}), and this project refuses such writes"
-        raise InvalidInput.of_field(redactions[0].field, cause, code="secret_refused")

@@ -13,6 +13,9 @@ class MemseaError(Exception):
         self.code = code or self.code
         self.details = details or {}
 
+    def as_dict(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message, "details": self.details}
+
 
 class InvalidInput(MemseaError):
     status = 400

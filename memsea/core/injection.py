@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from memsea.core import block
 from memsea.core.cards import Card
+from memsea.core.names import version_stamp
 from memsea.core.requests import ContextRequest
 from memsea.core.terms import is_small_talk
 
@@ -32,7 +33,7 @@ class Injection(NamedTuple):
 
 
 def stamp(card: Card) -> str:
-    return f"{card.project}/{card.id}@{card.version}"
+    return version_stamp(card.project, card.id, card.version)
 
 
 def choose(

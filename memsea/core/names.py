@@ -25,3 +25,8 @@ def check_name(name: str, field: str) -> str:
 
 def new_card_id() -> str:
     return "".join(_ID_ALPHABET[byte % 32] for byte in os.urandom(12))
+
+
+def version_stamp(project: str, card_id: str, version: int) -> str:
+    """How a session's record names a card that it was sent."""
+    return f"{project}/{card_id}@{version}"

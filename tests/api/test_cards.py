@@ -14,18 +14,36 @@ def test_a_new_card_has_the_defaults(agent):
     assert re.fullmatch("[a-z0-9]{12}", card.pop("id"))
     assert card.pop("occurred_at") == card.pop("created_at") == card.pop("updated_at")
     assert card == {
-        "project": "kiln", "version": 1, "text": "Invoices go out on the 3rd", "title": "",
-        "kind": "fact", "tags": [], "sources": [], "pinned": False, "thread": "",
-        "expires_at": None, "author": "codex", "via": "", "state": "active",
-        "superseded_by": None, "outcome": "created", "redactions": [],
+        "project": "kiln",
+        "version": 1,
+        "text": "Invoices go out on the 3rd",
+        "title": "",
+        "kind": "fact",
+        "tags": [],
+        "sources": [],
+        "pinned": False,
+        "thread": "",
+        "expires_at": None,
+        "author": "codex",
+        "via": "",
+        "state": "active",
+        "superseded_by": None,
+        "outcome": "created",
+        "redactions": [],
     }
 
 
 def test_every_field_reads_back_as_written(agent):
     fields = {
-        "id": "a_1", "text": "  每晚备份 🌊\r\n\tindented\n", "title": "Runbook: cold start",
-        "kind": "pitfall", "tags": ["运维", "Ops", "ops"], "sources": ["a, b"], "pinned": True,
-        "thread": "Ops/2026 ", "occurred_at": "1969-07-20T20:17:40.123456Z",
+        "id": "a_1",
+        "text": "  每晚备份 🌊\r\n\tindented\n",
+        "title": "Runbook: cold start",
+        "kind": "pitfall",
+        "tags": ["运维", "Ops", "ops"],
+        "sources": ["a, b"],
+        "pinned": True,
+        "thread": "Ops/2026 ",
+        "occurred_at": "1969-07-20T20:17:40.123456Z",
         "expires_at": "2999-01-01T00:00:00Z",
     }
     agent.ok("POST", "cards/", fields, **{"Memsea-Via": "claude-code"})

@@ -83,7 +83,8 @@ def test_the_change_feed_carries_edits_and_tombstones_in_order(agent):
         *(("c", "active", "c"), ("b", "forgotten", None), ("a", "active", "edited"))
     ]
     idle = agent.ok("GET", f"changes/?cursor={rest['cursor']}")
-    assert idle == {"results": [], "cursor": rest["cursor"], "more": False}
+    assert (idle["results"], idle["cursor"], idle["more"]) == ([], rest["cursor"], False)
+    assert agent.ok("GET", "cards/")["cursors"] == {"kiln": rest["cursor"]}
 
 
 @pytest.mark.parametrize("restored", [{"epoch": new_epoch()}, {"last_change": 0}])

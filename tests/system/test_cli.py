@@ -23,8 +23,10 @@ def test_a_cards_whole_life(memsea):
     name = card["id"]
     assert (card["kind"], card["tags"], card["via"]) == ("decision", ["js", "构建"], "cli")
     assert f"Already had {name}" in memsea("add", "Use npm", "--kind", "decision")
-    assert f"Updated {name} (version 2)" in memsea("edit", name, "Use pnpm")
+    assert "(version 2)" in memsea("edit", name, "Use pnpm")
     assert "version 2, not 1" in memsea("edit", name, "x", "--expected-version", "1", ok=False)
+    assert '"text": "x"' in memsea("pending")
+    memsea("pending", "discard", name)
     assert memsea("pin", name, "--json")["pinned"]
     assert "Use pnpm" in memsea("context", "Which package manager?")
     assert texts(memsea("search", "pnpm", "1", "--json")["results"]) == ["Use pnpm"]
@@ -51,6 +53,7 @@ def test_secrets_are_masked_or_refused_as_the_project_says(memsea, caller, proje
     assert "Masked a secret in text" in memsea("add", text)
     caller.send("PATCH", f"/api/v1/projects/{project}/settings/", {"secret_policy": "refuse"})
     assert "refuses" in memsea("add", f"{text} too", ok=False)
+    memsea("pending", "discard", memsea("pending", "--json")["results"][0]["id"])
     assert texts(memsea("list", "--json")["results"]) == ["The staging password is [redacted]"]
 
 

@@ -1,0 +1,42 @@
+"""The state of the connection, the replica and the outbox."""
+
+import time
+
+from memsea.client import inspection, local_cards
+from memsea.client.account import Account
+from memsea.client.http import Json, is_outage
+from memsea.client.projection import iso_time
+from memsea.core.errors import MemseaError
+
+
+def describe(account: Account, trouble: MemseaError | None) -> Json:
+    connection, identity, replica = account.connection, account.identity or {}, account.replica
+    operations = [each for holder in account.replicas() for each in holder.outbox.all()]
+    if connection is None:
+        server = "not_configured"
+    else:
+        server = "fresh" if not trouble else "unavailable" if is_outage(trouble) else "refused"
+
+    def followed(project: str) -> Json:
+        pulled_at = replica.project(project).pulled_at
+        return {
+            "project": project,
+            "cards": replica.count(project),
+            "age_seconds": pulled_at and round(time.time() - pulled_at, 1),
+        }
+
+    return {
+        "configured": connection is not None,
+        "url": connection and connection.url,
+        "server": server,
+        "cause": trouble.message if trouble else "",
+        **{name: identity.get(name) for name in ("namespace", "agent", "access")},
+        **inspection.count(operations),
+        "operations": [
+            {"project": each.project, "id": each.card_id, "kind": each.kind, "status": each.status}
+            | {"queued_at": iso_time(each.queued_at), "error": each.error}
+            for each in operations
+        ],
+        "replicas": [followed(name) for name in replica.project_names() if account.covers(name)],
+        "local_cards": len(local_cards.listed(account)),
+    }

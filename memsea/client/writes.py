@@ -1,0 +1,207 @@
+"""Checks a write, commits it to the outbox, and waits briefly for the server."""
+
+import time
+from contextlib import suppress
+
+import msgspec
+
+from memsea.client import projection, snapshots
+from memsea.client.account import Account
+from memsea.client.http import Json
+from memsea.client.outbox import Operation, Touch
+from memsea.client.projection import is_tombstone
+from memsea.client.replica import Replica
+from memsea.client.sender import Sender
+from memsea.core.cards import CardEdit, CardVersion, NewCard, mask_secrets, parse_card
+from memsea.core.errors import Conflict, Forgotten, MemseaError, NotFound, Unavailable
+from memsea.core.names import check_name, new_card_id
+from memsea.core.parsing import parse
+
+WAIT_SECONDS = 2
+OUTCOMES = {
+    "create": "created",
+    "edit": "updated",
+    "archive": "archived",
+    "restore": "restored",
+    "forget": "forgotten",
+}
+
+
+class Writer:
+    def __init__(self, account: Account, project: str, via: str):
+        self.account = account
+        self.project = check_name(project, "project")
+        self.via = via
+        self.deadline = time.monotonic() + WAIT_SECONDS
+        if account.connection and not account.identity:
+            with suppress(MemseaError):
+                account.confirm(self.deadline - WAIT_SECONDS / 2)
+        self.replica = account.replica
+
+    def add(self, given: Json) -> Json:
+        card, redactions = mask_secrets(parse_card(given, NewCard))
+        fields = msgspec.to_builtins(card)
+        fields.pop("supersedes", None)
+        fields.setdefault("occurred_at", projection.iso_time(time.time()))
+        may_repeat = not (card.id or card.thread or card.supersedes)
+        with self.replica.database.transaction(durable=True):
+            # A repeat goes without an id, so the server decides even if the replica is behind.
+            if original := may_repeat and self.replica.duplicate_of(self.project, fields):
+                own = self._touch(original, None)
+            else:
+                own = Touch(fields.setdefault("id", new_card_id()))
+                self._refuse_taken_id(own.card_id)
+            replaced = [self._touch(old.id, old.version) for old in card.supersedes]
+            operation = self._queue("create", fields, [own, *replaced])
+        reply = self.deliver(operation, id_if_new=may_repeat)
+        return reply | {"redactions": msgspec.to_builtins(redactions)}
+
+    def edit(self, card_id: str, given: Json) -> Json:
+        edit, redactions = mask_secrets(parse_card(given, CardEdit))
+        fields = msgspec.to_builtins(edit)
+        reply = self.change("edit", card_id, fields.pop("expected_version"), fields)
+        return reply | {"redactions": msgspec.to_builtins(redactions)}
+
+    def change(self, kind: str, card_id: str, version: int | None, fields: Json) -> Json:
+        parse({"id": card_id, "version": version or 0}, CardVersion)
+        with self.replica.database.transaction(durable=True):
+            operation = self._queue(kind, fields, [self._touch(card_id, version)])
+        return self.deliver(operation)
+
+    def forget(self, card_id: str, version: int) -> Json:
+        parse({"id": card_id, "version": version}, CardVersion)
+        with self.replica.database.transaction(durable=True):
+            operation = self._queue_forget(card_id, version)
+            snapshots.clear(self.replica.database, self.project)
+            self.replica.database.plan_scrub()
+        if operation:
+            return self.deliver(operation)
+        names = {"id": card_id, "project": self.project, "version": version + 1}
+        gone = {"state": "forgotten", "outcome": "forgotten", "sync_status": "synced"}
+        return names | gone | {"access": self._access(), "redactions": []}
+
+    def deliver(self, operation: Operation, *, id_if_new: bool = False) -> Json:
+        """The card, and how far the write has come."""
+        touch = self.replica.outbox.touches_of(operation)[:1] or [Touch(operation.card_id)]
+        shown = self.replica.card(self.project, operation.card_id)
+        own_version = projection.apply(operation, touch[0], shown, self.replica.author)
+        is_repeat = operation.kind == "create" and "id" not in operation.fields
+        outcome = "duplicate" if is_repeat else OUTCOMES[operation.kind]
+        reply = own_version | {"outcome": outcome, "redactions": []}
+
+        sender, trouble = Sender(self.account, self.deadline), None
+        try:
+            sender.send_now(operation.key, id_if_new=id_if_new)
+        except MemseaError as error:
+            trouble = error
+        reply["access"] = self._access()
+        if acknowledged := sender.acknowledged.get(operation.key):
+            return reply | acknowledged | {"sync_status": "synced"}
+        # It is in the first file still, if the token was confirmed just now by another process.
+        replica = self.replica if self.replica.outbox.find(operation.key) else self.account.replica
+        if (queued := replica.outbox.find(operation.key)) is None:
+            latest = replica.server_copy(self.project, operation.card_id) or {}
+            return reply | latest | {"sync_status": "synced"}  # another process sent it
+        status, problem = _standing_of(replica, queued, trouble)
+        if replica.database.problem:
+            raise Unavailable(
+                f"Not saved. {problem['message']} It cannot be queued in {replica.database.path}: "
+                f"{replica.database.problem}",
+                code="local_storage",
+            )
+        return reply | {"sync_status": status, "error": problem}
+
+    def _access(self) -> str | None:
+        return (self.account.identity or {}).get("access")
+
+    def _queue(self, kind: str, fields: Json, touches: list[Touch]) -> Operation:
+        outbox = self.replica.outbox
+        # Not due at once, so that background senders leave it to this one.
+        next_try = time.time() + WAIT_SECONDS
+        operation = outbox.add(self.project, kind, fields, touches, via=self.via, next_try=next_try)
+        own, *replaced = touches
+        before = self.replica.card(self.project, own.card_id)
+        if before and not is_tombstone(before) and own.shown == before["version"] + 1:
+            changes = projection.changes_of(operation, own.card_id, before)
+            if before | changes == before:  # the server will keep the version too
+                outbox.set_touches(operation, [own._replace(shown=before["version"]), *replaced])
+        self.replica.refresh(self.project, (touch.card_id for touch in touches))
+        return operation
+
+    def _touch(self, card_id: str, version: int | None) -> Touch:
+        """A write on top of a queued one follows it. One that saw an older version does not."""
+        card = self.replica.card(self.project, card_id)
+        if self.account.connection is None:
+            _judge_locally(card, card_id, version)
+        line = self.replica.outbox.touching(self.project, card_id)
+        if line and version == line[-1][1].shown:
+            return Touch(card_id, follows=True, shown=line[-1][1].shown + 1)
+        seen = version if version is not None else card["version"] if card else 0
+        return Touch(card_id, version, shown=seen + 1)
+
+    def _refuse_taken_id(self, card_id: str) -> None:
+        card = self.replica.card(self.project, card_id)
+        if is_tombstone(card):
+            raise Forgotten(f"The card '{card_id}' was forgotten.")
+        if card and self.account.connection is None:
+            raise Conflict(f"The card '{card_id}' exists already.", code="id_taken")
+
+    def _queue_forget(self, card_id: str, version: int) -> Operation | None:
+        """Unsent words are dropped, not sent. None if the server has never heard of the card."""
+        outbox = self.replica.outbox
+        line = outbox.touching(self.project, card_id)
+        if (self.project, card_id) in self.replica.pending_cards([self.project]) and (
+            card := self.replica.card(self.project, card_id)
+        ):
+            _judge_locally(None if is_tombstone(card) else card, card_id, version)
+        touch = self._touch(card_id, version)
+        if any(earlier.status != "pending" for earlier, _ in line):
+            touch = Touch(card_id, version, shown=version + 1)  # the caller saw the server's copy
+        is_unborn = bool(line) and not self.replica.server_copy(self.project, card_id)
+        is_unborn = is_unborn and "id" in line[0][0].fields and line[0][0].card_id == card_id
+        operation = self._queue("forget", {}, [touch])
+        unsent = [earlier for earlier, _ in line if not earlier.unanswered]
+        withdraw(self.replica, self.project, card_id, unsent)
+        if is_unborn and len(unsent) == len(line):
+            withdraw(self.replica, self.project, card_id, [operation])
+            return None
+        return operation
+
+
+def withdraw(replica: Replica, project: str, card_id: str, operations: list[Operation]) -> None:
+    """Take these out of a card's line. One that only supersedes the card still saves its own."""
+    affected = [card_id]
+    for operation in operations:
+        is_own = operation.card_id == card_id
+        for touch in replica.outbox.touches_of(operation):
+            if is_own or touch.card_id == card_id:
+                replica.outbox.withdraw(operation, touch)
+                affected.append(touch.card_id)
+        if is_own:
+            replica.outbox.delete(operation)
+    replica.refresh(project, affected)
+
+
+def _judge_locally(card: Json | None, card_id: str, version: int | None) -> None:
+    if card is None:
+        raise NotFound(f"There is no card '{card_id}'.")
+    if version not in (None, card["version"]):
+        message = f"The card '{card_id}' is at version {card['version']}, not {version}."
+        raise Conflict(message, code="version_conflict", details={"card": card})
+
+
+def _standing_of(
+    replica: Replica, operation: Operation, trouble: MemseaError | None
+) -> tuple[str, Json]:
+    if operation.status != "pending" and operation.error:
+        return operation.status, operation.error
+    for touch in replica.outbox.touches_of(operation):
+        for earlier, _ in replica.outbox.touching(operation.project, touch.card_id):
+            if earlier.status != "pending":
+                message = (
+                    f"It waits behind an earlier write to '{earlier.card_id}' ({earlier.status}). "
+                    "Rebase or discard that one."
+                )
+                return earlier.status, MemseaError(message, code="held").as_dict()
+    cause = trouble.as_dict() if trouble else operation.error
+    return "pending", cause or Unavailable("The server has not answered yet.").as_dict()

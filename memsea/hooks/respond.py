@@ -1,0 +1,70 @@
+"""Turns one hook event into the block for the model, and at most one notice for the person."""
+
+import time
+from collections.abc import Callable
+
+from memsea.client.http import Json, is_outage
+from memsea.client.memory import Memory
+from memsea.client.project import memory_is_off, resolve_project
+from memsea.client.word_index import clip
+from memsea.core.errors import MemseaError
+from memsea.hooks import activity
+from memsea.hooks.events import Event
+
+SERVER_SECONDS = 0.75
+MAX_PROMPT_CHARS = 16_000
+OLD_QUEUE_SECONDS = 24 * 3600
+# These run Claude Code's hooks as well as their own.
+BORROWERS = {"cursor", "vscode"}
+
+
+def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> None:
+    """Calls `deliver(block, notice)` as early as it can, and then tidies up."""
+    if not (event.is_start or event.is_prompt or event.is_compaction):
+        return
+    memory = Memory(via=client, client=client)
+    memory.read_seconds = SERVER_SECONDS
+
+    def on_answer(reply: Json) -> None:
+        deliver(reply["text"], _once(event, _queue_notice(memory)))
+        origin = reply["origin"]
+        activity.record(client, origin["cause"] if origin["server"] == "unavailable" else "")
+
+    try:
+        if memory_is_off(event.directory) or _is_second_firing(client, event):
+            return
+        memory.context(resolve_project(None, event.directory), _request(event), deliver=on_answer)
+    except MemseaError as error:
+        activity.record(client, error.message)
+        refusal = f"Memsea has no memory for this session: {error.message} Run `memsea doctor`."
+        deliver("", _once(event, _queue_notice(memory) if is_outage(error) else refusal))
+
+
+def _request(event: Event) -> Json:
+    request: Json = {"session": event.session, "reset": not event.is_prompt}
+    if event.is_compaction:
+        # Nothing can be injected here. Once reset, the pins go again with the next prompt.
+        return request | {"standing_chars": 0}
+    return request | {"prompt": clip(event.prompt, MAX_PROMPT_CHARS)}
+
+
+def _is_second_firing(client: str, event: Event) -> bool:
+    if event.session and client in BORROWERS:
+        activity.mark(event.session, "hosted")
+    return client == "claude-code" and activity.is_marked(event.session, "hosted")
+
+
+def _once(event: Event, notice: str) -> str:
+    """Where nothing can be recorded, a notice comes only as the session starts."""
+    if not notice or event.is_compaction or activity.is_marked(event.session, "noticed"):
+        return ""
+    is_recorded = bool(event.session) and activity.mark(event.session, "noticed")
+    return notice if is_recorded or event.is_start else ""
+
+
+def _queue_notice(memory: Memory) -> str:
+    account = memory.account
+    oldest = account.connection and account.replica.outbox.oldest()
+    if oldest and time.time() - oldest > OLD_QUEUE_SECONDS:
+        return "Memsea has writes that have waited over a day for the server. Run `memsea status`."
+    return ""

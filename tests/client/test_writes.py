@@ -1,0 +1,239 @@
+import subprocess
+import sys
+
+import pytest
+
+from accounts import tokens
+from accounts.models import Token
+from memsea.client import conflicts
+from memsea.client.memory import Memory
+from memsea.core.errors import Conflict, InvalidInput, Unavailable
+from tests.agents import texts
+
+SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
+
+
+def queue(memory):
+    return [(each["kind"], each["status"]) for each in memory.status()["operations"]]
+
+
+def edit(memory, card, text):
+    return memory.edit("kiln", card["id"], {"text": text, "expected_version": card["version"]})
+
+
+def client_files(home):
+    # In another process, since closing a file drops this one's locks on it.
+    script = (
+        "import sys\nfor name in sys.argv[1:]: sys.stdout.buffer.write(open(name, 'rb').read())"
+    )
+    return subprocess.check_output([sys.executable, "-c", script, *home.glob("clients/*")])
+
+
+def test_an_offline_write_is_pending_readable_and_arrives_once(network, memory, agent):
+    network.cut(memory)
+    card = memory.add("kiln", {"text": "Invoices go out on the 3rd"})
+    assert (card["sync_status"], card["error"]["code"]) == ("pending", "unreachable")
+    found = memory.search("kiln", {"query": "invoice"})
+    assert (texts(found["results"]), found["pending_ids"]) == ([card["text"]], [card["id"]])
+    network.mend()
+    network.fates = [None, "lost reply"]
+    assert memory.sync()["pending"] == 1
+    assert memory.sync()["pending"] == 0
+    stored = agent.ok("GET", "cards/")["results"]
+    assert [(each["id"], each["occurred_at"]) for each in stored] == [
+        (card["id"], card["occurred_at"])
+    ]
+
+
+def test_a_queue_goes_in_batches(network, memory, agent):
+    network.cut(memory)
+    for number in range(30):
+        memory.add("kiln", {"text": f"fact {number}"})
+    network.mend()
+    memory.sync()
+    assert sum("/bulk/" in request[1] for request in network.requests) == 1
+    assert agent.listed() == [f"fact {number}" for number in reversed(range(30))]
+
+
+def test_a_queued_edit_takes_its_version_from_the_acknowledgement(network, memory, agent):
+    memory.add("kiln", {"text": "Use pnpm"})
+    agent.add("Use pnpm", tags=["js"])  # version 2, which the client has not seen
+    network.cut(memory)
+    repeat = memory.add("kiln", {"text": "Use pnpm", "tags": ["build"]})
+    assert (repeat["outcome"], repeat["version"]) == ("duplicate", 2)
+    edit(memory, edit(memory, repeat, "Use bun"), "Use deno")
+    network.mend()
+    memory.sync()
+    card = agent.ok("GET", f"cards/{repeat['id']}/")
+    assert (card["text"], card["tags"], card["version"]) == ("Use deno", ["js", "build"], 5)
+
+
+def test_two_edits_of_one_version_conflict_even_in_one_outbox(network, memory, agent):
+    card = memory.add("kiln", {"text": "start"})
+    network.cut(memory)
+    edit(memory, card, "first")
+    edit(memory, card, "second")
+    network.mend()
+    memory.sync()
+    assert (agent.listed(), queue(memory)) == (["first"], [("edit", "conflict")])
+
+
+def test_a_duplicate_is_found_even_before_the_replica_has_it(memory, agent):
+    original = agent.add("Use pnpm")
+    card = memory.add("kiln", {"text": "Use pnpm"})
+    assert (card["outcome"], card["id"]) == ("duplicate", original["id"])
+    assert memory.account.replica.count("kiln") == 1
+
+
+def test_a_repeat_of_a_card_since_archived_is_saved(network, memory, agent):
+    agent.ok("POST", f"cards/{memory.add('kiln', {'text': 'Use pnpm'})['id']}/archive/")
+    assert memory.add("kiln", {"text": "Use pnpm"})["outcome"] == "created"
+    assert agent.listed() == ["Use pnpm"]
+
+
+@pytest.fixture
+def conflicted(network, memory, agent):
+    card = memory.add("kiln", {"text": "start", "id": "c"})
+    agent.edit(card, text="theirs")
+    mine = edit(memory, card, "mine")
+    assert (mine["sync_status"], mine["text"]) == ("conflict", "mine")
+    return mine
+
+
+def rebase(memory, preview, **changes):
+    confirmation = {"confirm_version": preview["expected_version"]}
+    confirmation["confirm_token"] = preview["confirm_token"]
+    return memory.rebase("kiln", "c", **confirmation | changes)
+
+
+def test_a_conflict_holds_what_follows_it_but_no_other_card(conflicted, memory, agent):
+    held = edit(memory, conflicted, "mine again")
+    assert (held["sync_status"], held["error"]["code"]) == ("conflict", "held")
+    assert memory.add("kiln", {"text": "other"})["sync_status"] == "synced"
+    assert memory.get("kiln", "c")["text"] == "theirs"
+    preview = memory.rebase("kiln", "c")
+    assert (preview["local"]["text"], preview["server"]["text"]) == ("mine", "theirs")
+    assert rebase(memory, preview)["sync_status"] == "synced"
+    assert (memory.sync()["operations"], agent.listed()) == ([], ["other", "mine again"])
+
+
+def test_a_rebase_needs_its_own_fresh_token_once(conflicted, memory, agent, monkeypatch):
+    preview = memory.rebase("kiln", "c")
+    with pytest.raises(InvalidInput):
+        rebase(memory, preview, confirm_token="错")
+    with pytest.raises(Conflict):
+        rebase(memory, preview, confirm_version=7)
+    agent.edit({"id": "c", "version": 2}, text="theirs again")
+    assert rebase(memory, preview)["sync_status"] == "conflict"
+    with pytest.raises(InvalidInput):
+        rebase(memory, preview)
+    monkeypatch.setattr(conflicts, "CONFIRM_SECONDS", -1)
+    with pytest.raises(InvalidInput):
+        rebase(memory, memory.rebase("kiln", "c"))
+    assert (memory.discard("kiln", "c"), queue(memory), agent.listed()) == (1, [], ["theirs again"])
+
+
+def test_an_item_that_the_server_fails_on_holds_up_no_other(network, memory, agent):
+    network.cut(memory)
+    for text in "bad", "good":
+        memory.add("kiln", {"text": text})
+    network.mend()
+    network.fates = [None, 500, 500]  # the batch, and then the first of it alone
+    assert (memory.sync()["pending"], agent.listed()) == (1, ["good"])
+
+
+def test_a_blocked_write_goes_with_the_agents_next_token(network, agent):
+    reader = network.client("shared", access="ro")
+    assert reader.add("kiln", {"text": "kept"})["sync_status"] == "blocked"
+    assert reader.sync(retry_failed=True)["blocked"] == 1
+    assert network.client("stranger").sync()["operations"] == agent.listed() == []
+    successor = network.client("shared", confirmed=False)
+    assert successor.account.replica.outbox.all() == []
+    assert (successor.sync()["operations"], agent.listed()) == ([], ["kept"])
+
+
+def test_writes_made_before_a_token_is_confirmed_follow_it(network, agent):
+    memory = network.client(confirmed=False)
+    network.cut(memory)
+    edit(memory, memory.add("kiln", {"text": "early"}), "early, edited")
+    network.mend()
+    assert (memory.sync()["operations"], agent.listed()) == ([], ["early, edited"])
+
+
+def test_writes_under_a_token_that_never_worked_can_be_uploaded(network, agent):
+    mistaken = network.client(confirmed=False)
+    tokens.revoke(Token.objects.filter(pk=Token.objects.latest("pk").pk))
+    assert mistaken.add("kiln", {"text": "kept"})["sync_status"] == "blocked"
+    memory = network.client()
+    assert (texts(memory.local_cards()), agent.listed()) == (["kept"], [])
+    memory.upload_local()
+    assert (memory.sync()["local_cards"], agent.listed()) == (0, ["kept"])
+
+
+def test_a_write_to_a_forgotten_card_is_rejected_and_its_words_go(memory, agent, home):
+    card = memory.add("kiln", {"text": "zqoriginal"})
+    agent.forget(card)
+    assert edit(memory, card, "zqedited")["sync_status"] == "rejected"
+    assert memory.sync(retry_failed=True)["blocked"] == 1
+    assert b"zq" not in client_files(home)
+
+
+def test_a_forget_reaches_other_replicas_and_their_snapshots(network, memory, home):
+    other = network.client()
+    card = memory.add("kiln", {"text": "zqdoor code", "tags": ["zqtag"]})
+    assert len(other.search("kiln", {"query": "code"})["results"]) == 1
+    assert b"zqdoor" in client_files(home)
+    memory.forget("kiln", card["id"], 1)
+    other.sync()
+    network.cut(other)
+    assert other.search("kiln", {"query": "code"})["results"] == []
+    assert b"zqdoor" not in client_files(home) and b"zqtag" not in client_files(home)
+
+
+def test_forgetting_an_unsent_card_never_sends_it(network, memory, agent, home):
+    network.cut(memory)
+    card = edit(memory, memory.add("kiln", {"text": "zqfirst"}), "zqsecond")
+    memory.forget("kiln", card["id"], card["version"])
+    network.mend()
+    assert memory.sync()["operations"] == agent.ok("GET", "changes/")["results"] == []
+    assert b"zqfirst" not in client_files(home) and b"zqsecond" not in client_files(home)
+
+
+def test_secrets_reach_neither_disk_nor_network(network, memory, home):
+    network.cut(memory)
+    card = memory.add("kiln", {"text": f"use {SECRET}", "title": SECRET, "tags": [SECRET]})
+    edit(memory, card, f"now {SECRET}")
+    assert len(card["redactions"]) == 3 and SECRET.encode() not in client_files(home)
+    network.mend()
+    memory.search("kiln", {"query": SECRET})
+    assert memory.sync()["pending"] == 0 and SECRET not in str(network.requests)
+
+
+def test_without_a_writable_home_a_write_is_sent_or_refused(network, agent, home):
+    memory = network.client(confirmed=False)
+    (home / "clients").write_text("not a folder")
+    assert memory.add("kiln", {"text": "sent"})["sync_status"] == "synced"
+    network.cut(memory)
+    with pytest.raises(Unavailable, match="Not saved"):
+        memory.add("kiln", {"text": "refused"})
+
+
+def test_with_no_server_everything_works_and_is_uploaded_on_request(network, agent):
+    alone = Memory(via="test")
+    old = edit(alone, alone.add("kiln", {"text": "We build with Maven"}), "We build with Gradle")
+    with pytest.raises(Conflict):
+        edit(alone, old | {"version": 1}, "stale")
+    replaced = [{"id": old["id"], "version": old["version"]}]
+    alone.add("kiln", {"text": "We build with Bazel", "supersedes": replaced, "pinned": True})
+    found = alone.search("kiln", {"query": "build"})
+    assert (texts(found["results"]), found["origin"]["server"]) == (
+        ["We build with Bazel"],
+        "not_configured",
+    )
+    assert "Bazel" in alone.context("kiln", {})["text"]
+
+    memory = network.client()
+    assert (memory.sync()["local_cards"], agent.listed()) == (2, [])
+    memory.upload_local()
+    assert memory.sync()["operations"] == memory.local_cards() == []
+    assert agent.listed("state=superseded") == ["We build with Gradle"]
