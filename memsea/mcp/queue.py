@@ -38,7 +38,8 @@ def rebase_pending(call: Call[QueuingBackend]) -> Json:
 
 
 def _preview(sides: Json) -> Json:
-    return {
+    replaced = [replies.in_full(card) for card in sides.get("superseded", [])]
+    return ({"supersedes": replaced} if replaced else {}) | {
         "localMemory": replies.in_full(sides["local"]),
         "cloudMemory": replies.in_full(sides["server"]),
         "expectedVersion": sides["expected_version"],

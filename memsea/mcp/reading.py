@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 
-from memsea.core.errors import Conflict, Forbidden, Forgotten, InvalidInput, NotFound
+from memsea.core.errors import Conflict, Forbidden, Forgotten, InvalidInput, MemseaError, NotFound
 from memsea.core.names import PERSONAL
 from memsea.mcp import replies
 from memsea.mcp.arguments import KIND, array, flag, integer, text
@@ -38,13 +38,13 @@ def recent(call: Call[Backend], chars: int = replies.EXCERPT_CHARS) -> Json:
 def timeline(call: Call[Backend]) -> Json:
     depth = call.arguments.get("depth", DEFAULT_DEPTH)
     try:
-        cards = here_or_personal(
+        reply = here_or_personal(
             *call.locate(call.arguments["anchor"], "anchor"),
             lambda project, card_id: call.backend.timeline(project, card_id, depth),
-        )["results"]
+        )
     except (NotFound, Forgotten) as absence:
         return {"results": [], "source": "cloud", "notice": absence.message}
-    return {"results": replies.hits(cards), "source": "cloud"}
+    return {"results": replies.hits(reply["results"])} | replies.provenance(reply)
 
 
 def here_or_personal(project: str, card_id: str, read: Callable[[str, str], Json]) -> Json:
@@ -96,7 +96,9 @@ def _fetch(call: Call[Backend], references: list[str]) -> tuple[dict[str, Json],
         if (project, card_id) not in cards and project != PERSONAL and "/" not in reference
     }
     if strays:
-        with suppress(Forbidden):
+        # An outage that the reply reports anyway must not cost the cards already found.
+        in_outage = replies.provenance(*sources)["cloudStatus"] == "unavailable"
+        with suppress(MemseaError if in_outage else Forbidden):
             load(PERSONAL, [card_id for _, card_id in strays.values()])
     places |= strays
     return {name: cards[place] for name, place in places.items() if place in cards}, sources

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from tzlocal import get_localzone
+
 from memsea.core.block import excerpt
 from memsea.core.errors import MemseaError
 from memsea.mcp.backend import Json
@@ -9,9 +11,13 @@ from memsea.mcp.backend import Json
 EXCERPT_CHARS = 600
 SHARED_CHARS = 12_000
 
+# By the error's code, or else by the write's status.
 _AFTER_WRITE = {
     "pending": "Queued locally and sent automatically; other machines cannot see it yet. "
     "Do not repeat the call.",
+    "not_configured": "Saved on this machine only, until the user signs in to a server.",
+    "not_found": "Not applied. Call discard_pending. If the memory is in another project, such as "
+    "personal, call again and name that project.",
     "conflict": "Not applied, because the memory changed on the server. Your write is kept: "
     "call rebase_pending to compare the two, or discard_pending to drop yours.",
     "blocked": "Not applied, because the token was refused. Your write is kept. Tell the user, "
@@ -31,7 +37,7 @@ def entry(card: Json) -> Json:
     shown |= {name: card[name] for name in ("title", "tags", "pinned", "thread") if card[name]}
     shown |= {
         "agent": card["author"],
-        "evidenceDate": card["occurred_at"][:10],
+        "evidenceDate": _local_date(card["occurred_at"]),
         "createdAt": _epoch_milliseconds(card["created_at"]),
         "updatedAt": _epoch_milliseconds(card["updated_at"]),
     }
@@ -104,7 +110,7 @@ def fate(written: Json) -> Json:
     if status == "synced":
         return told
     reason = {name: written["error"][name] for name in ("code", "message")}
-    return told | {"reason": reason, "next": _AFTER_WRITE[status]}
+    return told | {"reason": reason, "next": _AFTER_WRITE.get(reason["code"], _AFTER_WRITE[status])}
 
 
 def saved(written: Json) -> Json:
@@ -118,6 +124,10 @@ def failure(error: MemseaError) -> Json:
     advice = {"next": _AFTER_REFUSAL[error.code]} if error.code in _AFTER_REFUSAL else {}
     problem = {"code": error.code, "message": error.message, "details": details}
     return {"error": problem} | current | advice
+
+
+def _local_date(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone(get_localzone()).date().isoformat()
 
 
 def _epoch_milliseconds(moment: str) -> int:

@@ -1,55 +1,62 @@
 """Serves the tools to one client on standard input and output."""
 
 import asyncio
-import json
+import logging
+import sys
+import threading
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import mcp_types
-from mcp.server.lowlevel import Server as McpServer
+import anyio.to_thread
 from mcp.server.stdio import stdio_server
 
-from memsea import __version__
-from memsea.client.configuration import load_connection
-from memsea.client.http import Server
 from memsea.client.memory import Memory
-from memsea.client.project import resolve_project
-from memsea.core.errors import MemseaError
-from memsea.mcp import tools
+from memsea.client.project import WORKSPACE_FILE, memory_is_off, resolve_project
+from memsea.core.errors import Forbidden, MemseaError
+from memsea.core.names import PERSONAL
+from memsea.mcp.backend import QueuingBackend
+from memsea.mcp.server import build_server
+from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox
+
+logger = logging.getLogger(__name__)
 
 
-def serve(default_project: str | None) -> None:
-    def open_memory(project: str | None) -> Memory:
-        server = Server(load_connection(), via="mcp")
-        return Memory(server, resolve_project(project or default_project, Path.cwd()))
+class Workspace:
+    """The memory as seen from the directory where the client started this process."""
 
-    async def list_tools(context: Any, params: Any) -> mcp_types.ListToolsResult:
-        described = [
-            mcp_types.Tool(
-                name=name,
-                description=tool.description,
-                input_schema=tool.schema,
-                annotations=mcp_types.ToolAnnotations(read_only_hint=tool.read_only),
-            )
-            for name, tool in tools.TOOLS.items()
-        ]
-        return mcp_types.ListToolsResult(tools=described)
+    def __init__(self, default_project: str | None, client: str | None):
+        self.default_project = default_project
+        self.client = client
+        self.memory = Memory(via=client or UNKNOWN_CLIENT, client=client)
 
-    async def call_tool(context: Any, params: Any) -> mcp_types.CallToolResult:
+    def open_backend(self, via: str) -> QueuingBackend:
+        self.memory.via = self.client or via
+        return self.memory
+
+    def choose_project(self, given: str | None) -> str:
+        if memory_is_off(Path.cwd()):
+            message = f"The user switched memory off here, in {WORKSPACE_FILE}. Go on without it."
+            raise Forbidden(message, code="memory_off")
+        return resolve_project(given or self.default_project, Path.cwd())
+
+    def keep_in_step(self) -> None:
         try:
-            reply = await asyncio.to_thread(
-                tools.call, params.name, params.arguments or {}, open_memory
-            )
-        except MemseaError as error:
-            reply = {"error": {"code": error.code, "message": error.message}}
-        content = mcp_types.TextContent(type="text", text=json.dumps(reply, ensure_ascii=False))
-        return mcp_types.CallToolResult(content=[content], is_error="error" in reply)
+            self.memory.keep_in_step(list(dict.fromkeys([self.choose_project(None), PERSONAL])))
+        except MemseaError as error:  # each call reports it too, where the model can read it
+            logger.warning("memsea: %s", error.message)
+
+
+def serve(tools: str, default_project: str | None, client: str | None) -> None:
+    workspace = Workspace(default_project, client)
+    toolbox = Toolbox(TOOL_SETS[tools], workspace.open_backend, workspace.choose_project)
+    # A call that waits on a stalled server must not keep the process once its input is closed.
+    server = build_server(toolbox, partial(anyio.to_thread.run_sync, abandon_on_cancel=True))
 
     async def run() -> None:
-        server = McpServer(
-            "memsea", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool
-        )
         async with stdio_server() as (incoming, outgoing):
+            # The SDK diverts the descriptor, but buffered prints would reach the client at exit.
+            sys.stdout = sys.stderr
+            threading.Thread(target=workspace.keep_in_step, daemon=True).start()
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())

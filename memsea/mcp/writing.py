@@ -1,5 +1,8 @@
 """The tools that save, change and erase memories."""
 
+from contextlib import suppress
+from datetime import date
+
 from memsea.core.errors import InvalidInput
 from memsea.mcp import replies
 from memsea.mcp.arguments import KIND, array, flag, integer, record, text
@@ -21,6 +24,9 @@ _ARGUMENT_OF = {field: argument for argument, field in _FIELD_OF.items()}
 
 def remember(call: Call[Backend]) -> Json:
     fields = {_FIELD_OF.get(name, name): value for name, value in call.arguments.items()}
+    with suppress(KeyError, ValueError):
+        # Midnight would read as the day before in every time zone further west.
+        fields["occurred_at"] = f"{date.fromisoformat(fields['occurred_at'])}T12:00"
     project = call.project
     if "id" in fields:
         project, fields["id"] = call.locate(fields["id"])

@@ -1,4 +1,5 @@
 import uuid
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -11,12 +12,23 @@ def test_every_field_is_saved(agent, mcp):
     name = str(uuid.uuid4())
     same = {"title": "Queue", "kind": "decision", "tags": ["ops"], "sources": ["adr/7.md"]}
     same |= {"id": name, "pinned": True}
-    dates = {"evidenceDate": "2026-06-01T12:00:00Z", "expiresAt": "2999-01-01T00:00:00Z"}
+    dates = {"evidenceDate": "2026-06-01", "expiresAt": "2999-01-01T00:00:00Z"}
     saved = mcp.ok("remember", body="Queue moved to NATS", expectedVersion=0, **same | dates)
     assert (saved["syncStatus"], saved["access"], saved["outcome"]) == ("synced", "rw", "created")
     assert saved["memory"].items() >= (same | {"version": 1, "evidenceDate": "2026-06-01"}).items()
     stored = {"text": "Queue moved to NATS", "expires_at": dates["expiresAt"], "via": "mcp"}
     assert agent.ok("GET", f"cards/{name}/").items() >= (same | stored).items()
+
+
+@pytest.mark.parametrize(
+    ("project_zone", "own_zone"),
+    [("Asia/Shanghai",) * 2, ("Pacific/Auckland",) * 2, ("UTC", "America/Los_Angeles")],
+)
+def test_a_date_reads_back_as_given(agent, mcp, monkeypatch, project_zone, own_zone):
+    monkeypatch.setattr("memsea.mcp.replies.get_localzone", lambda: ZoneInfo(own_zone))
+    agent.ok("PATCH", "settings/", {"time_zone": project_zone})
+    saved = mcp.ok("remember", body="x", evidenceDate="2026-01-15")
+    assert saved["memory"]["evidenceDate"] == "2026-01-15"
 
 
 def test_saying_the_same_twice_keeps_one_card(agent, mcp):
