@@ -70,8 +70,9 @@ def _write_folds(folder: Path, sets: Sequence[DataSet], by_fold: dict[object, We
     for data_set in sets:
         for project, fold in project_folds(data_set).items():
             left_out.setdefault(f"fold-{fold}.json", []).append(project)
-    for fold, weights in by_fold.items():
-        save_weights(weights, folder / f"fold-{fold}.json")
+    for fold in range(FOLDS):
+        if by_fold[fold]:
+            save_weights(by_fold[fold], folder / f"fold-{fold}.json")
     (folder / "folds.json").write_text(json.dumps(left_out, indent=2) + "\n", encoding="utf-8")
 
 

@@ -58,9 +58,9 @@ CONFIDENCE: _Bounds = {
 
 # The share of off-topic prompts that may inject, by store. A tiny store has few cards to inject by
 # mistake, and a large bug tracker really does hold something on many everyday requests.
-OFF_TOPIC_RATES = {"1": 0.015, "5": 0.02, "20": 0.01, "whole": 0.015}
+OFF_TOPIC_RATES = {"1": 0.015, "5": 0.015, "20": 0.008, "whole": 0.015}
 _LEADERS = 3
-_ORDER_RIDGE = 0.3
+_ORDER_RIDGE = 1.5
 _CONFIDENCE_RIDGE = 0.3
 _STORE_IMPORTANCE = {"whole": 1.0, "threadless": 0.4, "mixed": 0.5, "20": 0.2, "5": 0.1}
 
@@ -98,7 +98,9 @@ def _fit_order(
 
 def _fit_confidence(weights: ModeWeights, trials: Sequence[Trial]) -> None:
     """Tell labelled cards near the top from the leaders that off-topic prompts bring up."""
-    names = [name for name in CONFIDENCE if name in _features(next(t for t in trials if t.evidence))]
+    names = [
+        name for name in CONFIDENCE if name in _features(next(t for t in trials if t.evidence))
+    ]
     lines, labels, groups = [], [], []
     for trial in trials:
         if not trial.evidence:
@@ -116,7 +118,6 @@ def _fit_confidence(weights: ModeWeights, trials: Sequence[Trial]) -> None:
     limits = np.array([*(CONFIDENCE[name] for name in names), (-math.inf, math.inf)])
     fitted = fit_logistic(np.array(lines), np.array(labels), importance, limits, _CONFIDENCE_RIDGE)
     weights.confidence, weights.confidence_bias = _named(names, fitted[:-1]), float(fitted[-1])
-
 
 
 def _place_threshold(weights: ModeWeights, trials: Sequence[Trial]) -> None:

@@ -61,7 +61,7 @@ def rarity(frequencies: np.ndarray, card_count: int) -> np.ndarray:
 def gather(
     shelf: Shelf, query: Query, vector: np.ndarray | None, allowed: np.ndarray, at_least: int
 ) -> Candidates | None:
-    """Search by keyword and by the centred `vector`, again within any period, and add neighbours."""
+    """Search by keyword and by the centred `vector`, again in any period, and add neighbours."""
     terms = _weigh(shelf, query)
     vectors = shelf.vectors if vector is not None else None
     depth = max(at_least, _FROM_EACH_SEARCH * (1 if vectors else 2))

@@ -1,6 +1,6 @@
 """Finds the periods that a query names, in English or Chinese.
 
-General date parsers return instants rather than periods, and take longer than a whole search.
+General date parsers return instants rather than periods, and are slow for every prompt to pay for.
 """
 
 import re
@@ -184,8 +184,10 @@ _OF_YEAR = rf"(?:,? ?(?:of )?(?:{_YEAR}|(?P<year_step>last|this|next) year))"
 _SEASON = "(?P<season>spring|summer|autumn|fall|winter)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join([*_VAGUE_COUNTS, *_COUNTS])})"
 _UNIT = "(?P<unit>day|week|month|year)s?"
+_STEPPED_UNIT = "(?P<unit>weekend|week|month|quarter|year)"
 _ZH_NUMBER = r"\d{1,2}|[一二三四五六七八九十]{1,3}"
-_ZH_YEAR = r"(?:(?P<year>(?:19|20)\d\d|[一二][〇零九][〇零一二三四五六七八九]{2}) ?|(?P<year_step>[前去今明]))年"
+_ZH_YEAR_NUMBER = r"(?:19|20)\d\d|[一二][〇零九][〇零一二三四五六七八九]{2}"
+_ZH_YEAR = rf"(?:(?P<year>{_ZH_YEAR_NUMBER}) ?|(?P<year_step>[前去今明]))年"
 _ZH_DAY = rf" ?(?P<day>{_ZH_NUMBER}) ?[日号]"
 _ZH_COUNT = r"(?P<count>\d{1,3}|[一二两三四五六七八九十]{1,3}|几) ?个?"
 _ZH_UNIT = "(?P<unit>天|日|周|星期|礼拜|月|年)"
@@ -211,16 +213,16 @@ _SOURCES: list[tuple[str, _Reader]] = [
     (rf"(?:{_ZH_YEAR} ?)?(?<!\d)(?P<month>{_ZH_NUMBER}) ?月(?:{_ZH_DAY})?", _calendar_date),
     (rf"(?P<month_step>上上|上|这|本|下)个?月{_ZH_DAY}", _calendar_date),
     (rf"{_ZH_YEAR}(?:的?(?P<season>[春夏秋冬])[天季])?", _calendar_date),
-    (rf"\b(?:(?:past|last) (?={_COUNT} )(?P=count) |past |(?<=in the )last ){_UNIT}\b", _trailing_units),
+    (rf"\b(?:(?:past|last) {_COUNT}|past|in the last) {_UNIT}\b", _trailing_units),
     (rf"(?:最近|过去|近|这(?=[几两])|前(?=[几两]))的? ?{_ZH_COUNT}{_ZH_UNIT}", _trailing_units),
     (rf"\b{_COUNT} {_UNIT} ago\b", _units_ago),
     (rf"{_ZH_COUNT}{_ZH_UNIT}[以之]?前", _units_ago),
     ("|".join(_NAMED_DAYS), _named_day),
     (rf"\b(?:(?P<step>last|this|next)|on) (?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
     (rf"(?<!每)(?:{_ZH_STEP})?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])", _weekday),
-    (r"\b(?P<step>last|previous|this|next) (?P<unit>weekend|week|month|quarter|year)\b", _stepped_unit),
+    (rf"\b(?P<step>last|previous|this|next) {_STEPPED_UNIT}\b", _stepped_unit),
     (rf"{_ZH_STEP}(?P<unit>周末|周|星期|礼拜|月|季度)", _stepped_unit),
     (r"\b(?:recently|lately)\b|最近|近期", _recently),
-]  # fmt: skip
+]
 # ASCII word boundaries let an English date stand right beside Chinese text.
 _RULES = [(re.compile(source, re.ASCII), read) for source, read in _SOURCES]

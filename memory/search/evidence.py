@@ -12,7 +12,7 @@ from memory.search.matches import Matches, find_matches
 from memory.search.meaning_features import meaning_features
 from memory.search.query import Query
 from memory.search.shelf import Shelf
-from memory.search.threads import read_threads
+from memory.search.threads import Threads, read_threads
 from memory.search.word_features import Features, word_features
 
 
@@ -25,14 +25,14 @@ class Evidence:
     occurred_at: np.ndarray
     features: Features
     _links: Links
-    _together: np.ndarray
+    _threads: Threads
     _matches: Matches
     _term_weights: np.ndarray
 
     def with_feedback(self, logits: np.ndarray) -> Features:
         """The features, and those that follow from ranking by `logits`."""
         return self.features | feedback_features(
-            logits, self._links, self._together, self._matches, self._term_weights
+            logits, self._links, self._threads, self._matches, self._term_weights
         )
 
 
@@ -64,6 +64,4 @@ def examine(
             candidates, threads, features["coverage"], vector, context_vectors, calibration
         )
     pks, occurred_at = shelf.pks.values[rows], shelf.occurred_at.values[rows]
-    return Evidence(
-        mode, pks, occurred_at, features, links, threads.together, matches, terms.weights
-    )
+    return Evidence(mode, pks, occurred_at, features, links, threads, matches, terms.weights)

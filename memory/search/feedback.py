@@ -7,6 +7,7 @@ import numpy as np
 from memory.search.arrays import locate, run_starts, softmax
 from memory.search.candidates import Candidates, rarity
 from memory.search.matches import Matches
+from memory.search.threads import Threads
 from memory.search.word_features import Features
 
 _RARE = 0.6
@@ -57,19 +58,19 @@ def find_links(candidates: Candidates, matches: Matches) -> Links:
 def feedback_features(
     logits: np.ndarray,
     links: Links,
-    together: np.ndarray,
+    threads: Threads,
     matches: Matches,
     term_weights: np.ndarray,
 ) -> Features:
     belief = softmax(logits)
     unmet = term_weights * (1 - belief @ matches.held)
     supplies = matches.held @ unmet / (unmet.sum() + 0.1 * term_weights.sum() + 1e-9)
-    from_thread = np.maximum(together @ belief - belief, 0)
+    from_thread = np.maximum(threads.together @ belief - belief, 0)
     return {
         "linked_to_leaders": np.sqrt(links.strength @ belief),
         "terms_leaders_lack": supplies,
-        "thread_support": np.sqrt(from_thread + 1e-4),
-        "thread_rivalry": from_thread,
+        "thread_support": np.sqrt(from_thread + 1e-4) * threads.reliance,
+        "thread_rivalry": from_thread * threads.reliance,
         "restated_later": _restated_later(logits, links, matches, term_weights),
     }
 

@@ -1,6 +1,8 @@
 """Separates what a long prompt asks from the logs and code pasted into it."""
 
+import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from memsea.core.terms import CJK_CHARACTERS
@@ -10,10 +12,12 @@ _REQUEST_BUDGET = 900
 _ERROR_BUDGET = 400
 _PASTED_BUDGET = 1_200
 _LONGEST_LINE = 300
-_PROSE_SHARE = 0.7
+_PROSE_SHARE = 0.6
+_PROSE_SHARE_AT_EITHER_END = 0.4
+_FENCE = "```"
 
 _PROSE = re.compile(rf"(?<!\S)[A-Za-z][a-z']*[,.?!]?(?:\s|$)|[{CJK_CHARACTERS}，。？！、]{{2,}}")
-_ERROR = re.compile(r"err|exception|fail|fatal|panic|denied|refused|cannot|错误|异常|失败|报错")
+_ERROR = re.compile(r"error|err[_!: ]|exception|fail|fatal|panic|denied|refused|错误|异常|失败")
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -25,14 +29,15 @@ class Focus(NamedTuple):
 
 def focus(prompt: str) -> Focus:
     """Split a prompt three ways, and bound each part so that a huge prompt costs little more."""
-    if len(prompt) <= _SHORT_PROMPT:
-        return Focus(prompt, "", "")
+    prompt = prompt.strip()
+    if len(prompt) <= _SHORT_PROMPT or prompt.count("\n") < 2:
+        return Focus(_both_ends(prompt, _REQUEST_BUDGET), "", "")
     request, errors, pasted = [], [], []
-    for line, in_fence, at_edge in _distinct_lines(prompt):
-        if not in_fence and _is_prose(line, at_edge):
+    for line, needed_share in _distinct_lines(prompt):
+        if not line[0].isspace() and _prose_share(line) >= needed_share:
             request.append(line)
         elif _ERROR.search(line.lower()):
-            errors.append(line.strip()[:_LONGEST_LINE])
+            errors.append(_both_ends(line.strip(), _LONGEST_LINE))
         else:
             pasted.append(line.strip())
     return Focus(
@@ -42,32 +47,31 @@ def focus(prompt: str) -> Focus:
     )
 
 
-def _distinct_lines(prompt: str) -> list[tuple[str, bool, bool]]:
-    """Each line, whether it is fenced, and whether it opens or closes the prompt.
+def _distinct_lines(prompt: str) -> Iterable[tuple[str, float]]:
+    """Each line, and how much of it must be plain words for it to be part of the request.
 
     Lines that differ only in their numbers, as in most logs, are given once.
     """
-    lines = prompt.strip().splitlines()
-    shapes = _DIGITS.sub("0", prompt).strip().splitlines()
-    found: dict[str, tuple[str, bool, bool]] = {}
+    lines = prompt.splitlines()
+    shapes = _DIGITS.sub("0", prompt).splitlines()
+    inner_neighbours = {0: lines[1], len(lines) - 1: lines[-2]}
+    found: dict[str, tuple[str, float]] = {}
     in_fence = False
     for number, (line, shape) in enumerate(zip(lines, shapes, strict=True)):
-        if line.startswith("```"):
+        if line.startswith(_FENCE):
             in_fence = not in_fence
         elif line and shape not in found:
-            is_first = number == 0 and lines[1:2] in ([""], ["```"])
-            is_last = number == len(lines) - 1 and lines[-2:-1] in ([""], ["```"])
-            found[shape] = line, in_fence, is_first or is_last
-    return list(found.values())
+            needed_share = math.inf if in_fence else _PROSE_SHARE
+            if (neighbour := inner_neighbours.get(number)) is not None:
+                stands_apart = not neighbour or neighbour.startswith(_FENCE)
+                needed_share = 0 if stands_apart else _PROSE_SHARE_AT_EITHER_END
+            found[shape] = line, needed_share
+    return found.values()
 
 
-def _is_prose(line: str, stands_apart: bool) -> bool:
-    if line[0].isspace():
-        return False
-    if stands_apart and len(line) <= _LONGEST_LINE:
-        return True
+def _prose_share(line: str) -> float:
     sample = line[:_LONGEST_LINE]
-    return sum(map(len, _PROSE.findall(sample))) >= _PROSE_SHARE * len(sample)
+    return sum(map(len, _PROSE.findall(sample))) / len(sample)
 
 
 def _both_ends(text: str, budget: int) -> str:

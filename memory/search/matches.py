@@ -42,9 +42,9 @@ def find_matches(candidates: Candidates) -> Matches:
 
     positions, columns = locate(codes, wanted)
     owners = starts.searchsorted(positions, "right") - 1
-    first_positions = np.full((len(lengths) + 1) * len(wanted), np.inf)
-    np.minimum.at(first_positions, owners * len(wanted) + columns, 1.0 * positions - starts[owners])
-    first_positions = first_positions.reshape(len(lengths) + 1, len(wanted))
+    first_positions = np.full((len(lengths) + 1, len(wanted)), np.inf)
+    cells = owners * len(wanted) + columns
+    np.minimum.at(first_positions.ravel(), cells, (positions - starts[owners]).astype(float))
     context_held = first_positions < np.inf
 
     own_codes = codes[spans(starts[own], lengths[own])]

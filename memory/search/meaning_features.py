@@ -14,8 +14,10 @@ from memory.search.word_features import Features
 _IMAGINED_CANDIDATES = 20
 _CROWD = 5
 _CROWDED = 0.5  # Near copies count no more than this, or repeating a fact would bury it.
-# The similarity that answers typically have, as a line in their coverage of the query's terms.
-_EXPECTED_SIMILARITY = 0.25, 0.7
+# The similarity that a card's coverage of the query's terms suggests, at a few coverages.
+_SUGGESTED_SIMILARITY = (0, 0.25, 0.5, 1), (0, 0.3, 0.55, 0.85)
+# Past this many terms, a chunk's vector says less and less about any one sentence in it.
+_UNDILUTED_LENGTH = 60
 
 
 def meaning_features(
@@ -32,20 +34,24 @@ def meaning_features(
     cjk = candidates.shelf.traits.values[candidates.context] & traits.CJK
     chance, gain = calibration.scale(query.is_cjk, cjk)
     vectors = context_vectors[own]
+    suggested = np.interp(coverage, *_SUGGESTED_SIMILARITY)
     if (pending := ~vectors.any(axis=1)).any():
-        expected = np.polyval(_EXPECTED_SIMILARITY[::-1], coverage) * (coverage > 0)
-        cosines = expected / np.maximum(gain[own], 1) + chance[own]
+        cosines = suggested / np.maximum(gain[own], 1) + chance[own]
         _stand_in(vectors, pending, cosines, coverage, query_vector, candidates)
         context_vectors[own] = vectors
 
     similarities = np.append((context_vectors @ query_vector - chance) * gain, 0)
+    trust = calibration.trust(query.is_cjk, cjk[own])
+    # Where the vector cannot be relied on, the words speak for it.
+    lengths = candidates.shelf.keywords.lengths.values[candidates.rows] / (1 + 2 * cjk[own])
+    reliability = trust * _UNDILUTED_LENGTH / np.maximum(lengths, _UNDILUTED_LENGTH)
     similarity = similarities[own]
+    similarity = similarity + (1 - reliability) * np.maximum(suggested - similarity, 0)
     around = window[[REACH - 2, REACH - 1, REACH + 1]]
     lent = ((similarities[around] - similarity) * (around < len(cjk))).mean(axis=0)
     echo = np.einsum("ij,ij->i", context_vectors.take(before, axis=0, mode="clip"), vectors)
     thread_best = (threads.together * similarity).max(axis=1)
     local = _local_features(vectors, query_vector)
-    trust = calibration.trust(query.is_cjk, cjk[own])
     return {name: values * trust for name, values in local.items()} | {
         "similarity": similarity,
         "similarity_if_few_terms": similarity * (1 - coverage.max()),
@@ -57,9 +63,7 @@ def meaning_features(
     }
 
 
-def _local_features(
-    vectors: np.ndarray, query_vector: np.ndarray
-) -> Features:
+def _local_features(vectors: np.ndarray, query_vector: np.ndarray) -> Features:
     """Cosines after removing what the candidates share, which leaves what tells them apart."""
     centre = vectors.sum(axis=0) / (len(vectors) + _IMAGINED_CANDIDATES)
     local = np.concatenate([vectors, query_vector[None]]) - centre
@@ -83,7 +87,7 @@ def _stand_in(
 ) -> None:
     """Give each card that awaits its vector one as near the query as its words suggest.
 
-    It borrows the vector of a card that matches the query's words equally well, if that is nearer.
+    It borrows the vector of a card that matches the words about as well, if that is nearer.
     """
     noise = _noise(len(query_vector))
     shifts = candidates.shelf.wordings.values[candidates.rows[pending], None] % len(noise)
@@ -92,7 +96,8 @@ def _stand_in(
     cosines = cosines[pending, None].clip(0, 0.95)
     imagined = cosines * query_vector + np.sqrt(1 - cosines**2) * filler
 
-    peers = np.isclose(coverage[pending, None], coverage) & ~pending & (coverage > 0)
+    own = coverage[pending, None]
+    peers = ~pending & (coverage > 0.8 * own) & (coverage < own + 1e-9) & (own > 0)
     offered = peers * (vectors @ query_vector)
     borrows = offered.max(axis=1, keepdims=True) > cosines
     vectors[pending] = np.where(borrows, vectors[offered.argmax(axis=1)], imagined)

@@ -6,8 +6,8 @@ import numpy as np
 from memory.search.arrays import NO_ROW, Column, at_least_nth_largest, offsets, spans
 
 # Up to this many chunks are all scored. Above it, their signs pick a shortlist to score.
-EXACT_SCAN_LIMIT = 20_000
-_SHORTLIST_PER_ROOT = 8
+EXACT_SCAN_LIMIT = 15_000
+_SHORTLIST_PER_ROOT = 4
 # A query's smallest components say little about which sign a match should have.
 _TELLING_SHARE = 0.6
 # Few enough chunks for the sign comparison's temporaries to stay in the processor's cache.

@@ -12,7 +12,7 @@ Features = dict[str, np.ndarray]
 # "Today" and "recently" are often figures of speech, so a period that is not over counts less.
 _ONGOING_PERIOD = 0.4
 # Stores much larger than any that the ranker was fitted on are treated as this size.
-_LARGEST_STORE = 10_000
+_LARGEST_STORE = 100_000
 
 
 def word_features(candidates: Candidates, matches: Matches, threads: Threads) -> Features:
@@ -57,9 +57,7 @@ def _subject(matches: Matches, opening_positions: np.ndarray) -> np.ndarray:
     return opens_with[:, labels] @ shares[labels]
 
 
-def _context_features(
-    candidates: Candidates, matches: Matches, threads: Threads
-) -> Features:
+def _context_features(candidates: Candidates, matches: Matches, threads: Threads) -> Features:
     """A neighbour counts only for terms that the card lacks, so a complete card gains nothing."""
     terms, held = candidates.terms, matches.held
     weights = terms.weights / ((held @ terms.weights).max() + 0.1 * terms.all_weights.sum())

@@ -109,7 +109,7 @@ def _is_chinese_small_talk(run: str) -> bool:
 @lru_cache(maxsize=30_000)
 def _word_terms(piece: str) -> tuple[str, ...]:
     piece = _CLITIC.sub("", piece)
-    found = []
+    found: list[str] = []
     words = _JOINERS.split(piece)
     for word in words:
         parts = _WORD_PARTS.findall(word) if word.isascii() and word.isalnum() else []

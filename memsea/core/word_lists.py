@@ -51,15 +51,15 @@ ENGLISH_SMALL_TALK = _words("""
     goodbye morning afternoon evening night go ahead on continue proceed carry keep going next
     do it that this that's it's thats sounds looks look lgtm done got understood agreed agree
     correct exactly indeed you me to a lot so very much well and then now again try retry stop
-    wait hmm hm oh ah wow lol haha let's lets makes sense works worked work job all for of course
-    is i see never mind nevermind not yet just with the problem worries
+    wait hmm hm oh ah wow lol haha let's lets makes sense works worked work all for of course
+    is i see never mind nevermind not yet just with worries
 """)
 
 CHINESE_SMALL_TALK = _words("""
-    好 好的 行 可以 嗯 哦 噢 啊 呀 吧 了 的 啦 呢 哈 嘞 滴 对 是 不 不是 不用 不要 没错 没问题 没事 继续 接着
-    请 谢 谢谢 多谢 感谢 非常 很 太 真 棒 赞 不错 辛苦 收到 明白 知道 了解 懂 同意 确认 确定 你好 您好 嗨 早
-    早上好 晚安 再见 拜拜 开始 下一步 就这样 就这么 这样 做 办 干 来 再 试 一次 一下 重试 停 等 稍等 算 你 您
-    那 就 我 往下 麻烦 在吗
+    好 好的 行 可以 嗯 哦 噢 啊 呀 吧 了 的 啦 呢 哈 嘞 滴 对 是 不 不是 不用 不要 没错 没问题
+    没事 继续 接着 请 谢 谢谢 多谢 感谢 非常 很 太 真 棒 赞 不错 辛苦 收到 明白 知道 了解 懂 同意
+    确认 确定 你好 您好 嗨 早 早上好 晚安 再见 拜拜 开始 下一步 就这样 就这么 这样 做 办 干 来 再
+    试 一次 一下 重试 停 等 稍等 算 你 您 那 就 我 往下 麻烦 在吗
 """)
 
 # Words so general that sharing one says little. A small store cannot learn this from its own cards.
@@ -75,10 +75,11 @@ ENGLISH_GENERAL_WORDS = _words("""
 """)
 
 CHINESE_GENERAL_WORDS = _words("""
-    一个 一下 一些 一次 一点 这个 那个 这里 这样 这段 哪个 哪里 哪些 多少 多久 时候 为什 怎样 如何 是否 可以 能不 不能
-    需要 应该 没有 不是 不要 还有 已经 现在 然后 但是 因为 所以 如果 或者 以及 帮我 给我 告诉 知道 觉得 看看 解释
-    意思 问题 东西 事情 情况 方法 使用 进行 加上 改成 代码 文件 函数 项目 用户
-    一 个 下 上 不 有 要 用 给 帮 写 做 加 改 看 能 会 可 以 为 到 里 时 多 少 来 去 说 想 对 得 地 着 过 中 好
+    一个 一下 一些 一次 一点 这个 那个 这里 这样 这段 哪个 哪里 哪些 多少 多久 时候 为什 怎样 如何
+    是否 可以 能不 不能 需要 应该 没有 不是 不要 还有 已经 现在 然后 但是 因为 所以 如果 或者 以及
+    帮我 给我 告诉 知道 觉得 看看 解释 意思 问题 东西 事情 情况 方法 使用 进行 加上 改成 代码 文件
+    函数 项目 用户 一 个 下 上 不 有 要 用 给 帮 写 做 加 改 看 能 会 可 以 为 到 里 时 多 少 来
+    去 说 想 对 得 地 着 过 中 好
 """)
 
 TIME_WORDS = _words("""
@@ -95,6 +96,7 @@ NUMBER_WORDS = _words("""
 
 # With a date and nothing else, these ask for whatever happened then.
 RECAP_WORDS = _words("""
-    finish complete decide discuss talk learn save remember summarise summarize recap progress past
-    previous 完 成 事 情 干 修 决 定 讨 论 聊 记 录 总 结 进 展 工 作 发 生 些 问 题 今 前 最 近 星 期 本
+    finish complete decide discuss talk learn save remember summarise summarize recap progress
+    past previous 完 成 事 情 干 修 决 定 讨 论 聊 记 录 总 结 进 展 工 作 发 生 些 问 题 今 前 最
+    近 星 期 本
 """)
