@@ -1,0 +1,116 @@
+"""Real agent clients against a mock model. MEMSEA_TEST_CLIENTS names their folder."""
+
+import json
+import os
+import re
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.connect.homes import person_at, write
+from tests.connect.model_server import SAVED_TEXT, ModelServer
+
+PROMPT = "How is the orders database backed up?"
+RELEVANT = "The orders database is backed up nightly: 每晚用rsync备份订单库"
+PINNED = "Never deploy on a Friday"
+KEY = "made-up-key"
+
+
+def claude_code(folder, url):
+    variables = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_TELEMETRY": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }
+    return ["claude", "--allowedTools=mcp__memsea", "--print", PROMPT], variables
+
+
+def codex(folder, url):
+    write(
+        folder / ".codex/config.toml",
+        f"""model = "mock"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features = {{ plugins = false, apps = false }}
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+""",
+    )
+    # These stand in for a person who trusts the hooks and approves the call.
+    consent = [
+        "--dangerously-bypass-hook-trust",
+        "--config=mcp_servers.memsea.default_tools_approval_mode='approve'",
+    ]
+    return ["codex", "exec", "--skip-git-repo-check", *consent, PROMPT], {"MOCK_KEY": KEY}
+
+
+def gemini(folder, url):
+    settings = {
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+    }
+    write(folder / ".gemini/settings.json", json.dumps(settings))
+    write(folder / ".gemini/trustedFolders.json", json.dumps({str(folder): "TRUST_FOLDER"}))
+    command = ["gemini", "--model=mock", "--allowed-tools=mcp_memsea_remember", "-p", PROMPT]
+    return command, {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+
+
+def dsh(folder, url):
+    variables = {"DEEPSEEK_BASE_URL": url, "DEEPSEEK_API_KEY": KEY, "DSH_TELEMETRY_DISABLED": "1"}
+    return ["dsh", "--profile", "headless", PROMPT], variables
+
+
+CLIENTS = {"claude-code": claude_code, "codex": codex, "gemini": gemini, "dsh": dsh}
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.skipif("MEMSEA_TEST_CLIENTS" not in os.environ, reason="needs MEMSEA_TEST_CLIENTS")
+@pytest.mark.parametrize("client", CLIENTS)
+def test_cards_reach_the_model_and_it_can_save_one(tmp_path, model, client):
+    folder = tmp_path / "Team Tools 测试 (2)"
+    workspace = write(folder / "orders" / "README", "").parent
+    (program, *arguments), variables = CLIENTS[client](folder, model.url)
+    person = person_at(folder, MEMSEA_HOME=str(folder / "state"))
+    with person:
+        for card in [RELEVANT], [PINNED, "--pin"], *([f"Note {n}"] for n in range(12)):
+            person.run("add", *card, cwd=workspace).check_returncode()
+        link = folder / "memsea"
+        link.symlink_to(person.processes[0].args[0])
+        subprocess.run([link, "connect", client, "--own-token"], env=person.environment, check=True)
+
+        # As when it is started from the desktop, the client has none of Memsea's variables.
+        clean = {name: text for name, text in person.environment.items() if "MEMSEA" not in name}
+        subprocess.run(
+            [Path(os.environ["MEMSEA_TEST_CLIENTS"], program), *arguments],
+            cwd=workspace,
+            env=clean | variables,
+            stdin=subprocess.DEVNULL,
+            timeout=120,
+            check=True,
+        )
+        first, *_, last = [request for request in model.requests if "remember" in request]
+        assert PROMPT in first and RELEVANT in first
+        assert PINNED in first or client == "dsh"  # it does not wait for the session-start hook
+        assert last.count(RELEVANT) == last.count(PINNED) == 1
+        assert re.search(r"- `?memsea`?: |<name>memsea<", first), "the skill is not listed"
+        saved = json.loads(person.run("list", "--json", cwd=workspace).stdout)["results"][0]
+        assert (saved["text"], saved["author"], saved["via"]) == (SAVED_TEXT, client, client)
+        assert f"The hook of {client} last ran" in person.run("doctor").stdout
