@@ -45,7 +45,8 @@ class MemberAdmin(FixedOnceSaved):
 
 @admin.register(Project)
 class ProjectAdmin(FixedOnceSaved):
-    fixed_fields = ("namespace", "owner")
+    # Tokens and clients name a project, and would not follow a new name.
+    fixed_fields = ("namespace", "name", "owner")
     list_display = ["name", "namespace", "owner", "created_at"]
     list_filter = ["namespace"]
     list_select_related = ["namespace", "owner__user", "owner__namespace"]
@@ -85,7 +86,7 @@ class TokenForm(forms.ModelForm):
 class TokenAdmin(FixedOnceSaved):
     form = TokenForm
     fixed_fields = ("agent", "last_used_at", "revoked_at")
-    list_display = ["id", "agent", "access", "covers", "last_used_at", "expires_at", "revoked_at"]
+    list_display = ["id", "agent", "state", "access", "covers", "last_used_at"]
     list_display_links = ["id", "agent"]
     list_filter = ["agent__member__namespace", "access"]
     search_fields = ["agent__name"]

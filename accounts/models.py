@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from memsea.core.names import NAME_PATTERN, NAME_RULE, PERSONAL
 
@@ -89,6 +90,12 @@ class Agent(models.Model):
     def __str__(self) -> str:
         return f"{self.name} ({self.member})"
 
+    def clean(self) -> None:
+        # A form skips the constraint when `member` is read-only.
+        namesakes = Agent.objects.filter(member=self.member_id, name=self.name)
+        if namesakes.exclude(pk=self.pk).exists():
+            raise ValidationError({"name": "This member already has an agent of that name."})
+
 
 class Token(models.Model):
     class Access(models.TextChoices):
@@ -107,6 +114,11 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return f"Token {self.pk} of {self.agent.name}"
+
+    @property
+    def state(self) -> str:
+        has_expired = self.expires_at and self.expires_at <= timezone.now()
+        return "revoked" if self.revoked_at else "expired" if has_expired else "active"
 
 
 class LoginLink(models.Model):

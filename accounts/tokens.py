@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor
+from accounts.database import waiting_briefly
 from accounts.models import Member, Token
 from memsea.core.errors import Unauthorized
 
@@ -62,7 +63,8 @@ def authenticate(secret: str, *, via: str = "") -> Actor:
         raise Unauthorized("The token's member was removed.", code="token_revoked")
 
     if not token.last_used_at or now - token.last_used_at > LAST_USE_RESOLUTION:
-        with suppress(OperationalError):  # a full disk must not stop reads
+        # Neither a full disk nor a long write may hold up a read.
+        with suppress(OperationalError), waiting_briefly(milliseconds=20):
             Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return Actor(
         key=f"agent:{token.agent_id}",

@@ -124,5 +124,6 @@ LOGGING = {
         "memory": {"level": "INFO"},
         # Refusals are the caller's to report, and their paths can hold a sign-in link.
         "django": {"handlers": [], "level": "ERROR"},
+        "django.security": {"level": "CRITICAL"},
     },
 }

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
+from django.utils import timezone
 from django.utils.text import Truncator
 
 from accounts.access import administered_projects, authorize_admin
@@ -68,11 +69,21 @@ class ProjectFilter(admin.SimpleListFilter):
         return queryset.filter(store=int(chosen)) if chosen.isdecimal() else queryset
 
 
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
+        return [(state.value, state.label) for state in State if state != State.FORGOTTEN]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Card]) -> QuerySet[Card]:
+        return queryset.filter(state=self.value()) if self.value() else queryset
+
+
 @admin.register(Card)
 class CardAdmin(ThroughServices):
     project_path = "store__project"
-    list_display = ["summary", "store", "kind", "pinned", "state", "author", "occurred_at"]
-    list_filter = [ProjectFilter, "state", "kind", "pinned"]
+    list_display = ["summary", "store", "kind", "pinned", "status", "author", "day"]
+    list_filter = [ProjectFilter, StateFilter, "kind", "pinned"]
     list_select_related = ["current", "store__project__namespace", "store__project__owner__user"]
     search_fields = ["=key", "current__title", "current__text"]
     ordering = ["-pk"]
@@ -86,11 +97,19 @@ class CardAdmin(ThroughServices):
         return CardForm if obj else NewCardForm
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["store", "state", "history"] if obj else []
+        return ["store", "status", "history"] if obj else []
 
     @admin.display(description="Card")
     def summary(self, card: Card) -> str:
         return Truncator(card.current.title or card.current.text[:200]).chars(100)
+
+    def status(self, card: Card) -> str:
+        has_expired = card.state == State.ACTIVE and not card.in_recall(timezone.now())
+        return "Expired" if has_expired else card.get_state_display()
+
+    @admin.display(description="Date", ordering="occurred_at")
+    def day(self, card: Card) -> str:
+        return timezone.localdate(card.occurred_at).isoformat()
 
     def author(self, card: Card) -> str:
         return card.current.author

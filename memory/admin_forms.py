@@ -85,6 +85,8 @@ class NewCardForm(CardFields):
 
 
 class CardForm(CardFields):
+    # They differ after a conflict: the form still shows the first, and will replace the second.
+    shown_version = forms.IntegerField(widget=forms.HiddenInput)
     expected_version = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any):
@@ -96,6 +98,7 @@ class CardForm(CardFields):
         return {name: getattr(revision, name) for name in CardFields.base_fields} | {
             "tags": ", ".join(revision.tags),
             "sources": "\n".join(revision.sources),
+            "shown_version": revision.version,
             "expected_version": revision.version,
         }
 
@@ -103,7 +106,8 @@ class CardForm(CardFields):
         card, version = self.instance, self.cleaned_data["expected_version"]
         grant = authorize_admin(self.user, card.store.project)
         # Only what the person changed: a form cannot carry every value back exactly.
-        seen = self._shown(card.revisions.filter(version=version).first() or card.current)
+        shown = card.revisions.filter(version=self.cleaned_data["shown_version"])
+        seen = self._shown(shown.first() or card.current)
         typed = self.typed_content()
         changes = {name: typed[name] for name in typed if self._differs(name, seen[name])}
         try:
@@ -112,7 +116,7 @@ class CardForm(CardFields):
             self.data = dict(self.data.items()) | {"expected_version": card.version}
             raise Conflict(
                 f"{card.current.author} changed this card meanwhile: see its history below. "
-                "Save again to replace that version with this one."
+                "Save again to put your changes on top of that version."
             ) from None
         return card
 

@@ -9,10 +9,12 @@ import json
 import logging
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 from django.db import OperationalError, connection
 
+from accounts.database import waiting_briefly
 from memory.models import Card
 from memsea.core.cards import TEXT_LIMITS
 
@@ -44,20 +46,14 @@ def empty_journal() -> None:
 
 def _truncate_wal() -> bool:
     deadline = time.monotonic() + CHECKPOINT_WAIT_SECONDS
-    with connection.cursor() as cursor:
-        (usual_wait,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        # Short tries, because a checkpoint holds up writers while it waits for readers.
-        cursor.execute("PRAGMA busy_timeout=100")
-        try:
-            while cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    return False
-                time.sleep(0.01)
-        except OperationalError:
-            return False
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout={usual_wait}")
-    return True
+    # Short tries, because a checkpoint holds up writers while it waits for readers.
+    with suppress(OperationalError), waiting_briefly(100), connection.cursor() as cursor:
+        while is_busy := cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.01)
+        return not is_busy
+    return False
 
 
 def _blank_of_same_size(value: str | list[str]) -> str | list[str]:

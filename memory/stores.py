@@ -23,5 +23,5 @@ def cursors_of(stores: dict[str, Store]) -> dict[str, str]:
 
 
 def create_store(grant: Grant) -> None:
-    project, _ = Project.objects.get_or_create(**grant.project_fields())
-    Store.objects.get_or_create(project=project)
+    """The store comes with its project: see `memory.apps`."""
+    Project.objects.get_or_create(**grant.project_fields())

@@ -7,6 +7,7 @@ from rest_framework.views import APIView
 from accounts.access import Grant, authorize
 from api.guards import actor_of
 from api.schema import IDEMPOTENCY_HEADER
+from memsea.core.errors import InvalidInput
 from memsea.core.parsing import RequestT, parse
 
 
@@ -26,4 +27,7 @@ class ProjectView(APIView):
     def query(self, query_type: type[RequestT], *, besides: Collection[str] = ()) -> RequestT:
         parameters = self.request.query_params.dict().items()
         given = {name: value for name, value in parameters if name not in besides}
+        if besides and (unknown := given.keys() - query_type.__struct_fields__):
+            known = ", ".join([*besides, *query_type.__struct_fields__])
+            raise InvalidInput.of_field(min(unknown), f"unknown parameter; use {known}")
         return parse(given, query_type, strict=False)

@@ -92,20 +92,27 @@ class CardView(ProjectView):
         return Response(written.card)
 
 
-class ArchiveView(ProjectView):
+class StateView(ProjectView):
+    def expected_version(self) -> int | None:
+        """In the body as for an edit, or in the query as for a forget."""
+        in_body = parse(self.request.data, shapes.StateChange).expected_version
+        return self.query(shapes.StateChange).expected_version if in_body is None else in_body
+
+
+class ArchiveView(StateView):
     @documented("archive_card", shapes.SavedCard, body=shapes.StateChange, writes=True)
     def post(self, request: Request, project: str, id: str) -> Response:
         """Take a card out of recall, and keep it."""
-        version = parse(request.data, shapes.StateChange).expected_version
+        version = self.expected_version()
         key = self.idempotency_key
         return saved(archive_card(self.grant, id, expected_version=version, idempotency_key=key))
 
 
-class RestoreView(ProjectView):
+class RestoreView(StateView):
     @documented("restore_card", shapes.SavedCard, body=shapes.StateChange, writes=True)
     def post(self, request: Request, project: str, id: str) -> Response:
         """Bring an archived, superseded or expired card back into recall."""
-        version = parse(request.data, shapes.StateChange).expected_version
+        version = self.expected_version()
         key = self.idempotency_key
         return saved(restore_card(self.grant, id, expected_version=version, idempotency_key=key))
 

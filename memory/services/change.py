@@ -11,6 +11,7 @@ from memory.models import Card, Receipt, State
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
 from memsea.core.cards import CardEdit, Redaction, mask_secrets, parse_card
+from memsea.core.errors import InvalidInput
 
 
 def edit_card(grant: Grant, key: str, data: Any, *, idempotency_key: str | None = None) -> Written:
@@ -20,6 +21,8 @@ def edit_card(grant: Grant, key: str, data: Any, *, idempotency_key: str | None 
     def apply(write: Write) -> tuple[Card, str]:
         write.enforce_secret_policy(edit.masked)
         card = write.expect(key, edit.expected_version)
+        if data.get("state", card.state) != card.state:
+            raise InvalidInput.of_field("state", "is read-only; archive or restore the card")
         changes = edit.changes()
         for field in changes.keys() & {"occurred_at", "expires_at"}:
             changes[field] = write.in_utc(changes[field])

@@ -28,7 +28,7 @@ class Claim(NamedTuple):
     fingerprint: str
 
 
-def claim(grant: Grant, key: Any, *request: Any, position: int | None = None) -> Claim | None:
+def claim(grant: Grant, key: Any, *request: Any, position: int = 0) -> Claim | None:
     """`request` must be redacted already, or its fingerprint would let a secret be guessed."""
     if key is None:
         return None

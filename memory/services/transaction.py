@@ -116,7 +116,7 @@ class Write:
             action=action,
             author=self.grant.actor.name,
             via=self.grant.actor.via,
-            updated_at=self.now,
+            updated_at=max(self.now, card.updated_at or self.now),  # hosts' clocks differ
             **before | changes,
         )
         card.current = revision

@@ -31,7 +31,7 @@ def saved_path() -> Path:
 def read_saved() -> dict[str, Any]:
     try:
         return dict(json.loads(saved_path().read_text(encoding="utf-8-sig")))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, TypeError, ValueError) as error:
         raise InvalidInput(f"{saved_path()} cannot be read: {error}") from None

@@ -15,7 +15,7 @@ from memsea.client.account import Account
 from memsea.client.configuration import load_connection
 from memsea.client.http import Json, project_path
 from memsea.client.reads import Reader
-from memsea.core.errors import Forbidden, MemseaError
+from memsea.core.errors import Forbidden, MemseaError, Unavailable
 
 if TYPE_CHECKING:
     from memsea.client.writes import Writer
@@ -145,7 +145,8 @@ class Memory:
             reply = ask(reader := Reader(account, project, deadline=deadline, refresh=refresh))
         except Forbidden:
             # The token's projects may have changed: what is served offline must follow.
-            account.confirm(deadline, again=True)
+            with suppress(Unavailable):
+                account.confirm(deadline, again=True)
             reply = ask(reader := Reader(account, project, deadline=deadline, refresh=refresh))
         if deliver:
             deliver(reply)

@@ -62,7 +62,7 @@ def _main_worktree(repository: Path) -> Path:
 def _derived_name(workspace: Path) -> str:
     """Remembered, so that adding a remote later strands no cards."""
     record = home() / "workspaces" / _hash(str(workspace))
-    with suppress(FileNotFoundError):
+    with suppress(OSError):
         return record.read_text(encoding="utf-8")
     is_repository = (workspace / ".git").exists()
     remote = _git(workspace, "config", "--get", "remote.origin.url") if is_repository else ""

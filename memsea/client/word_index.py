@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from memsea.client.database import Database
 from memsea.client.http import Json
+from memsea.core.clipping import clip
 
 MAX_QUERY_TERMS = 64
 MAX_QUERY_CHARS = 8000
@@ -58,11 +59,6 @@ def matches(
             coverage = math.fsum(weights.get(token, 0) for token in set(tokens.split())) / total
             odds = math.exp(STEEPNESS * (coverage - THRESHOLD_COVERAGE)) / 3
             yield json.loads(card), odds / (1 + odds)
-
-
-def clip(text: str, limit: int) -> str:
-    """A long prompt has its question at one end or the other."""
-    return text if len(text) <= limit else f"{text[: limit // 2]}\n{text[-limit // 2 :]}"
 
 
 def _token(project_number: int, term: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from memsea.core import block
 from memsea.core.cards import Card
+from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.names import version_stamp
 from memsea.core.requests import ContextRequest
 from memsea.core.terms import is_small_talk
@@ -46,8 +47,9 @@ def choose(
 ) -> Injection:
     """`sent` holds the stamps that the session has had, and is None on its first call."""
     taken = set(sent or ())
+    prompt = clip(request.prompt.strip(), MAX_PROMPT_CHARS)
 
-    def take(cards: Sequence[Card], room: int, prompt: str = "") -> list[block.Entry]:
+    def take(cards: Sequence[Card], room: int) -> list[block.Entry]:
         new = [card for card in cards if stamp(card) not in taken]
         entries = block.fit(new, room, project=project, zone=zone, prompt=prompt)
         taken.update(stamp(entry.card) for entry in entries)
@@ -58,14 +60,13 @@ def choose(
     standing = take(pins, standing_room)
 
     relevant: list[block.Entry] = []
-    prompt = request.prompt.strip()
     if request.relevant_chars and request.relevant_cards and prompt and not is_small_talk(prompt):
         known_pins = taken.intersection(map(stamp, pins))
         limit = request.relevant_cards + min(len(known_pins), 50)
         matches = source.matching(prompt, limit, request.min_score)
         # Cards already sent keep their places, or a repeated prompt would draw ever weaker ones.
         best = [card for card in matches if stamp(card) not in known_pins][: request.relevant_cards]
-        relevant = take(best, block.room_in(request.relevant_chars, block.RELEVANT_HEADING), prompt)
+        relevant = take(best, block.room_in(request.relevant_chars, block.RELEVANT_HEADING))
 
     cut_short = {stamp(entry.card) for entry in standing if entry.excerpted}
     overflow = [card for card in pins if stamp(card) not in taken or stamp(card) in cut_short]

@@ -20,6 +20,8 @@ RequestT = TypeVar("RequestT", bound=Request)
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NAMED_FIELD = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
+# A private block stays in one piece, or the redactor would see only its start.
+_TAG = re.compile(r"(?:<private\b(?:.*</private>|.*)|[^,，])+", re.IGNORECASE | re.DOTALL)
 _SPELLING_RULES = {CARD_ID_PATTERN: CARD_ID_RULE, NAME_PATTERN: NAME_RULE}
 
 
@@ -86,7 +88,7 @@ def split_tags(value: Any, field: str = "tags") -> Any:
     """Take a list, or one string with commas as people type it."""
     if value is None:
         return []
-    tags = re.split("[,，]", value) if isinstance(value, str) else value
+    tags = _TAG.findall(value) if isinstance(value, str) else value
     if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
         return value
     return list(dict.fromkeys(tag.strip() for tag in tags if tag.strip()))

@@ -56,7 +56,7 @@ class SearchRequest(Request, kw_only=True):
 class ContextRequest(Budgets, kw_only=True):
     """Budgets that are left out come from the project's settings."""
 
-    prompt: Annotated[str, Meta(max_length=MAX_QUERY_CHARS)] = ""
+    prompt: str = ""
     session: Annotated[str, Meta(max_length=1000)] = ""
     reset: bool = False
     also: Also = []

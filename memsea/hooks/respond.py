@@ -6,13 +6,12 @@ from collections.abc import Callable
 from memsea.client.http import Json, is_outage
 from memsea.client.memory import Memory
 from memsea.client.project import memory_is_off, resolve_project
-from memsea.client.word_index import clip
+from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.errors import MemseaError
 from memsea.hooks import activity
 from memsea.hooks.events import Event
 
 SERVER_SECONDS = 0.75
-MAX_PROMPT_CHARS = 16_000
 OLD_QUEUE_SECONDS = 24 * 3600
 # These run Claude Code's hooks as well as their own.
 BORROWERS = {"cursor", "vscode"}

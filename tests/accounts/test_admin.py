@@ -2,7 +2,7 @@ import re
 
 import pytest
 from django.contrib import admin
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.utils import timezone
 
 from accounts import login_links
@@ -67,11 +67,32 @@ def test_an_edit_leaves_alone_what_a_form_cannot_carry(agent, browser):
 
 
 def test_an_edit_that_meets_a_newer_version_loses_neither(agent, browser):
-    agent.edit(agent.add("one", id="c"), text="from the agent")
-    page = submit(browser, f"{CARDS}{row('c')}/change/", text="typed", expected_version=1)
+    agent.edit(agent.add("one", id="c"), text="from the agent", tags=["theirs"])
+    path, first_shown = f"{CARDS}{row('c')}/change/", {"tags": "", "shown_version": 1}
+    page = submit(browser, path, text="typed", expected_version=1, **first_shown)
     assert "from the agent" in page.text and "typed" in page.text
     assert agent.listed() == ["from the agent"]
     assert page.context["adminform"].form["expected_version"].value() == 2
+    submit(browser, path, text="typed", expected_version=2, **first_shown)
+    assert agent.listed("tag=theirs") == ["typed"]
+
+
+def test_staff_see_only_their_namespace_and_viewers_cannot_write(agent, teammate, outsider, client):
+    agent.add("ours", id="c")
+    outsider.add("not ours")
+    staff = User.objects.get(username="second")
+    staff.user_permissions.set(Permission.objects.filter(codename__endswith="_card"))
+    User.objects.filter(pk=staff.pk).update(is_staff=True)
+    staff.memberships.update(role="viewer")
+    client.force_login(staff)
+    assert [card.key for card in client.get(CARDS).context["cl"].result_list] == ["c"]
+    assert "may only read" in submit(client, f"{CARDS}{row('c')}/change/", text="typed").text
+
+
+def test_an_agent_cannot_take_a_siblings_name(agent, browser):
+    other = Agent.objects.create(member=Agent.objects.get().member, name="other")
+    page = browser.post(f"/admin/accounts/agent/{other.pk}/change/", {"name": "codex"})
+    assert "already has an agent" in page.text
 
 
 def test_actions_archive_restore_and_forget_after_asking(agent, browser):

@@ -58,6 +58,7 @@ def test_a_key_cannot_be_reused_for_another_request(agent):
     agent.ok("POST", "cards/", {"text": "one"}, key="k")
     error = agent.refused(409, "POST", "cards/", {"text": "two"}, key="k")
     assert error["code"] == "idempotency_conflict"
+    agent.refused(409, "POST", "bulk/", {"cards": [{"text": "two"}]}, key="k")
 
 
 def test_keys_belong_to_their_agent_and_compare_exactly(agent, teammate):

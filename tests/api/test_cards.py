@@ -231,7 +231,10 @@ def test_a_project_may_refuse_secrets(agent):
     agent.ok("PATCH", "settings/", {"secret_policy": "refuse"})
     error = agent.refused(400, "POST", "cards/", {"text": "x", "title": TOKEN})
     assert (error["code"], error["details"]["field"]) == ("secret_refused", "title")
-    assert agent.listed() == []
+    agent.add("clean", id="c")
+    for edit in {"text": TOKEN}, {"text": "[redacted]", "masked": ["text"]}:
+        agent.refused(400, "PATCH", "cards/c/", {"expected_version": 1} | edit)
+    assert agent.listed() == ["clean"]
 
 
 def test_an_id_cannot_carry_a_secret(agent):
@@ -247,3 +250,19 @@ def test_the_timeline_follows_the_thread_by_time_then_arrival(agent):
     assert texts(agent.ok("GET", "cards/c/timeline/?depth=1")["results"]) == ["b", "c", "d"]
     assert texts(agent.ok("GET", "cards/b/timeline/")["results"]) == list("abcde")
     assert texts(agent.ok("GET", "cards/loose/timeline/?depth=1")["results"]) == ["e", "loose"]
+
+
+def test_a_private_block_is_not_split_with_its_tags(agent):
+    card = agent.add("x", tags="ops, <private>name, salary</private>, hr")
+    assert card["tags"] == ["ops", "[private_omitted]", "hr"]
+
+
+def test_an_intent_is_never_dropped_silently(agent):
+    agent.add("x", id="c")
+    agent.refused(409, "POST", "cards/c/archive/?expected_version=9")
+    agent.refused(400, "PATCH", "cards/c/", {"expected_version": 1, "state": "archived"})
+
+
+@pytest.mark.parametrize("via", ["two words", TOKEN])
+def test_a_clients_name_is_checked(agent, via):
+    agent.refused(400, "POST", "cards/", {"text": "x"}, **{"Memsea-Via": via})

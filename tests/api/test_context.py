@@ -95,6 +95,13 @@ def test_a_long_card_is_excerpted_where_it_matches(agent):
     assert 1100 < len(context["text"]) <= 1200
 
 
+def test_a_long_pin_is_cut_where_it_matches_and_reported(agent):
+    agent.add("Unrelated words. " * 400 + ANSWER, id="long", pinned=True)
+    context = agent.context(prompt="log line\n" * 200_000 + PROMPT)
+    assert ANSWER in context["text"]
+    assert context["pinned_overflow"] == [{"project": "kiln", "id": "long"}]
+
+
 def test_personal_pins_come_with_also(agent):
     agent.add("Answer in Chinese", project="personal", id="language", pinned=True)
     assert "#personal/language] Answer in Chinese" in agent.context(also=["personal"])["text"]

@@ -2,7 +2,7 @@ import pytest
 
 from memory import tasks
 from memory.models import Store
-from memory.search import indexes
+from memory.search import indexes, service
 
 
 @pytest.mark.parametrize("query", ["备份", "订单库", "rsync", "库"])
@@ -99,6 +99,12 @@ def test_indexes_load_in_pages_and_stay_within_their_budget(agent, settings, mon
     for project in "kiln", "ferry":
         agent.ok("POST", "bulk/", {"cards": cards}, project=project)
     for project in "kiln", "ferry", "kiln":
-        for number in 0, 49, 50, 136:
+        for number in 136, 50, 49, 0:
             assert agent.found(f"n{number}", project=project)[0] == f"fact n{number}"
         assert list(indexes._followers) == [Store.objects.get(project__name=project).pk]
+
+
+def test_a_card_forgotten_during_a_search_is_left_out(agent, monkeypatch):
+    card, rank = agent.add("Door code"), service.rank
+    monkeypatch.setattr(service, "rank", lambda *a, **k: (rank(*a, **k), agent.forget(card))[0])
+    assert agent.found("door") == []

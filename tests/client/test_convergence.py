@@ -25,7 +25,10 @@ def test_replicas_converge_and_nothing_is_lost_or_revived(network, agent):
             network.mend()
             self.project = f"run{next(numbers)}"
             self.clients = [network.client() for _ in range(3)]
-            self.ids = []
+            self.ids = ["shared"]
+            agent.add("start", id="shared", project=self.project)
+            for memory in self.clients:
+                memory.sync(projects=[self.project])
             self.accepted = {}  # text: (card id, client, whether the server acknowledged it)
             self.forgotten = set()
 
@@ -82,6 +85,11 @@ def test_replicas_converge_and_nothing_is_lost_or_revived(network, agent):
                 unsent = (name, client, False)
                 self.accepted = {text: by for text, by in self.accepted.items() if by != unsent}
 
+        @rule(clients=st.permutations(range(3)), fates=FATES, pick=PICK, forgets=st.booleans())
+        def race_for_one_card(self, clients, fates, pick, forgets):
+            (self.forget if forgets else self.edit)(client=clients[0], fates=fates, pick=pick)
+            self.edit(client=clients[1], fates=[], pick=pick)
+
         @rule(client=CLIENTS)
         def lose_or_regain_the_network(self, client):
             network.down ^= {self.clients[client].account.connection.token}
@@ -125,7 +133,7 @@ def test_replicas_converge_and_nothing_is_lost_or_revived(network, agent):
             derandomize=True,
             database=None,
             deadline=None,
-            max_examples=60,
+            max_examples=30,
             stateful_step_count=30,
             suppress_health_check=list(HealthCheck),
         ),

@@ -11,10 +11,24 @@ WHEN = datetime(2026, 1, 1, tzinfo=UTC)
 
 def card(text, title=""):
     return Card(
-        id="c", project="kiln", version=1, text=text, title=title,
-        kind="fact", tags=[], sources=[], pinned=False, thread="",
-        author="codex", via="", state="active", superseded_by=None,
-        occurred_at=WHEN, created_at=WHEN, updated_at=WHEN, expires_at=None,
+        id="c",
+        project="kiln",
+        version=1,
+        text=text,
+        title=title,
+        kind="fact",
+        tags=[],
+        sources=[],
+        pinned=False,
+        thread="",
+        author="codex",
+        via="",
+        state="active",
+        superseded_by=None,
+        occurred_at=WHEN,
+        created_at=WHEN,
+        updated_at=WHEN,
+        expires_at=None,
     )
 
 

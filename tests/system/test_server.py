@@ -147,3 +147,10 @@ def test_a_bad_setting_stops_start_up_with_its_name(tmp_path, variable, value):
 def test_a_busy_port_is_reported(server):
     done = server.run("serve", "--port", str(urlsplit(server.url).port))
     assert done.returncode == 1 and "Try --port" in done.stderr
+
+
+def test_a_new_database_gets_its_own_local_token(tmp_path):
+    for name in "first", "second":
+        database = f"sqlite:///{tmp_path / name}.sqlite3"
+        with Deployment(tmp_path, MEMSEA_MODEL="off", MEMSEA_DATABASE_URL=database) as deployment:
+            assert "synced" in deployment.run("add", name, "--json").stdout

@@ -93,7 +93,6 @@ class Command(ServerCommand):
 
 
 def _describe(token: Token) -> dict[str, Any]:
-    expired = token.expires_at and token.expires_at <= timezone.now()
     times = {name: getattr(token, name) for name in ("created_at", "expires_at", "last_used_at")}
     return {
         "id": token.pk,
@@ -102,6 +101,6 @@ def _describe(token: Token) -> dict[str, Any]:
         "agent": token.agent.name,
         "access": token.access,
         "projects": token.projects,
-        "state": "revoked" if token.revoked_at else "expired" if expired else "active",
+        "state": token.state,
         **{name: time and time.isoformat(timespec="seconds") for name, time in times.items()},
     }

@@ -14,6 +14,8 @@ from django.db import connection
 
 from accounts import login_links, provisioning
 from accounts.commands import ServerCommand, one_process_at_a_time
+from accounts.models import Namespace, Token
+from accounts.tokens import sha256
 from memory import jobs
 from memsea import __version__
 from memsea.client import configuration
@@ -59,17 +61,24 @@ class Command(ServerCommand):
 
     def _set_up(self, url: str) -> None:
         admin = provisioning.first_admin()
+        is_first_start = not Namespace.objects.exists()
+        if is_first_start:
+            provisioning.ensure_member(admin, provisioning.DEFAULT_NAMESPACE)
         saved = configuration.read_saved()
-        if not saved:
-            token = provisioning.create_token(agent=LOCAL_AGENT)
-            configuration.save({"url": url, "token": token, "local": True})
-        elif saved.get("local") and saved["url"] != url:
-            configuration.save(saved | {"url": url})
+        if not saved or saved.get("local"):
+            # An unknown token is from another database. A revoked one is known, and stays revoked.
+            if not Token.objects.filter(sha256=sha256(saved.get("token", ""))).exists():
+                saved |= {
+                    "token": provisioning.create_token(agent=LOCAL_AGENT),
+                    "client_tokens": {},
+                }
+            configuration.save(saved | {"url": url, "local": True})
 
-        if admin.last_login:
-            sign_in = "run `memsea login-link`"
-        else:
+        # A link is a credential, so later starts keep it out of logs.
+        if not admin.last_login and (is_first_start or self.stdout.isatty()):
             sign_in = login_links.create(admin, settings.MEMSEA_PUBLIC_URL or url)
+        else:
+            sign_in = "run `memsea login-link`"
         self.stdout.write(
             f"Memsea {__version__} is serving at {url}\n"
             f"  State:   {settings.MEMSEA_HOME}\n"

@@ -1,3 +1,7 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
 from django.db import connection
 
 
@@ -17,3 +21,19 @@ def test_connections_are_durable_and_tables_compare_exactly(db):
             "SELECT collation_name FROM information_schema.columns "
             "WHERE table_schema = DATABASE() AND collation_name IS NOT NULL"
         ) == {"utf8mb4_0900_bin"}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has a single writer")
+@pytest.mark.django_db(transaction=True)
+def test_reads_go_on_while_another_process_holds_the_write_lock(agent):
+    def note_wait(execute, sql, *rest):
+        if sql.startswith("UPDATE"):
+            waits.append(connection.connection.execute("PRAGMA busy_timeout").fetchone()[0])
+        return execute(sql, *rest)
+
+    waits = []
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        with connection.execute_wrapper(note_wait):
+            assert agent.listed() == []
+    assert waits == [20]

@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.models.signals import post_save
+
+
+class MemoryConfig(AppConfig):
+    name = "memory"
+
+    def ready(self) -> None:
+        post_save.connect(self.add_store, sender="accounts.Project")
+
+    def add_store(self, instance: Any, created: bool, raw: bool, **_: Any) -> None:
+        """A project made in the admin needs its settings before its first card."""
+        if created and not raw:
+            self.get_model("Store")._default_manager.create(project=instance)
