@@ -17,6 +17,8 @@ _FRESHNESS_WEIGHTS = {"recency": 0.8, "restated_later": -1.0, "arrival": 2e-5}
 _FADE = 0.25
 # Part of the fade is applied last, so that cards in a strict order get different scores.
 _FINAL_FADE = 0.03
+# Age takes up to this share of a score, so the newer of equals leads across projects too.
+_LOST_TO_AGE = 0.05
 
 
 class Hit(NamedTuple):
@@ -65,6 +67,7 @@ def judge(
     # A card deserves at least the score of any card that it outranks.
     scores = np.maximum.accumulate((confidence * np.exp(-_FADE * lags))[::-1])[::-1]
     scores *= np.exp(-_FINAL_FADE * lags)
+    scores *= 1 - _LOST_TO_AGE * (1 - features["recency"][order[0]])
 
     def explanation(place: int) -> dict[str, Any]:
         return {
@@ -84,7 +87,7 @@ def judge(
 
 def _recency(occurred_at: np.ndarray, now: float, half_life_days: float) -> np.ndarray:
     if half_life_days <= 0:
-        return np.zeros(len(occurred_at))
+        return np.ones(len(occurred_at))
     # Ages run from the end of the day, so scores hold still between calls.
     ages = np.maximum(now // DAY + 1 - occurred_at / DAY, 0)
     return np.exp2(-ages / half_life_days)

@@ -104,6 +104,12 @@ def test_an_old_answer_still_beats_fresh_cards_and_is_injected(store):
     assert store.injected("how long are backups kept?")[0] == old
 
 
+def test_age_lowers_a_lone_cards_score_a_little(store):
+    store.add("Backups are kept for thirty days.", occurred_at=NOW - 2_000 * DAY)
+    (aged,), (ageless,) = (store.hits("backups kept", half_life_days=days) for days in (180, 0))
+    assert 0.9 * ageless.score < aged.score < ageless.score
+
+
 def test_scores_hold_still_between_calls(store):
     store.add_all(UNRELATED, occurred_at=NOW - 3 * DAY)
     store.add("Invoices go out on the third.")
