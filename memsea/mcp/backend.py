@@ -9,8 +9,8 @@ Json = dict[str, Any]
 class Backend(Protocol):
     """Calls block, cards are as REST gives them, and refusals raise `MemseaError`.
 
-    A search, list or timeline adds `origin` and `pending_ids` to the REST reply. A write adds `sync_status`
-    and `access` to the card, and `error` unless it is `synced`.
+    A search, list or timeline adds `origin` and `pending_ids` to the REST reply. A write adds
+    `sync_status` and `access` to the card, and `error` unless it is `synced`.
     """
 
     def search(self, project: str, request: Json, *, refresh: bool = False) -> Json:

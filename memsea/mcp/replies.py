@@ -10,6 +10,7 @@ from memsea.mcp.backend import Json
 
 EXCERPT_CHARS = 600
 SHARED_CHARS = 12_000
+UNREFUSED = ("synced", "pending")
 
 # By the error's code, or else by the write's status.
 _AFTER_WRITE = {
@@ -114,8 +115,8 @@ def fate(written: Json) -> Json:
 
 
 def saved(written: Json) -> Json:
-    told = {"memory": in_full(written), "outcome": written["outcome"]}
-    return told | {"redactions": written.get("redactions", [])} | fate(written)
+    told = {"memory": in_full(written), "redactions": written["redactions"]} | fate(written)
+    return told | ({"outcome": written["outcome"]} if told["syncStatus"] in UNREFUSED else {})
 
 
 def failure(error: MemseaError) -> Json:

@@ -37,7 +37,7 @@ def _limited(call: Call[Backend], default: int) -> Call[Backend]:
 
 
 def _without_queue_tools(reply: Json) -> Json:
-    if reply["syncStatus"] in ("synced", "pending"):
+    if reply["syncStatus"] in replies.UNREFUSED:
         return reply
     return reply | {"next": "Not applied, but kept. Ask the user to run `memsea status`."}
 

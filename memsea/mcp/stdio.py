@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 import sys
 import threading
 from functools import partial
@@ -27,6 +28,7 @@ class Workspace:
     def __init__(self, default_project: str | None, client: str | None):
         self.default_project = default_project
         self.client = client
+        self.directory = Path.cwd()  # read once: a worktree can be removed during a session
         self.memory = Memory(via=client or UNKNOWN_CLIENT, client=client)
 
     def open_backend(self, via: str) -> QueuingBackend:
@@ -34,10 +36,10 @@ class Workspace:
         return self.memory
 
     def choose_project(self, given: str | None) -> str:
-        if memory_is_off(Path.cwd()):
+        if memory_is_off(self.directory):
             message = f"The user switched memory off here, in {WORKSPACE_FILE}. Go on without it."
             raise Forbidden(message, code="memory_off")
-        return resolve_project(given or self.default_project, Path.cwd())
+        return resolve_project(given or self.default_project, self.directory)
 
     def keep_in_step(self) -> None:
         try:
@@ -59,4 +61,6 @@ def serve(tools: str, default_project: str | None, client: str | None) -> None:
             threading.Thread(target=workspace.keep_in_step, daemon=True).start()
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    # An orderly stop would wait for the next line of input, and the queue is already on disk.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(run())

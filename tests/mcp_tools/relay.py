@@ -1,6 +1,7 @@
 """A loopback proxy in front of a real server, with the faults of a network."""
 
 import http.client
+import sys
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,6 +18,10 @@ class Relay(ThreadingHTTPServer):
         self.mode = "up"
         self.holding, self.closing = threading.Event(), threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def handle_error(self, *request):
+        if not isinstance(sys.exception(), ConnectionError):  # a shim may stop at any moment
+            super().handle_error(*request)
 
     def __exit__(self, *_):
         self.closing.set()

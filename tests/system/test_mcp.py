@@ -187,6 +187,7 @@ def test_a_refused_write_is_never_reported_synced(start_shim, environment, serve
     shim = start_shim()
     saved = shim.ok("remember", body="Not allowed")
     assert (saved["syncStatus"], saved["reason"]["code"]) == ("blocked", "read_only")
+    assert "outcome" not in saved
     assert counts(shim.ok("status")) == (0, 0, 1)
     assert on_server() == []
 
@@ -236,6 +237,19 @@ def test_a_workspace_can_switch_memory_off(start_shim, tmp_path):
 def test_bad_settings_are_explained_and_do_not_stop_the_shim(start_shim, environment):
     environment["MEMSEA_URL"] = "not a URL"
     assert "URL" in start_shim().refused("search", query="x")["error"]["message"]
+
+
+def test_a_shim_outlives_its_directory_and_stops_when_interrupted(environment, tmp_path):
+    (worktree := tmp_path / "worktree").mkdir()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([MEMSEA, "mcp"], env=environment, cwd=worktree, **pipes) as process:
+        send(process, *HANDSHAKE)
+        process.stdout.readline()
+        worktree.rmdir()
+        send(process, {"id": 2, "method": "tools/call", "params": {"name": "recent"}})
+        assert not json.loads(process.stdout.readline())["result"]["isError"]
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == -signal.SIGINT
 
 
 NOISY_LIBRARY = """
