@@ -1,16 +1,13 @@
 """The REST client. It follows no redirects, so a token reaches only its own server."""
 
-import http.client
 import json
-import select
-import ssl
 import threading
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from memsea.client.configuration import Connection
+from memsea.client.link import Link, Request
 from memsea.core.errors import (
-    InvalidInput,
     MemseaError,
     Unauthorized,
     Unavailable,
@@ -30,7 +27,7 @@ class Server:
     def __init__(self, connection: Connection):
         self.connection = connection
         self._address = urlsplit(connection.url)
-        self._idle: list[http.client.HTTPConnection] = []
+        self._idle: list[Link] = []
         self._lock = threading.Lock()
 
     def call(
@@ -49,7 +46,7 @@ class Server:
         request = (
             method,
             self._address.path + path + (parameters and f"?{parameters}"),
-            None if body is None else json.dumps(body).encode(),
+            b"" if body is None else json.dumps(body).encode(),
             {
                 "Authorization": f"Bearer {self.connection.token}",
                 "Content-Type": "application/json",
@@ -74,50 +71,27 @@ class Server:
             raise outcome[0]
         return self._read(*outcome[0], expect)
 
-    def _exchange(self, request: tuple, seconds: float) -> tuple[int, bytes]:
-        link = self._idle_link() or self._connect(seconds)
+    def _exchange(self, request: Request, seconds: float) -> tuple[int, bytes]:
+        url = self.connection.url
         try:
-            link.sock.settimeout(seconds)
-            link.request(*request)
-            response = link.getresponse()
-            content = response.read()
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            link.close()
-            raise Unavailable(f"Memsea at {self.connection.url} gave no reply: {error}") from None
-        if link.sock:
-            with self._lock:
-                self._idle.append(link)
-        return response.status, content
+            link = self._idle_link() or Link(self._address, self.connection.ca_file, seconds)
+        except (OSError, UnicodeError) as error:
+            raise Unavailable(f"Cannot reach Memsea at {url}: {error}", code=UNREACHABLE) from None
+        try:
+            reply = link.exchange(request, seconds)
+        except OSError as error:
+            raise Unavailable(f"Memsea at {url} gave no reply: {error}") from None
+        with self._lock:
+            self._idle.append(link)
+        return reply
 
-    def _idle_link(self) -> http.client.HTTPConnection | None:
+    def _idle_link(self) -> Link | None:
         with self._lock:
             while self._idle:
-                link = self._idle.pop()
-                # An idle socket is readable only when the server has closed it.
-                if not select.select([link.sock], [], [], 0)[0]:
+                if (link := self._idle.pop()).is_usable():
                     return link
                 link.close()
         return None
-
-    def _connect(self, seconds: float) -> http.client.HTTPConnection:
-        host = self._address.netloc
-        link = (
-            http.client.HTTPSConnection(host, timeout=seconds, context=self._tls_context())
-            if self._address.scheme == "https"
-            else http.client.HTTPConnection(host, timeout=seconds)
-        )
-        try:
-            link.connect()
-        except (OSError, ValueError) as error:
-            message = f"Cannot reach Memsea at {self.connection.url}: {error}"
-            raise Unavailable(message, code=UNREACHABLE) from None
-        return link
-
-    def _tls_context(self) -> ssl.SSLContext:
-        try:
-            return ssl.create_default_context(cafile=self.connection.ca_file or None)
-        except OSError as error:
-            raise InvalidInput.of_field("ca_file", f"cannot be read: {error}") from None
 
     def _read(self, status: int, content: bytes, expect: str) -> Json:
         try:

@@ -30,7 +30,7 @@ class Network:
         if isinstance(fate, int):
             return fate, b'{"error": {"code": "trouble", "message": "Trouble."}}'
         if fate != "lost request":
-            response = Client().generic(method, target, body or b"", headers=headers)
+            response = Client().generic(method, target, body, headers=headers)
         if fate:
             raise Unavailable("No reply.")
         return response.status_code, response.content
