@@ -20,7 +20,7 @@ from memsea.service.settings import settings_path
 def checks() -> Iterator[Check]:
     yield _permissions()
     try:
-        queues = [queue for queue in inspection.queues() if not queue.is_local]
+        queues = inspection.queues()
     except MemseaError as error:
         fix = "Keep a copy of that file, since it may hold unsent writes, and move it away."
         yield Check("error", "queue_unreadable", error.message, fix)
@@ -56,6 +56,11 @@ def _permissions() -> Check:
 
 
 def _queue(queue: Queue) -> Iterator[Check]:
+    if queue.is_local:
+        if queue.pending and saved_path().exists():
+            message = "Cards that were saved before there was a server are out of recall."
+            yield Check("warning", "local_cards", message, "Run `memsea login` to upload them.")
+        return
     if not queue.in_use:
         if unsent := queue.pending + queue.conflicts + queue.blocked:
             message = f"Unsent writes of {queue.owner}, in {queue.path}: {unsent}."

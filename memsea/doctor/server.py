@@ -18,7 +18,7 @@ def checks() -> Iterator[Check]:
     try:
         connection = load_connection()
     except MemseaError as error:
-        fix = f"Run `memsea login URL`, or correct {saved_path()} and the MEMSEA_ variables."
+        fix = f"Correct the MEMSEA_ variables or {saved_path()}, or delete it and log in again."
         yield Check("error", "configuration_invalid", error.message, fix)
         return
     if connection is None:

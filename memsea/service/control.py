@@ -43,7 +43,7 @@ def install(manager: Manager, settings: ServiceSettings) -> None:
     except MemseaError as error:
         uninstall(manager)
         raise MemseaError(
-            f"{error.message} Nothing was installed. `memsea serve` runs without a service."
+            f"{error.message} No service is installed. `memsea serve` runs without one."
         ) from None
     if not _wait_until(lambda: _answers(settings.url), START_SECONDS):
         raise Unavailable(

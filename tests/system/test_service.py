@@ -62,6 +62,7 @@ def calls(folder, manager):
 
 def test_the_units_command_serves_with_the_installers_settings(person, folder, port):
     person.environment["MEMSEA_SECRET_KEY"] = "hush" * 16
+    person.run("add", "Saved before there was a server").check_returncode()
     installer, output = person.spawn("service", "install", "--port", str(port))
     try:
         wait_for(lambda: "--user restart memsea.service" in calls(folder, "systemctl"), 30)
@@ -71,6 +72,8 @@ def test_the_units_command_serves_with_the_installers_settings(person, folder, p
         person.processes.append(subprocess.Popen(command, env={"HOME": "/nonexistent"}))
         assert installer.wait(60) == 0
         assert f"serving at http://127.0.0.1:{port}" in output.read_text()
+        assert "`memsea login` to upload" in output.read_text()
+        assert "`memsea login` to upload" in person.run("doctor").stdout
         assert "hush" not in unit.read_text() + output.read_text()
         assert not (person.home / "secret-key").exists()
         assert "Sign in" in (person.home / "server.log").read_text()
@@ -90,7 +93,7 @@ def test_the_units_command_serves_with_the_installers_settings(person, folder, p
 def test_a_failed_installation_leaves_nothing(person, folder, port):
     script(folder / "bin/systemctl", "echo 'Failed to connect to bus' >&2; exit 1")
     done = person.run("service", "install", "--port", str(port))
-    assert done.returncode == 1 and "Failed to connect to bus. Nothing was" in done.stderr
+    assert done.returncode == 1 and "Failed to connect to bus. No service" in done.stderr
     assert not list(folder.rglob("*.service")) and not list(person.home.iterdir())
 
 
