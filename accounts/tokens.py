@@ -4,14 +4,16 @@ import hashlib
 import secrets
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from django.db import OperationalError
-from django.db.models import QuerySet
+from django.db.models import CharField, QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.database import waiting_briefly
 from accounts.models import Member, Token
+from accounts.prepared import Slot, prepared
 from memsea.core.errors import Unauthorized
 
 # Recording every use would put a durable write in front of every read.
@@ -35,23 +37,7 @@ def revoke(tokens: QuerySet[Token]) -> int:
 
 
 def authenticate(secret: str, *, via: str = "") -> Actor:
-    rows = Token.objects.filter(sha256=sha256(secret)).values_list(
-        "pk",
-        "access",
-        "projects",
-        "expires_at",
-        "revoked_at",
-        "last_used_at",
-        "agent_id",
-        "agent__name",
-        "agent__member_id",
-        "agent__member__namespace_id",
-        "agent__member__role",
-        "agent__member__is_active",
-        "agent__member__user__is_active",
-        named=True,
-    )
-    token = next(iter(rows), None)
+    token = next(iter(_token_by_hash().rows(sha256=sha256(secret))), None)
     now = timezone.now()
     if token is None:
         raise Unauthorized("This server does not know the token.")
@@ -77,4 +63,23 @@ def authenticate(secret: str, *, via: str = "") -> Actor:
         ),
         projects=None if token.projects is None else tuple(token.projects),
         via=via,
+    )
+
+
+@prepared
+def _token_by_hash() -> QuerySet[Token, Any]:
+    return Token.objects.filter(sha256=Slot("sha256", CharField())).values_list(
+        "pk",
+        "access",
+        "projects",
+        "expires_at",
+        "revoked_at",
+        "last_used_at",
+        "agent_id",
+        "agent__name",
+        "agent__member_id",
+        "agent__member__namespace_id",
+        "agent__member__role",
+        "agent__member__is_active",
+        "agent__member__user__is_active",
     )

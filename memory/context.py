@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from accounts.access import Grant
-from memory import sessions
+from memory import recall_rows, sessions
 from memory.models import Store
-from memory.queries import recallable
 from memory.search.index import Filters
 from memory.search.service import find, with_also
 from memory.stores import cursors_of, read_store
@@ -56,12 +55,9 @@ class _StoredCards:
     def _newest(self, *, pinned: bool, limit: int) -> list[Card]:
         now = timezone.now()
         cards = [
-            row.as_data(project)
+            card
             for project, store in self.stores.items()
             if store.last_change
-            # `pinned=True` would reach SQLite as a bare column, which no index serves.
-            for row in recallable(store, now)
-            .filter(pinned__in=[pinned])
-            .order_by("-occurred_at", "-pk")[:limit]
+            for card in recall_rows.newest(project, store, now, pinned=pinned, limit=limit)
         ]
         return sorted(cards, key=lambda card: card.occurred_at, reverse=True)[:limit]

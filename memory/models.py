@@ -58,7 +58,7 @@ class Store(models.Model):
         return ZoneInfo(self.overrides.get("time_zone") or settings.TIME_ZONE)
 
 
-def unexpired(now: datetime) -> Q:
+def unexpired(now: datetime | models.Expression) -> Q:
     return Q(expires_at=None) | Q(expires_at__gt=now)
 
 

@@ -1,6 +1,5 @@
 """Reads that need no index."""
 
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
@@ -22,11 +21,6 @@ def cards_in(store: Store) -> QuerySet[Card]:
     return Card.objects.filter(store=store.pk).select_related("current")
 
 
-def recallable(store: Store, now: datetime, *, messages: bool = False) -> QuerySet[Card]:
-    rows = cards_in(store).filter(unexpired(now), state=State.ACTIVE)
-    return rows if messages else rows.exclude(kind="message")
-
-
 def get_card(grant: Grant, key: str) -> Card:
     card = next(iter(cards_in(read_store(grant)).filter(key=key).select_related("store")), None)
     if card is None:
@@ -38,7 +32,9 @@ def get_card(grant: Grant, key: str) -> Card:
 
 def timeline(anchor: Card, depth: int) -> list[Card]:
     """The card between its neighbours, oldest first: in its thread if it has one, else in time."""
-    rows = recallable(anchor.store, timezone.now(), messages=anchor.kind == "message")
+    rows = cards_in(anchor.store).filter(unexpired(timezone.now()), state=State.ACTIVE)
+    if anchor.kind != "message":
+        rows = rows.exclude(kind="message")
     if anchor.thread_digest:
         rows = rows.filter(thread_digest=anchor.thread_digest)
     before = beyond(rows, "occurred_at", anchor.occurred_at, anchor.pk, descending=True)[:depth]

@@ -1,9 +1,13 @@
 """Finds the store behind a grant."""
 
-from django.db.models import QuerySet
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import BigIntegerField, CharField, QuerySet
 
 from accounts.access import Grant
 from accounts.models import Project
+from accounts.prepared import Slot, prepared
 from memory.models import Store
 
 
@@ -14,7 +18,10 @@ def stores_of(grant: Grant) -> QuerySet[Store]:
 
 def read_store(grant: Grant) -> Store:
     """A project that was never written to reads as an empty one with default settings."""
-    return next(iter(stores_of(grant)), None) or Store(project_id=0, epoch="")
+    fields = grant.project_fields()
+    for row in _store_by_project(fields["owner_id"] is not None).rows(**fields):
+        return Store.from_db(DEFAULT_DB_ALIAS, row._fields, row)
+    return Store(project_id=0, epoch="")
 
 
 def cursors_of(stores: dict[str, Store]) -> dict[str, str]:
@@ -25,3 +32,13 @@ def cursors_of(stores: dict[str, Store]) -> dict[str, str]:
 def create_store(grant: Grant) -> None:
     """The store comes with its project: see `memory.apps`."""
     Project.objects.get_or_create(**grant.project_fields())
+
+
+@prepared
+def _store_by_project(is_personal: bool) -> QuerySet[Store, Any]:
+    stores = Store.objects.filter(
+        project__namespace=Slot("namespace_id", BigIntegerField()),
+        project__name=Slot("name", CharField()),
+        project__owner=Slot("owner_id", BigIntegerField()) if is_personal else None,
+    )
+    return stores.values_list(*(field.attname for field in Store._meta.concrete_fields))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from accounts.access import Grant, authorize
-from memory import semantic
-from memory.models import Card, Store
+from memory import recall_rows, semantic
+from memory.models import Store
 from memory.search.index import Filters
 from memory.search.indexes import current_index
 from memory.search.query import parse_query
@@ -89,10 +89,7 @@ def find(
             hits += [(project, hit) for hit in ranked if hit.score >= min_score]
     best = sorted(hits, key=lambda pair: -pair[1].score)[:limit]
 
-    rows = Card.objects.select_related("current").in_bulk([hit.pk for _, hit in best])
-    found = [
-        Found(rows[hit.pk].as_data(project), hit.score, hit.explanation)
-        for project, hit in best
-        if rows[hit.pk].in_recall(now)  # it may have been forgotten since the index was read
-    ]
+    # A card may have been forgotten since the index was read.
+    rows = recall_rows.by_pk({hit.pk: project for project, hit in best}, now)
+    found = [Found(rows[hit.pk], hit.score, hit.explanation) for _, hit in best if hit.pk in rows]
     return Answer(found, status, cursors_of(stores))

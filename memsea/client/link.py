@@ -5,7 +5,7 @@ import socket
 from typing import Any
 from urllib.parse import SplitResult
 
-from httptools import HttpParserError, HttpResponseParser
+from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
 from memsea.core.errors import InvalidInput
 
@@ -44,7 +44,7 @@ class Link:
             self._socket.sendall("\r\n".join([*lines, "", ""]).encode() + body)
             while not reply.is_complete and (received := self._socket.recv(1 << 16)):
                 reply.parser.feed_data(received)
-        except HttpParserError:
+        except (HttpParserError, HttpParserUpgrade):
             raise OSError("what it sent is not HTTP") from None
         finally:
             if not reply.keeps_alive:

@@ -13,8 +13,12 @@ MAX_QUERY_CHARS = 8000
 # Stands in for the words of a larger store, so that rarity means something in a small one too.
 PRIOR_CARDS = 30
 # A card that covers this share of a query's weight scores 0.25, the default threshold.
-THRESHOLD_COVERAGE = 0.36
+THRESHOLD_COVERAGE = 0.33
 STEEPNESS = 9
+# In a large store a few common words match something by chance, so more weight is asked for.
+NEEDED_WEIGHT_BY_SIZE = 3.4
+SMALL_STORE = 25
+MOST_WEIGHT_NEEDED = 16
 
 
 def add(database: Database, row: int, project_number: int, card: Json) -> None:
@@ -45,7 +49,8 @@ def matches(
     known = sorted((n, token) for token, n in counts.items() if n)[:MAX_QUERY_TERMS]
     if not known:
         return
-    total = sum(weights.values())
+    total = math.fsum(weights.values())
+    needed = min(NEEDED_WEIGHT_BY_SIZE * math.log(size / SMALL_STORE), MOST_WEIGHT_NEEDED)
     ranked = database.rows(
         "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank, rowid DESC",
         " OR ".join(f'"{token}"' for _, token in known),
@@ -56,8 +61,9 @@ def matches(
             "WHERE words.rowid = ?",
             row,
         ):
-            coverage = math.fsum(weights.get(token, 0) for token in set(tokens.split())) / total
-            odds = math.exp(STEEPNESS * (coverage - THRESHOLD_COVERAGE)) / 3
+            matched = math.fsum(weights.get(token, 0) for token in set(tokens.split()))
+            vagueness = max(0, needed - matched)
+            odds = math.exp(STEEPNESS * (matched / total - THRESHOLD_COVERAGE) - vagueness) / 3
             yield json.loads(card), odds / (1 + odds)
 
 
