@@ -30,11 +30,16 @@ def saved_path() -> Path:
 
 def read_saved() -> dict[str, Any]:
     try:
-        return dict(json.loads(saved_path().read_text(encoding="utf-8-sig")))
+        saved = dict(json.loads(saved_path().read_text(encoding="utf-8-sig")))
+        own_tokens = saved.get("client_tokens", {}).values()
+        texts = [saved.get(name, "") for name in ("url", "token", "ca_file")]
+        if not all(isinstance(text, str) for text in [*texts, *own_tokens]):
+            raise TypeError("url, ca_file and every token must be strings")
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, TypeError, ValueError) as error:
+    except (OSError, AttributeError, TypeError, ValueError) as error:
         raise InvalidInput(f"{saved_path()} cannot be read: {error}") from None
+    return saved
 
 
 def save(configuration: dict[str, Any]) -> None:

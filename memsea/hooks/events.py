@@ -17,6 +17,7 @@ class Event(NamedTuple):
     session: str
     directory: Path
     prompt: str
+    source: str
 
     @property
     def is_start(self) -> bool:
@@ -45,6 +46,7 @@ def read_event(content: bytes) -> Event:
         session=text("conversation_id", "session_id", "sessionId")[:1000],
         directory=Path(roots[0]),
         prompt=text("prompt"),
+        source=text("source"),
     )
 
 

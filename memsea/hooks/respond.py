@@ -15,6 +15,8 @@ SERVER_SECONDS = 0.75
 OLD_QUEUE_SECONDS = 24 * 3600
 # These run Claude Code's hooks as well as their own.
 BORROWERS = {"cursor", "vscode"}
+# These give a resumed session what was injected before.
+KEEP_HISTORY = {"claude-code", "codex"}
 
 
 def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> None:
@@ -32,15 +34,16 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
     try:
         if memory_is_off(event.directory) or _is_second_firing(client, event):
             return
-        memory.context(resolve_project(None, event.directory), _request(event), deliver=on_answer)
+        memory.context(resolve_project(None, event.directory), _request(client, event), deliver=on_answer)
     except MemseaError as error:
         activity.record(client, error.message)
         refusal = f"Memsea has no memory for this session: {error.message} Run `memsea doctor`."
         deliver("", _once(event, _queue_notice(memory) if is_outage(error) else refusal))
 
 
-def _request(event: Event) -> Json:
-    request: Json = {"session": event.session, "reset": not event.is_prompt}
+def _request(client: str, event: Event) -> Json:
+    has_history = event.is_prompt or (event.source == "resume" and client in KEEP_HISTORY)
+    request: Json = {"session": event.session, "reset": not has_history}
     if event.is_compaction:
         # Nothing can be injected here. Once reset, the pins go again with the next prompt.
         return request | {"standing_chars": 0}

@@ -177,3 +177,10 @@ def test_an_unsafe_configuration_is_refused(home, monkeypatch, variables, cause)
         monkeypatch.setenv(f"MEMSEA_{name}", value)
     with pytest.raises(InvalidInput, match=cause):
         configuration.load_connection()
+
+
+@pytest.mark.parametrize("saved", [{"url": 5}, {"client_tokens": []}, {"client_tokens": {"a": 1}}])
+def test_a_mistyped_configuration_is_named(home, saved):
+    configuration.save(saved)
+    with pytest.raises(InvalidInput, match=r"client\.json"):
+        configuration.load_connection()

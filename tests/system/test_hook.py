@@ -91,6 +91,7 @@ def test_a_session_gets_standing_then_relevant_and_pins_after_compaction(hook, c
     assert hook.fire("UserPromptSubmit", prompt=PROMPT) == {}
     caller.call(project, "cards", {"text": "A new rule", "pinned": True})
     assert "A new rule" in hook.block(prompt="ok")
+    assert hook.fire("SessionStart", source="resume") == {}
     assert RULE in hook.block("SessionStart", source="compact")
     assert hook.fire("PreCompress") == hook.fire("Stop") == {}
     assert RULE in hook.block(prompt="ok")
