@@ -6,7 +6,7 @@ from statistics import fmean
 
 from benchmarks.datasets import LABELLED_SETS
 from benchmarks.fitting.training import INJECTION_THRESHOLD
-from benchmarks.fitting.trials import AGENT_NOTES, Trial
+from benchmarks.fitting.trials import AGENT_NOTES, COMMITS, UNSEEN, Trial
 from memory.search.ranker import judge
 from memory.search.weights import ModeWeights
 
@@ -60,19 +60,21 @@ def print_targets(hybrid: Sequence[Outcome], keyword: Sequence[Outcome]) -> None
         "locomo answer injected": _answerable(hybrid, Outcome.injects_answer, "locomo"),
         "off-topic injected, 20 cards": _off_topic(hybrid, LABELLED_SETS, "20"),
         "off-topic injected, whole projects": _off_topic(hybrid, LABELLED_SETS, "whole"),
+        "unseen requests injected, dupbugs": _off_topic(hybrid, ["dupbugs"], "whole", [UNSEEN]),
+        "unseen requests injected, commits": _off_topic(hybrid, [COMMITS], "whole", [UNSEEN]),
     }
     for name, figure in rows.items():
         print(f"{name:36}{figure}")
 
 
 def print_details(outcomes: Sequence[Outcome]) -> None:
-    columns = "recall", "MRR", "injected", "cards", "other-set", "everyday", "near-miss"
+    columns = "recall", "MRR", "injected", "cards", "other-set", "everyday", UNSEEN, "near-miss"
     print(f"{'':24}", *(f"{column:>9}" for column in columns))
     measures = Outcome.recall, Outcome.reciprocal_rank, Outcome.injects_answer
     for name, store in dict.fromkeys((o.trial.data_set, o.trial.store) for o in outcomes):
         figures = [
             *(_answerable(outcomes, m, name, store) for m in (*measures, Outcome.injected_count)),
-            *(_off_topic(outcomes, [name], store, [category]) for category in columns[-3:]),
+            *(_off_topic(outcomes, [name], store, [category]) for category in columns[4:]),
         ]
         print(f"{name + ' ' + store:24}", *(f"{figure:>9}" for figure in figures))
     notes = [o for o in outcomes if o.trial.data_set == AGENT_NOTES and o.trial.relevant]

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import linprog
 from scipy.special import logit
 
 from benchmarks.fitting.regression import fit_logistic, fit_softmax
-from benchmarks.fitting.trials import Trial
+from benchmarks.fitting.trials import COMMITS, MOST_COMMITS, UNSEEN, Trial
 from memory.search.ranker import judge
 from memory.search.weights import ModeWeights, weighted_sum
 from memory.search.word_features import Features
@@ -26,10 +27,10 @@ def _at_least(weight: float) -> tuple[float, float]:
 # Signs are fixed so that features which overlap cannot cancel out in ways that hold only on these
 # sets. Floors keep promises that the sets hardly test, such as an exact match beating a near one.
 FIRST_PASS: _Bounds = {
-    **dict.fromkeys(("term_share", "bm25_rank", "last_sentence"), _HELPS),
+    **dict.fromkeys(("bm25_rank", "last_sentence"), _HELPS),
     **dict.fromkeys(("density", "early_match", "subject", "detail"), _HELPS),
     **dict.fromkeys(("terms_before", "terms_around", "answers_match"), _HELPS),
-    **dict.fromkeys(("opens_thread", "answer_type", "first_person", "after_period"), _HELPS),
+    **dict.fromkeys(("opens_thread", "answer_type", "after_period"), _HELPS),
     **dict.fromkeys(("local_similarity", "similarity_if_few_terms"), _HELPS),
     **dict.fromkeys(("similarity", "similarity_across_languages", "similarity_around"), _HELPS),
     **dict.fromkeys(("thread_similarity", "answers_similar", "other_language"), _HELPS),
@@ -38,13 +39,12 @@ FIRST_PASS: _Bounds = {
     **dict.fromkeys(("phrase", "identifier", "in_period", "recap"), _at_least(2.0)),
 }
 ORDER: _Bounds = FIRST_PASS | {
-    **dict.fromkeys(("linked_to_leaders", "terms_leaders_lack"), _HELPS),
-    "thread_support": _HELPS,
-    "thread_rivalry": _HURTS,
+    **dict.fromkeys(("linked_to_leaders", "terms_leaders_lack", "thread_support"), _HELPS),
 }
 CONFIDENCE: _Bounds = {
     **dict.fromkeys(("matched_weight", "phrase", "other_language"), _HELPS),
     **dict.fromkeys(("store_size", "query_weight", "unknown_terms"), _HURTS),
+    **dict.fromkeys(("routine_request", "short_request", "routine_meaning"), _HURTS),
     # Ceilings keep a card's surroundings from outweighing what it says.
     "subject": (0.0, 4.0),
     "density": (0.0, 6.0),
@@ -53,12 +53,20 @@ CONFIDENCE: _Bounds = {
     "similarity": _HELPS,
     "coverage": _at_least(1.5),
     "identifier": _at_least(1.0),
+    "in_period": _at_least(2.0),
     "recap": _at_least(6.0),
 }
 
-# The share of off-topic prompts that may inject, by store. A tiny store has few cards to inject by
-# mistake, and a large bug tracker really does hold something on many everyday requests.
-OFF_TOPIC_RATES = {"1": 0.015, "5": 0.015, "20": 0.008, "whole": 0.015}
+# The shares of off-topic prompts that may inject, by store: other sets' queries, and everyday
+# requests in stores about code. New requests pass about twice as often as those fitted on.
+OFF_TOPIC_RATES = {
+    "1": (0.015, 0.06),
+    "5": (0.015, 0.06),
+    "20": (0.007, 0.012),
+    "whole": (0.008, 0.012),
+    str(MOST_COMMITS): (0.008, 0.02),
+}
+_HARDEST_PAIRING = 3.0  # The extra say of everyday requests in stores about code.
 _LEADERS = 3
 _ORDER_RIDGE = 1.5
 _CONFIDENCE_RIDGE = 0.3
@@ -66,6 +74,7 @@ _STORE_IMPORTANCE = {"whole": 1.0, "threadless": 0.4, "mixed": 0.5, "20": 0.2, "
 
 
 def fit(trials: Sequence[Trial]) -> ModeWeights:
+    trials = [trial for trial in trials if trial.category != UNSEEN]
     answered = [t for t in trials if t.store in _STORE_IMPORTANCE and _labels(t).any()]
     first_pass = _fit_order(FIRST_PASS, answered, [_features(trial) for trial in answered])
     order = _fit_order(ORDER, answered, [_features(trial, first_pass) for trial in answered])
@@ -115,28 +124,41 @@ def _fit_confidence(weights: ModeWeights, trials: Sequence[Trial]) -> None:
             groups.append((kind, trial.store, trial.data_set))
     sizes = Counter(groups)
     importance = np.array([math.sqrt(max(sizes.values()) / sizes[group]) for group in groups])
+    importance *= [_HARDEST_PAIRING if _is_hardest(kind, name) else 1 for kind, _, name in groups]
     limits = np.array([*(CONFIDENCE[name] for name in names), (-math.inf, math.inf)])
     fitted = fit_logistic(np.array(lines), np.array(labels), importance, limits, _CONFIDENCE_RIDGE)
     weights.confidence, weights.confidence_bias = _named(names, fitted[:-1]), float(fitted[-1])
 
 
+def _is_hardest(category: str, data_set: str) -> bool:
+    return category == "everyday" and data_set in ("dupbugs", COMMITS)
+
+
 def _place_threshold(weights: ModeWeights, trials: Sequence[Trial]) -> None:
-    """Shift confidence so that off-topic prompts pass the threshold at the allowed rates."""
+    """Shift confidence so that off-topic prompts pass the threshold within the allowed rates."""
     sizes, shifts = [], []
-    for store, rate in OFF_TOPIC_RATES.items():
-        off_topic = [
-            trial
-            for trial in trials
-            if trial.store == store and not trial.relevant and trial.category != "near-miss"
-        ]
-        found = [(trial.evidence, trial.now) for trial in off_topic if trial.evidence]
-        best = [judge(evidence, weights, now, 1, 0)[0].score for evidence, now in found]
-        passing = sorted(best, reverse=True)[int(rate * len(off_topic))]
-        sizes.append(np.mean([evidence.features["store_size"][0] for evidence, _ in found]))
+    for store, (other_set_rate, everyday_rate) in OFF_TOPIC_RATES.items():
+        sized = [trial for trial in trials if trial.store == store]
+        if not sized:
+            continue
+        other_sets = [trial for trial in sized if trial.category == "other-set"]
+        everyday = [trial for trial in sized if _is_hardest(trial.category, trial.data_set)]
+        passing = max(
+            _score_passed_by(other_set_rate, other_sets, weights),
+            _score_passed_by(everyday_rate, everyday, weights),
+        )
+        sizes.append(np.mean([t.evidence.features["store_size"][0] for t in sized if t.evidence]))
         shifts.append(logit(INJECTION_THRESHOLD) - logit(passing))
-    slope, intercept = np.polyfit(sizes, shifts, 1).tolist()
+    # The highest line in the store's size that stays under every shift.
+    lines = np.array([sizes, np.ones(len(sizes))]).T
+    slope, intercept = linprog(-lines.mean(axis=0), lines, shifts, bounds=(None, None)).x.tolist()
     weights.confidence["store_size"] = round(weights.confidence.get("store_size", 0) + slope, 3)
     weights.confidence_bias = round(weights.confidence_bias + intercept, 3)
+
+
+def _score_passed_by(rate: float, trials: Sequence[Trial], weights: ModeWeights) -> float:
+    best = [judge(t.evidence, weights, t.now, 1, 0)[0].score if t.evidence else 0 for t in trials]
+    return sorted(best, reverse=True)[int(rate * len(trials))] if trials else 0
 
 
 def _features(trial: Trial, first_pass: dict[str, float] | None = None) -> Features:

@@ -16,8 +16,16 @@ from memory.search.query import parse_query
 
 FOLDS = 5
 AGENT_NOTES = "agent-notes"
+COMMITS = "scale"
+MOST_COMMITS = 50_000
+UNSEEN = "unseen"
 
 _HERE = Path(__file__).parent
+# Everyday coding requests. The unseen ones are measured, and never fitted on.
+_REQUEST_FILES = {
+    "everyday": _HERE.parent / "everyday_prompts.txt",
+    UNSEEN: _HERE / "unseen_prompts.txt",
+}
 _NOW = datetime(2027, 1, 1, tzinfo=UTC)
 _OFF_TOPIC_FROM_EACH_SET = 25
 _SMALL_STORES = {20: 4, 5: 3, 1: 6}  # Size, and how many such stores each project gives.
@@ -27,7 +35,10 @@ _MIXTURES = [
     ("locomo", "dupbugs"),
     ("memdaily-zh", "cmrc-zh"),
     ("dupbugs", "cmrc-zh"),
+    (COMMITS,),
 ]
+_COMMITS_AS_WHOLE = 5_000  # About the size of the labelled sets' largest projects.
+_COMMIT_STORES = 20, 20, 300, _COMMITS_AS_WHOLE, MOST_COMMITS
 
 _Record = dict[str, Any]
 
@@ -41,7 +52,7 @@ class Trial:
     store: str
     """`whole`, `threadless`, `mixed` (hidden among other sets' cards), or a number of cards."""
     category: str
-    """The set's own name for the query, or `other-set`, `everyday` or `near-miss`."""
+    """The set's own name for the query, or `other-set`, `everyday`, `unseen` or `near-miss`."""
     prompt: str
     now: float
     relevant: list[int]
@@ -51,7 +62,7 @@ class Trial:
 
 
 def load_sets(folder: Path) -> list[DataSet]:
-    return [*(load(folder, name) for name in LABELLED_SETS), load(_HERE, AGENT_NOTES)]
+    return [*(load(folder, name) for name in (*LABELLED_SETS, COMMITS)), load(_HERE, AGENT_NOTES)]
 
 
 def project_folds(data_set: DataSet) -> dict[str, int]:
@@ -88,6 +99,12 @@ def _stores(
 ) -> Iterator[tuple[str, list[_Record], list[_Record]]]:
     chance = random.Random(project)
     cards = [card for card in data_set.cards if card["project"] == project]
+    if data_set.name == COMMITS:
+        for size in _COMMIT_STORES:
+            kept = chance.sample(cards, min(size, len(cards)))
+            store = "whole" if size == _COMMITS_AS_WHOLE else str(size)
+            yield store, kept, _requests("everyday") + _requests(UNSEEN)
+        return
     queries = [query for query in data_set.queries if query["project"] == project]
     answerable = [query for query in queries if query["relevant"]]
     near_misses = [query for query in queries if not query["relevant"]]
@@ -133,17 +150,19 @@ def _off_topic(
     prompts = [
         {"query": query["query"], "relevant": [], "category": "other-set"}
         for other in sets
-        if other.name not in (data_set.name, AGENT_NOTES)
+        if other.name not in (data_set.name, AGENT_NOTES, COMMITS)
         for query in chance.sample(other.queries, count)
     ]
     # An everyday request may well have an answer among an agent's notes.
     if data_set.name != AGENT_NOTES:
-        everyday = (_HERE.parent / "everyday_prompts.txt").read_text("utf-8").splitlines()
-        prompts += [
-            {"query": line, "relevant": [], "category": "everyday"}
-            for line in chance.sample(everyday, min(count * 3, len(everyday)))
-        ]
+        for requests in map(_requests, _REQUEST_FILES):
+            prompts += chance.sample(requests, min(count * 4, len(requests)))
     return prompts
+
+
+def _requests(category: str) -> list[_Record]:
+    lines = _REQUEST_FILES[category].read_text("utf-8").splitlines()
+    return [{"query": line, "relevant": [], "category": category} for line in lines]
 
 
 def _apart(card: _Record) -> _Record:

@@ -17,7 +17,8 @@ from memory.embedding.encoder import Encoder
 
 # Each line: an English card, a question it answers, and both again in Chinese.
 _PROBES = Path(__file__).with_name("probes.tsv")
-_METHOD_VERSION = 2
+_ROUTINE_PROBES = _PROBES.with_name("routine_probes.txt")
+_METHOD_VERSION = 3
 # A model that sets answers this many deviations above chance reads the language well.
 _FULL_SEPARATION = 4.0
 _DEVIATIONS_PER_UNIT = 8.0
@@ -28,6 +29,8 @@ class Calibration:
     card_centre: np.ndarray
     query_centre: np.ndarray
     language_axis: np.ndarray
+    routine_axis: np.ndarray
+    """The direction in which everyday coding requests gather."""
     # These are indexed by whether the query, then the card, is in CJK.
     chance: np.ndarray
     gain: np.ndarray
@@ -50,6 +53,11 @@ class Calibration:
         """
         return self.chance[int(query_is_cjk)].take(cjk), self.gain[int(query_is_cjk)].take(cjk)
 
+    def routine_likeness(self, centred_query: np.ndarray, query_is_cjk: bool) -> float:
+        """How much the query resembles an everyday coding request, on the scale of a similarity."""
+        language = int(query_is_cjk)
+        return max(float(centred_query @ self.routine_axis * self.gain[language, language]), 0)
+
     def trust(self, query_is_cjk: bool, cjk: np.ndarray) -> np.ndarray:
         """From 0 to 1, how well the model reads each card's language against the query's."""
         return self.trusts[int(query_is_cjk)].take(cjk)
@@ -57,11 +65,12 @@ class Calibration:
 
 def calibrate(encoder: Encoder) -> Calibration:
     """Measure the model once, and keep the result in its folder."""
-    probes = _PROBES.read_text(encoding="utf-8")
-    fingerprint = crc32(f"{_METHOD_VERSION}{encoder.space}{probes}".encode())
+    probes, requests = (path.read_text(encoding="utf-8") for path in (_PROBES, _ROUTINE_PROBES))
+    fingerprint = crc32(f"{_METHOD_VERSION}{encoder.space}{probes}{requests}".encode())
     path = encoder.folder / f"calibration-{fingerprint:08x}.npz"
     if not path.exists():
-        measured = _measure(encoder, [line.split("\t") for line in probes.splitlines()])
+        rows = [line.split("\t") for line in probes.splitlines()]
+        measured = _measure(encoder, rows, requests.splitlines())
         if not os.access(encoder.folder, os.W_OK):
             return measured  # A model may be shipped on a read-only volume.
         with NamedTemporaryFile(dir=encoder.folder, delete=False) as draft:
@@ -72,7 +81,7 @@ def calibrate(encoder: Encoder) -> Calibration:
         return Calibration(**saved)
 
 
-def _measure(encoder: Encoder, probes: list[list[str]]) -> Calibration:
+def _measure(encoder: Encoder, probes: list[list[str]], requests: list[str]) -> Calibration:
     columns = list(zip(*probes, strict=True))
     cards = np.array([[v[0] for v in encoder.encode_cards(texts)] for texts in columns[0::2]])
     queries = np.array([[encoder.encode_query(text) for text in texts] for texts in columns[1::2]])
@@ -80,6 +89,8 @@ def _measure(encoder: Encoder, probes: list[list[str]]) -> Calibration:
     language_axis = _unit((cards[1] - cards[0] + queries[1] - queries[0]).mean(axis=0))
     cards = _centre(cards, card_centre, language_axis)
     queries = _centre(queries, query_centre, language_axis)
+    routine = np.array([encoder.encode_query(text) for text in requests])
+    routine_axis = _unit(_centre(routine, query_centre, language_axis).mean(axis=0))
 
     cosines = np.einsum("aqd,bcd->abqc", queries, cards)
     answers = np.eye(len(probes), dtype=bool)
@@ -88,7 +99,7 @@ def _measure(encoder: Encoder, probes: list[list[str]]) -> Calibration:
     separation = (cosines[..., answers].mean(axis=-1) - chance) / spread
     trust = (separation / _FULL_SEPARATION).clip(0, 1)
     gain = trust / (spread * _DEVIATIONS_PER_UNIT)
-    return Calibration(card_centre, query_centre, language_axis, chance, gain, trust)
+    return Calibration(card_centre, query_centre, language_axis, routine_axis, chance, gain, trust)
 
 
 def _centre(vectors: np.ndarray, centre: np.ndarray, language_axis: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ _FROM_PERIOD = 15
 _TOLD_WITHIN = 7 * DAY  # Events are often written down some days later.
 _MOST_TERMS = 96
 _POSTINGS_BUDGET = 30_000
+_UNKNOWN_INCIDENTAL = 0.1
 # Rarity is judged as if the store had this many more cards, so a tiny store cannot distort it.
 _IMAGINED_CARDS = 100
 
@@ -95,6 +96,7 @@ def gather(
 def _weigh(shelf: Shelf, query: Query) -> QueryTerms:
     frequencies = shelf.keywords.frequencies(query.codes)
     weights = query.importance * rarity(frequencies, shelf.size)
+    weights[query.is_incidental & (frequencies == 0)] *= _UNKNOWN_INCIDENTAL
     columns = frequencies.nonzero()[0]
     if len(columns) > _MOST_TERMS:
         columns = np.sort(columns[(-weights[columns]).argsort(kind="stable")[:_MOST_TERMS]])

@@ -53,6 +53,14 @@ def find_periods(text: str, *, now: float, time_zone: str) -> list[Period]:
     ]
 
 
+def without_dates(text: str) -> str:
+    """The text with a space in place of each date. Expects its widths folded."""
+    text = text.lower()
+    for pattern, _ in _RULES:
+        text = pattern.sub(" ", text)
+    return text
+
+
 def _mentions(text: str, today: date) -> Iterator[_Days]:
     remaining = _MOST_MENTIONS
     for pattern, read in _RULES:
@@ -208,7 +216,7 @@ _SOURCES: list[tuple[str, _Reader]] = [
     (rf"\b{_MONTH}{_OF_YEAR}", _calendar_date),
     (rf"\b{_SEASON}{_OF_YEAR}", _calendar_date),
     (rf"\blast (?:{_MONTH}|{_SEASON}\b)", _last_named),
-    (rf"\b(?:in|during|of|early|late|mid|this(?! may))[ -]{_MONTH}", _calendar_date),
+    (rf"\b(?:in|during|of|from|early|late|mid|this(?! may))[ -]{_MONTH}", _calendar_date),
     (rf"\b(?:in|during|of|from|year) {_YEAR}", _calendar_date),
     (rf"(?:{_ZH_YEAR} ?)?(?<!\d)(?P<month>{_ZH_NUMBER}) ?月(?:{_ZH_DAY})?", _calendar_date),
     (rf"(?P<month_step>上上|上|这|本|下)个?月{_ZH_DAY}", _calendar_date),

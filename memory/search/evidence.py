@@ -7,7 +7,7 @@ import numpy as np
 from memory.search.calibration import Calibration
 from memory.search.candidates import gather
 from memory.search.cards import Filters
-from memory.search.feedback import Links, feedback_features, find_links
+from memory.search.feedback import Links, feedback_features, find_links, restated_later
 from memory.search.matches import Matches, find_matches
 from memory.search.meaning_features import meaning_features
 from memory.search.query import Query
@@ -34,6 +34,9 @@ class Evidence:
         return self.features | feedback_features(
             logits, self._links, self._threads, self._matches, self._term_weights
         )
+
+    def restated_later(self, logits: np.ndarray) -> np.ndarray:
+        return restated_later(logits, self._links, self._matches, self.features["coverage"])
 
 
 def examine(
@@ -63,5 +66,7 @@ def examine(
         features |= meaning_features(
             candidates, threads, features["coverage"], vector, context_vectors, calibration
         )
+        likeness = calibration.routine_likeness(vector, query.is_cjk)
+        features["routine_meaning"] = likeness * features["store_size"]
     pks, occurred_at = shelf.pks.values[rows], shelf.occurred_at.values[rows]
     return Evidence(mode, pks, occurred_at, features, links, threads, matches, terms.weights)

@@ -15,7 +15,11 @@ _RARE = 0.6
 # leader gains no more than the leader does.
 _FULL_LINK = 0.3
 _RESTATING_OVERLAP = 0.49
+# How far apart two cards' logits may be while they count as equal. It is further if both hold every
+# term, as what then divides them is mostly the model's taste for one answer over another.
 _EQUAL_MATCH_MARGIN = 1.0
+_FULL_MATCH_MARGIN = 3.0
+_RESTATED_GAP = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,21 +74,24 @@ def feedback_features(
         "linked_to_leaders": np.sqrt(links.strength @ belief),
         "terms_leaders_lack": supplies,
         "thread_support": np.sqrt(from_thread + 1e-4) * threads.reliance,
-        "thread_rivalry": from_thread * threads.reliance,
-        "restated_later": _restated_later(logits, links, matches, term_weights),
     }
 
 
-def _restated_later(
-    logits: np.ndarray, links: Links, matches: Matches, term_weights: np.ndarray
+def restated_later(
+    logits: np.ndarray, links: Links, matches: Matches, coverage: np.ndarray
 ) -> np.ndarray:
-    """Whether a newer card is worded much like this one, and matches the query just as well."""
+    """How far each card must drop to trail the newer cards that restate it and match as well."""
     older, newer = links.alike
-    matched = matches.held @ term_weights
+    leads = logits[older] - logits[newer]
     equal = (
-        (matched[older] > 0)
+        matches.held[older].any(axis=1)
         & (matches.held[older] == matches.held[newer]).all(axis=1)
         & (matches.pair_counts[older] <= matches.pair_counts[newer])
-        & (logits[older] < logits[newer] + _EQUAL_MATCH_MARGIN)
+        & (leads < np.where(coverage[older] > 0.99, _FULL_MATCH_MARGIN, _EQUAL_MATCH_MARGIN))
     )
-    return np.bincount(older[equal], minlength=len(logits)) > 0
+    drops = np.zeros(len(logits))
+    # Newest first, so that a card also trails those which have dropped themselves.
+    pairs = zip(older[equal].tolist(), newer[equal].tolist(), leads[equal].tolist(), strict=True)
+    for old, new, lead in reversed(list(pairs)):
+        drops[old] = max(drops[old], lead + drops[new] + _RESTATED_GAP)
+    return drops

@@ -18,6 +18,8 @@ _FENCE = "```"
 
 _PROSE = re.compile(rf"(?<!\S)[A-Za-z][a-z']*[,.?!]?(?:\s|$)|[{CJK_CHARACTERS}，。？！、]{{2,}}")
 _ERROR = re.compile(r"error|err[_!: ]|exception|fail|fatal|panic|denied|refused|错误|异常|失败")
+# A trace's heading, and its frames in other people's code, say nothing about this project.
+_BOILERPLATE = re.compile(r'^Traceback \(|^\s+(?:File "|at ).*(?:-packages|node_modules|node:)')
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -34,6 +36,8 @@ def focus(prompt: str) -> Focus:
         return Focus(_both_ends(prompt, _REQUEST_BUDGET), "", "")
     request, errors, pasted = [], [], []
     for line, needed_share in _distinct_lines(prompt):
+        if _BOILERPLATE.search(line):
+            continue
         if not line[0].isspace() and _prose_share(line) >= needed_share:
             request.append(line)
         elif _ERROR.search(line.lower()):

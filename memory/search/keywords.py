@@ -19,7 +19,7 @@ class KeywordStore:
         # Subtracting these keeps statistics exact while removed rows await compaction.
         self._removed = Postings()
         self._card_count = 0
-        self._term_count = 0
+        self.term_count = 0
 
     @property
     def nbytes(self) -> int:
@@ -30,7 +30,7 @@ class KeywordStore:
         codes, lengths = self.codes_of(rows)
         self._removed.add(codes, rows.repeat(lengths))
         self._card_count -= len(rows)
-        self._term_count -= len(codes)
+        self.term_count -= len(codes)
 
     def only(self, rows: np.ndarray) -> "KeywordStore":
         """A store of just these rows, numbered afresh."""
@@ -52,7 +52,7 @@ class KeywordStore:
         if not len(codes):
             return np.zeros(len(self.lengths))
         positions, rows, counts = self._added.read(codes)
-        mean_length = max(self._term_count, 1) / max(self._card_count, 1)
+        mean_length = max(self.term_count, 1) / max(self._card_count, 1)
         ratios = np.minimum(self.lengths.values[rows] / mean_length, _LONGEST_RATIO)
         damping = ratios * (_SATURATION * _LENGTH_EFFECT) + _SATURATION * (1 - _LENGTH_EFFECT)
         worth = (weights * (_SATURATION + 1))[positions] * counts / (counts + damping)
@@ -65,4 +65,4 @@ class KeywordStore:
         self._codes.extend(codes)
         self._added.add(codes, rows.repeat(lengths))
         self._card_count += len(lengths)
-        self._term_count += len(codes)
+        self.term_count += len(codes)

@@ -7,8 +7,9 @@ import numpy as np
 
 from memory.embedding.encoder import Encoder
 from memory.search.arrays import distinct
-from memory.search.dates import Period, find_periods
+from memory.search.dates import Period, find_periods, without_dates
 from memory.search.focus import focus
+from memory.search.routine import instruction_share, specific_terms
 from memory.search.term_codes import code_pairs, code_terms
 from memory.search.traits import is_mostly_cjk, wanted_traits
 from memsea.core import word_lists
@@ -35,9 +36,12 @@ _RECAP_TERMS = _GENERAL_TERMS.union(
 class Query:
     now: float
     codes: np.ndarray
-    """The distinct content terms. The next four arrays have a column for each."""
+    """The distinct content terms. The next six arrays have a column for each."""
     importance: np.ndarray
     is_identifier: np.ndarray
+    is_specific: np.ndarray
+    is_incidental: np.ndarray
+    """Whether it comes from a date or from pasted text, so that a good card may well lack it."""
     opening_positions: np.ndarray
     """Where each term stands in a card that opens with it, or -1 if it cannot name a subject."""
     in_last_sentence: np.ndarray
@@ -46,6 +50,7 @@ class Query:
     periods: list[Period]
     is_recap: bool
     """Whether it names a period and no topic, as "what did we do last week" does."""
+    instruction_share: float
     wanted_traits: int
     is_cjk: bool
     vector: np.ndarray | None
@@ -55,24 +60,34 @@ def parse_query(text: str, *, encoder: Encoder | None, now: float, time_zone: st
     request, errors, pasted = focus(text)
     if not request and not errors:
         request, pasted = pasted, ""
-    asked = [found for part in _SENTENCE_END.split(request) if (found := terms(part))]
+    parts = {fold(part): found for part in _SENTENCE_END.split(request) if (found := terms(part))}
+    asked = list(parts.values())
     failures = [found for line in errors.splitlines() if (found := terms(line))]
     importance = _weigh_terms(asked, failures, terms(pasted))
     gist = f"{request}\n{errors}".strip()
-    identifiers = _identifiers(gist)
     sentences = [*asked, *failures]
     last_sentence = set(asked[-1] if asked else ())
     periods = find_periods(fold(request), now=now, time_zone=time_zone)
+    specific = specific_terms(f"{gist}\n{pasted}")
+    identifiers = _identifiers(gist) & specific
+    stated = {term for found in sentences for term in found}
+    dated: set[str] = set()
+    if periods:
+        dated = set(terms(request.lower())) - set(terms(without_dates(fold(request))))
+    sentence_weights = [sum(importance.get(term, 0) for term in found) for found in asked]
     return Query(
         now=now,
         codes=code_terms(importance),
         importance=np.array(list(importance.values())),
         is_identifier=np.array([term in identifiers for term in importance], bool),
+        is_specific=np.array([term in specific for term in importance], bool),
+        is_incidental=np.array([term in dated or term not in stated for term in importance], bool),
         opening_positions=np.array([_opening_position(term) for term in importance]),
         in_last_sentence=np.array([term in last_sentence for term in importance], bool),
         pairs=distinct(code_pairs(code_terms(term for found in sentences for term in found))),
         periods=periods,
-        is_recap=bool(periods) and all(map(_names_no_topic, importance)),
+        is_recap=bool(periods) and all(map(_names_no_topic, importance.keys() - dated)),
+        instruction_share=instruction_share(list(parts), sentence_weights),
         wanted_traits=wanted_traits(request),
         is_cjk=is_mostly_cjk(request or errors),
         vector=encoder.encode_query(gist) if encoder and sentences else None,

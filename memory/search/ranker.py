@@ -12,7 +12,7 @@ from memory.search.weights import ModeWeights, load_weights, weighted_sum
 from memory.search.word_features import Features
 
 # Labelled sets cannot teach a taste for fresh cards, so these weights are chosen, not fitted.
-_FRESHNESS_WEIGHTS = {"recency": 0.8, "restated_later": -1.0, "arrival": 2e-5}
+_FRESHNESS_WEIGHTS = {"age": -0.3, "arrival": 2e-5}
 # A score halves for each 2.5 that the card's logit trails the leader's.
 _FADE = 0.25
 # Part of the fade is applied last, so that cards in a strict order get different scores.
@@ -55,10 +55,13 @@ def judge(
 ) -> list[Hit]:
     """A score is the confidence that a card bears on the query, faded by its lag in the order."""
     features = evidence.with_feedback(weighted_sum(weights.first_pass, evidence.features))
-    features["recency"] = _recency(evidence.occurred_at, now, half_life_days)
+    features["age"] = _age(evidence.occurred_at, now, half_life_days)
     features["arrival"] = np.arange(len(evidence.pks))
     order_weights = weights.order | _FRESHNESS_WEIGHTS
     logits = weighted_sum(order_weights, features)
+    features["restated_later"] = evidence.restated_later(logits)
+    order_weights["restated_later"] = -1.0
+    logits -= features["restated_later"]
     order = (-logits).argsort(kind="stable")
     lags = logits[order[0]] - logits[order]
 
@@ -67,7 +70,7 @@ def judge(
     # A card deserves at least the score of any card that it outranks.
     scores = np.maximum.accumulate((confidence * np.exp(-_FADE * lags))[::-1])[::-1]
     scores *= np.exp(-_FINAL_FADE * lags)
-    scores *= 1 - _LOST_TO_AGE * (1 - features["recency"][order[0]])
+    scores *= 1 - _LOST_TO_AGE * (1 - np.exp2(-features["age"][order[0]]))
 
     def explanation(place: int) -> dict[str, Any]:
         return {
@@ -85,12 +88,16 @@ def judge(
     ]
 
 
-def _recency(occurred_at: np.ndarray, now: float, half_life_days: float) -> np.ndarray:
+def _age(occurred_at: np.ndarray, now: float, half_life_days: float) -> np.ndarray:
+    """0 when fresh, 1 at the half-life, 2 at three of them.
+
+    Unlike an exponential decay, this sets any two ages further apart as the half-life shortens.
+    """
     if half_life_days <= 0:
-        return np.ones(len(occurred_at))
-    # Ages run from the end of the day, so scores hold still between calls.
-    ages = np.maximum(now // DAY + 1 - occurred_at / DAY, 0)
-    return np.exp2(-ages / half_life_days)
+        return np.zeros(len(occurred_at))
+    # Ages run from the start of the day, so scores hold still between calls.
+    days = np.maximum(now // DAY - occurred_at / DAY, 0)
+    return np.log2(1 + days / max(half_life_days, 1 / DAY))
 
 
 def _contributions(

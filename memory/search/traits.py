@@ -16,7 +16,6 @@ ENDS_ASKING = 4
 TIME = 8
 NUMBER = 16
 NAME = 32
-FIRST_PERSON = 64
 
 _EXAMINED_CHARACTERS = 2_000
 _CJK_RUN = re.compile(f"[{CJK_CHARACTERS}]+")
@@ -29,7 +28,6 @@ _MARKING_CODES = {
     for trait, words in {
         TIME: [*word_lists.TIME_WORDS, *map(str, range(1900, 2100))],
         NUMBER: word_lists.NUMBER_WORDS,
-        FIRST_PERSON: ["i", "my", "we", "our", "我"],
     }.items()
 }
 _QUESTION_FORMS = {

@@ -13,6 +13,8 @@ Features = dict[str, np.ndarray]
 _ONGOING_PERIOD = 0.4
 # Stores much larger than any that the ranker was fitted on are treated as this size.
 _LARGEST_STORE = 100_000
+# A long card gives as many chances of a coincidence as several short ones.
+_TERMS_PER_PASSAGE = 100
 
 
 def word_features(candidates: Candidates, matches: Matches, threads: Threads) -> Features:
@@ -37,7 +39,6 @@ def _term_features(candidates: Candidates, matches: Matches) -> Features:
     earliness = np.exp(matches.first_positions / (-0.3 * matches.lengths[:, None] - 1))
     return {
         "coverage": matched / total,
-        "term_share": held @ query.importance[terms.columns] / query.importance.sum(),
         "matched_weight": np.log1p(matched),
         "bm25_rank": -np.log(2 + better_count),
         "last_sentence": np.maximum(closing_lead, 0),
@@ -80,17 +81,22 @@ def _card_features(candidates: Candidates, matches: Matches) -> Features:
         "length": length.clip(-1.5, 1.5),
         "answer_type": marks & query.wanted_traits > 0,
         "ends_asking": marks & traits.ENDS_ASKING > 0,
-        "first_person": marks & traits.FIRST_PERSON > 0,
         "other_language": marks & traits.CJK != query.is_cjk,
     }
 
 
 def _chance_features(candidates: Candidates, other_language: np.ndarray) -> Features:
     """What makes a match likelier to be a coincidence. These bear on confidence, not on order."""
-    terms = candidates.terms
+    query, terms, shelf = candidates.query, candidates.terms, candidates.shelf
     total = terms.all_weights.sum()
-    size = np.full(len(other_language), np.log10(min(candidates.shelf.size, _LARGEST_STORE)))
+    passages = max(shelf.size, shelf.keywords.term_count / _TERMS_PER_PASSAGE)
+    size = np.full(len(other_language), np.log10(min(passages, _LARGEST_STORE)))
+    # A large store about code holds something like almost any plain or short instruction.
+    specific = terms.all_weights @ query.is_specific
+    plainness = (1 - specific / total + np.exp(-specific)) / 2
     return {
+        "routine_request": plainness * query.instruction_share * size,
+        "short_request": query.instruction_share * size / (1 + query.importance.sum() / 3),
         "store_size": size,
         "query_weight": np.full(len(size), np.log1p(total)),
         "unknown_terms": (1 - terms.weights.sum() / total) * size * ~other_language,

@@ -97,6 +97,6 @@ NUMBER_WORDS = _words("""
 # With a date and nothing else, these ask for whatever happened then.
 RECAP_WORDS = _words("""
     finish complete decide discuss talk learn save remember summarise summarize recap progress
-    past previous 完 成 事 情 干 修 决 定 讨 论 聊 记 录 总 结 进 展 工 作 发 生 些 问 题 今 前 最
-    近 星 期 本
+    past previous note 完 成 事 情 干 修 决 定 讨 论 聊 记 录 总 结 进 展 工 作 发 生 些 问 题
+    今 前 最 近 星 期 本
 """)

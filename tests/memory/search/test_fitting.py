@@ -38,6 +38,8 @@ def test_the_script_writes_folds_that_the_ranker_can_load(encoder, tmp_path, mon
             "dupbugs": ("forecasting", "personal"),
         }.items()
     ]
+    sets.append(DataSet(trials.COMMITS, [c for c in notes.cards if c["project"] == "gateway"], []))
+    monkeypatch.setattr(trials, "_COMMIT_STORES", [20])
     monkeypatch.setattr(trials, "_SMALL_STORES", {20: 1, 5: 1, 1: 2})
     monkeypatch.setattr(trials, "_OFF_TOPIC_FROM_EACH_SET", 10)
     monkeypatch.setattr(fit_ranker, "load_sets", lambda folder: sets)
@@ -48,7 +50,7 @@ def test_the_script_writes_folds_that_the_ranker_can_load(encoder, tmp_path, mon
 
     assert "locomo recall@10" in capsys.readouterr().out
     assert json.loads((tmp_path / "folds.json").read_bytes()) == {
-        "fold-0.json": ["logistics", "forecasting"],
+        "fold-0.json": ["logistics", "forecasting", "gateway"],
         "fold-1.json": ["storefront", "personal"],
     }
     monkeypatch.setenv("MEMSEA_RANKER_WEIGHTS", str(tmp_path / "fold-1.json"))

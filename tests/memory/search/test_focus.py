@@ -23,3 +23,11 @@ def test_a_huge_request_keeps_both_its_ends():
     assert request.startswith("First this.")
     assert request.endswith("Last that.")
     assert len(request) < 1_000
+
+
+def test_frames_in_libraries_are_dropped():
+    library = '  File "/usr/lib/python3/site-packages/click/core.py", line 40, in invoke'
+    parts = focus(f"why?\nTraceback (most recent call last):\n{library}\n{FRAMES}\nKeyError: 3")
+    assert parts.request == "why?"
+    assert "click" not in parts.pasted
+    assert "step0.py" in parts.pasted

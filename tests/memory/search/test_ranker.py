@@ -98,6 +98,29 @@ def test_a_correction_comes_before_what_it_corrects(store, times):
     assert store.injected("when is standup?") == [second, first]
 
 
+@pytest.mark.parametrize("embedded", [True, False])
+@pytest.mark.parametrize("ages", [(2, 1), (3_000, 2_000)])
+@pytest.mark.parametrize("tools", [("Ansible", "Terraform"), ("Terraform", "Ansible")])
+def test_the_newer_of_two_full_answers_is_first(store, tools, ages, embedded):
+    store.add_all(UNRELATED)
+    store.add(f"We deploy with {tools[0]}.", occurred_at=NOW - ages[0] * DAY)
+    newer = store.add(
+        f"We deploy with {tools[1]}.", occurred_at=NOW - ages[1] * DAY, embedded=embedded
+    )
+    assert store.injected("what do we deploy with?")[0] == newer
+
+
+@pytest.mark.parametrize("fresh_age", [0, 3])
+def test_a_shorter_half_life_never_helps_an_old_card(store, fresh_age):
+    old = store.add("The queue runs on NATS in Frankfurt.", occurred_at=NOW - 400 * DAY)
+    store.add("The queue dashboard is in Grafana.", occurred_at=NOW - fresh_age * DAY)
+    scores = [
+        next(hit.score for hit in store.hits("queue", half_life_days=days) if hit.pk == old)
+        for days in (0, 3_650, 180, 30, 1)
+    ]
+    assert scores == sorted(scores, reverse=True)
+
+
 def test_an_old_answer_still_beats_fresh_cards_and_is_injected(store):
     old = store.add("Backups are kept for thirty days.", occurred_at=NOW - 2_000 * DAY)
     store.add_all([*UNRELATED, "The backup generator is tested in spring."])
@@ -133,6 +156,23 @@ def test_a_date_alone_recalls_that_period_but_a_passing_mention_does_not(store):
     pk = store.add("Swapped the payment provider.", occurred_at=NOW - DAY)
     assert store.injected("what did we do yesterday?") == store.injected("昨天做了什么") == [pk]
     assert store.injected("write a limerick about penguins today") == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "what happened on January 17th, 2026",
+        "notes from January",
+        "今年一月十七日做了什么",
+        "１月１７日的记录",
+        "1月17号开了什么会",
+    ],
+)
+def test_any_wording_of_a_date_injects_its_card(store, query):
+    store.add_all(UNRELATED)
+    store.add("和小李开会讨论了招聘。", occurred_at=NOW - 200 * DAY)
+    pk = store.add("和老王开会讨论了预算。", occurred_at=NOW - 60 * DAY)
+    assert store.injected(query)[0] == pk
 
 
 @pytest.mark.parametrize("others", [0, 4])

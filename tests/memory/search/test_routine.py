@@ -1,0 +1,66 @@
+from itertools import product
+
+import pytest
+
+from memory.search.routine import instruction_share, specific_terms
+from tests.memory.search.stores import Store
+
+CHANGES = ["Fix", "Add", "Remove", "Speed up", "Document", "Simplify", "Rename", "Update"]
+OBJECTS = ["a failing test", "logging", "the timeout", "dead code", "the cache", "a warning"]
+PLACES = ["worker", "parser", "router", "mailer", "scheduler", "importer", "uploader", "console"]
+HOW_TO_TEST = "Run the tests with `tox -e py311`."
+
+
+@pytest.fixture(scope="module", params=["hybrid", "keyword"])
+def history(request):
+    """A store of a few hundred cards about code."""
+    store = Store(request.getfixturevalue("encoder") if request.param == "hybrid" else None)
+    store.add(HOW_TO_TEST)
+    store.add("Refactored the Zephyr billing adapter to batch its invoices.")
+    store.add_all(f"{a} {b} in the {c}" for a, b, c in product(CHANGES, OBJECTS, PLACES))
+    return store
+
+
+@pytest.mark.parametrize(
+    ("sentence", "share"),
+    [
+        *((order, 1) for order in ("fix it", "Debounce the search box", "日志级别调成 debug")),
+        *((pointing, 1) for pointing in ("what does this do?", "这个报错是什么意思")),
+        *((unclear, 0.5) for unclear in ("the build is broken", "what is a monad?", "什么是闭包")),
+        *((lookup, 0) for lookup in ("how do I run the tests?", "测试怎么跑", "test command")),
+        *((ours, 0) for ours in ("which linter does this repo use?", "这个项目用什么数据库")),
+    ],
+)
+def test_instructions_are_told_from_lookups(sentence, share):
+    assert instruction_share([sentence], [1.0]) == share
+
+
+def test_only_words_beyond_the_routine_are_specific():
+    assert specific_terms("fix failing Stripe tests") == {"stripe"}
+    assert specific_terms("修复运单的测试") >= {"运单"}
+    assert specific_terms("修复这个失败的测试") == set()
+
+
+@pytest.mark.parametrize(
+    "prompt", ["fix the failing test", "remove the dead code", "修复这个失败的测试", "加点日志"]
+)
+def test_a_routine_instruction_injects_nothing_from_many_cards_about_code(history, prompt):
+    assert history.injected(prompt) == []
+
+
+def test_a_routine_instruction_still_finds_cards(history):
+    assert len(history.found("fix the failing test")) == 10
+
+
+def test_a_question_in_plain_words_is_answered(history):
+    assert history.injected("how do I run the tests?")[0] == 1
+
+
+def test_an_instruction_that_names_something_is_answered(history):
+    assert history.injected("refactor the Zephyr billing adapter") == [2]
+
+
+def test_a_small_store_answers_a_routine_instruction(store):
+    pk = store.add(HOW_TO_TEST)
+    store.add("Invoices are numbered by year and customer.")
+    assert store.injected("run the tests") == [pk]
