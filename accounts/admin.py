@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from accounts import tokens
-from accounts.models import Agent, Member, Namespace, Project, Token, validate_name
-from memsea.core.parsing import split_tags
+from accounts import members, tokens
+from accounts.forms import ProjectNamesField
+from accounts.models import Agent, Member, Namespace, Project, Token
 
 
 class FixedOnceSaved(admin.ModelAdmin):
@@ -20,6 +20,15 @@ class FixedOnceSaved(admin.ModelAdmin):
         return (*self.fixed_fields, "created_at") if obj else ()
 
 
+class ChangesMembers(FixedOnceSaved):
+    """A removal here is as final as one in the console."""
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        saved = form.instance
+        members.end_lapsed_access(saved.namespace_id if isinstance(saved, Member) else saved.pk)
+
+
 class MemberInline(admin.TabularInline):
     model = Member
     fields = ["user", "role", "is_active"]
@@ -29,14 +38,14 @@ class MemberInline(admin.TabularInline):
 
 
 @admin.register(Namespace)
-class NamespaceAdmin(FixedOnceSaved):
+class NamespaceAdmin(ChangesMembers):
     list_display = ["name", "created_at"]
     search_fields = ["name"]
     inlines = [MemberInline]
 
 
 @admin.register(Member)
-class MemberAdmin(FixedOnceSaved):
+class MemberAdmin(ChangesMembers):
     fixed_fields = ("namespace", "user")
     list_display = ["user", "namespace", "role", "is_active"]
     list_filter = ["namespace", "role", "is_active"]
@@ -59,17 +68,6 @@ class AgentAdmin(FixedOnceSaved):
     list_display = ["name", "member", "created_at"]
     list_filter = ["member__namespace"]
     search_fields = ["name"]
-
-
-class ProjectNamesField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str] | None:
-        names = split_tags(super().clean(value))
-        for name in names:
-            validate_name(name)
-        return names or None
 
 
 class TokenForm(forms.ModelForm):

@@ -1,23 +1,23 @@
 """Single-use links that sign a person in without a password."""
 
-import secrets
+import time
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.contrib.sessions.backends.base import SessionBase
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import LoginLink
-from accounts.tokens import sha256
+from accounts.tokens import issue_link, sha256
 
 LIFETIME = timedelta(minutes=15)
+_USED_AT = "login_link_used_at"
 
 
 def create(user: User, server_url: str) -> str:
-    now = timezone.now()
-    LoginLink.objects.filter(expires_at__lte=now).delete()
-    secret = secrets.token_urlsafe(32)
-    LoginLink.objects.create(user=user, sha256=sha256(secret), expires_at=now + LIFETIME)
+    LoginLink.objects.filter(expires_at__lte=timezone.now()).delete()
+    secret = issue_link(LoginLink(user=user), LIFETIME)
     return server_url + reverse("login-link", args=[secret])
 
 
@@ -28,3 +28,12 @@ def redeem(secret: str) -> User | None:
     link = links.select_related("user").first()
     # Of two requests that race, only one deletes the row.
     return link.user if link and link.delete()[0] else None
+
+
+def note_use(session: SessionBase) -> None:
+    session[_USED_AT] = time.time()
+
+
+def was_just_used(session: SessionBase) -> bool:
+    """A link comes from the server's own shell, so for a while it stands in for the password."""
+    return time.time() - session.get(_USED_AT, 0) < LIFETIME.total_seconds()

@@ -6,6 +6,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from memsea.core.names import NAME_PATTERN, NAME_RULE, PERSONAL
 
@@ -26,9 +27,9 @@ class Namespace(models.Model):
 
 class Member(models.Model):
     class Role(models.TextChoices):
-        VIEWER = "viewer"
-        EDITOR = "editor"
-        OWNER = "owner"
+        VIEWER = "viewer", _("Viewer")
+        EDITOR = "editor", _("Editor")
+        OWNER = "owner", _("Owner")
 
     namespace = models.ForeignKey(Namespace, models.CASCADE, related_name="members")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
@@ -77,6 +78,22 @@ class Project(models.Model):
             raise ValidationError({"name": "This namespace already has a project of that name."})
 
 
+class ProjectAlias(models.Model):
+    """A project's former name. Clients derive names from their workspace, and go on using it."""
+
+    namespace = models.ForeignKey(Namespace, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=80)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="aliases")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["namespace", "name"], name="one_alias_of_a_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Agent(models.Model):
     member = models.ForeignKey(Member, models.CASCADE, related_name="agents")
     name = models.CharField(max_length=80, validators=[validate_name])
@@ -99,8 +116,8 @@ class Agent(models.Model):
 
 class Token(models.Model):
     class Access(models.TextChoices):
-        READ_ONLY = "ro", "Read only"
-        READ_WRITE = "rw", "Read and write"
+        READ_ONLY = "ro", _("Read only")
+        READ_WRITE = "rw", _("Read and write")
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="tokens")
     sha256 = models.CharField(max_length=64, unique=True, editable=False)
@@ -128,3 +145,32 @@ class LoginLink(models.Model):
 
     def __str__(self) -> str:
         return f"Sign-in link of {self.user}"
+
+
+class OwnerLink(models.Model):
+    """A single-use link, which works only while its issuer is an owner."""
+
+    issuer = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    sha256 = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+
+class Invitation(OwnerLink):
+    role = models.CharField(max_length=10, choices=Member.Role)
+    note = models.CharField(max_length=80, blank=True)
+
+    def __str__(self) -> str:
+        return f"Invitation from {self.issuer}"
+
+
+class PasswordReset(OwnerLink):
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    # A digest of the stored password hash, so that any change of password ends the link.
+    replaces = models.CharField(max_length=64)
+    used_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Password reset of {self.member}"

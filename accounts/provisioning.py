@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts import tokens
+from accounts.aliases import present_name
 from accounts.models import Agent, Member, Namespace, Token
 from memsea.core.errors import InvalidInput
 from memsea.core.names import check_name
@@ -38,11 +39,26 @@ def create_token(
     member = ensure_member(_ensure_user(username) if username else first_admin(), namespace)
     if not (member.is_active and member.user.is_active):
         raise InvalidInput.of_field("user", f"{member.user} was removed from {namespace}")
+    return issue_token(member, agent=agent, projects=projects, access=access, expires_at=expires_at)
+
+
+def issue_token(
+    member: Member, *, agent: str, projects: Sequence[str], access: str, expires_at: datetime | None
+) -> str:
+    scope = project_scope(member, projects)
     holder, _ = Agent.objects.get_or_create(member=member, name=check_name(agent, "agent"))
-    allowed = [check_name(project, "project") for project in dict.fromkeys(projects)]
-    return tokens.issue(
-        Token(agent=holder, access=access, projects=allowed or None, expires_at=expires_at)
-    )
+    return tokens.issue(Token(agent=holder, access=access, projects=scope, expires_at=expires_at))
+
+
+def project_scope(
+    member: Member, projects: Sequence[str], *, kept: Sequence[str] = ()
+) -> list[str] | None:
+    """A former name would cover nothing, so the present one replaces it, unless it is `kept`."""
+    names = [
+        name if name in kept else present_name(member.namespace_id, check_name(name, "project"))
+        for name in projects
+    ]
+    return list(dict.fromkeys(names)) or None
 
 
 def ensure_member(user: User, namespace: str) -> Member:

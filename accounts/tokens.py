@@ -32,6 +32,14 @@ def issue(token: Token) -> str:
     return secret
 
 
+def issue_link(link: Any, lifetime: timedelta) -> str:
+    """As `issue`, for the row of a single-use link."""
+    secret = secrets.token_urlsafe(32)
+    link.sha256, link.expires_at = sha256(secret), timezone.now() + lifetime
+    link.save()
+    return secret
+
+
 def revoke(tokens: QuerySet[Token]) -> int:
     return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
 

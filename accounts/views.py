@@ -1,10 +1,13 @@
+from urllib.parse import urlencode
+
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from accounts import login_links
+from accounts import guessing, login_links
 
 
 @require_GET
@@ -14,4 +17,12 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     if user is None:
         return render(request, "accounts/link_expired.html", status=403)
     login(request, user)
-    return redirect("home")
+    login_links.note_use(request.session)
+    guessing.forgive(user.get_username())
+    return redirect("console:home")
+
+
+def admin_sign_in(request: HttpRequest) -> HttpResponse:
+    """Takes the place of the admin site's own form, which does not limit guesses."""
+    destination = request.GET.get("next") or reverse("admin:index")
+    return redirect(f"{reverse('console:sign-in')}?{urlencode({'next': destination})}")

@@ -85,7 +85,7 @@ class CardFilter(django_filters.FilterSet):
     pinned = FlagFilter()
     tag = ValuesFilter(method="with_tags", label="All of these.")
     tags = django_filters.CharFilter(method="with_tags", label="All of these, comma-separated.")
-    thread = django_filters.CharFilter(method="in_thread", strip=False)
+    thread = django_filters.CharFilter(method="in_thread", strip=False, label="Its exact name.")
     author = django_filters.CharFilter(field_name="current__author")
     via = django_filters.CharFilter(field_name="current__via")
     since = MomentFilter(field_name="occurred_at", lookup_expr="gte", label="ISO 8601.")

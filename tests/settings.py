@@ -26,3 +26,4 @@ if not TEAM:
     # On disk, since locking, durability and erasure are about the real files.
     DATABASES["default"]["TEST"] = {"NAME": str(MEMSEA_HOME / "test.sqlite3")}
 TIME_ZONE = "UTC"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # for speed

@@ -149,6 +149,6 @@ def test_a_project_needs_a_free_and_valid_name(agent, browser, name):
 
 def test_a_login_link_works_once_and_expires(agent, client):
     link, old_link = (login_links.create(User.objects.get(), "") for _ in range(2))
-    assert client.get(link, follow=True).request["PATH_INFO"] == CARDS
+    assert (client.get(link).url, client.get(CARDS).status_code) == ("/", 200)
     LoginLink.objects.update(expires_at=timezone.now())
     assert [client.get(each).status_code for each in (link, old_link)] == [403, 403]

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import Redis
 
-from accounts import rate_limit
+from accounts import counters, rate_limit
 from accounts.access import Actor
 from memsea.core.errors import RateLimited
 from tests.agents import Agent
@@ -44,14 +44,14 @@ def test_concurrent_requests_get_exactly_the_limit(fresh_process, settings, wher
         settings.MEMSEA_RATE_LIMIT = 50
         with ThreadPoolExecutor(8) as pool:
             assert sum(pool.map(is_allowed, range(200))) == 50
-    assert bool(rate_limit._windows) == (where != "redis")
+    assert bool(counters._windows) == (where != "redis")
 
 
 def test_a_new_window_starts_afresh_and_zero_means_no_limit(fresh_process, settings, monkeypatch):
     settings.MEMSEA_REDIS_URL, settings.MEMSEA_RATE_LIMIT = "", 1
     assert [is_allowed(), is_allowed()] == [True, False]
-    later = rate_limit.time.monotonic() + rate_limit.WINDOW_SECONDS
-    monkeypatch.setattr(rate_limit.time, "monotonic", lambda: later)
+    later = counters.time.monotonic() + rate_limit.WINDOW_SECONDS
+    monkeypatch.setattr(counters.time, "monotonic", lambda: later)
     assert [is_allowed(), is_allowed()] == [True, False]
     settings.MEMSEA_RATE_LIMIT = 0
     assert is_allowed()

@@ -25,7 +25,7 @@ WRITES = [
     ("POST", "cards/c/restore/"),
     ("PATCH", "settings/", {"min_score": 1}),
 ]
-OPEN_PATHS = {"/healthz", "/admin/login/"}
+OPEN_PATHS = {"/healthz", "/sign-in/", "/sign-out/", "/language/"}
 
 
 @pytest.fixture
@@ -46,16 +46,28 @@ def all_paths(patterns=None, prefix="/"):
 
 def test_every_route_is_closed_unless_listed(card, client):
     paths = {path for path in all_paths() if "(" not in path}
-    assert {"/api/v1/projects/1/cards/1/", "/admin/memory/card/", *OPEN_PATHS} <= paths
+    one_of_each = {"/api/v1/projects/1/cards/1/", "/admin/memory/card/", "/n/1/p/1/", "/join/1/"}
+    assert one_of_each | OPEN_PATHS <= paths
     for path in paths - OPEN_PATHS:
         for method in "GET", "POST", "PATCH", "DELETE", "OPTIONS":
             response = client.generic(method, path, follow=False)
             if path.startswith(("/api/", "/mcp")):
                 assert response.status_code == 401, (method, path)
             elif response.status_code == 302:
-                assert response.url.startswith("/admin/"), (method, path)
+                assert response.url.startswith(("/admin/", "/sign-in/")), (method, path)
             else:
                 assert response.status_code in (403, 405), (method, path)
+
+
+def test_every_console_page_is_closed_to_other_namespaces(card, outsider, client):
+    client.force_login(User.objects.get(username="third"))
+    inside = {path for path in all_paths() if path.startswith("/n/1/")}
+    assert "/n/1/members/" in inside
+    for path in inside:
+        path = path.replace("/n/1/", "/n/default/").replace("/p/1/", "/p/kiln/")
+        answers = [client.get(path), client.post(path)]
+        assert {each.status_code for each in answers} - {405} == {404}, path
+        assert any("not a member" in each.text for each in answers), path
 
 
 def test_health_is_open(client, fresh_process):

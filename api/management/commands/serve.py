@@ -34,7 +34,7 @@ class Command(ServerCommand):
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         listener = _listen(host, port)
         if not configuration.is_loopback(host) and not settings.MEMSEA_PUBLIC_URL:
-            # Any name may reach it. Nothing is built from the Host header, or granted for it.
+            # Any name may reach it. The Host header grants nothing, and only its sender sees it.
             settings.ALLOWED_HOSTS = ["*"]
         own_host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         own_host = f"[{own_host}]" if ":" in own_host else own_host

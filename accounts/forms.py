@@ -1,0 +1,82 @@
+"""Forms for passwords, and fields that the console and the admin site share."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth import forms as auth_forms
+from django.contrib.auth.models import User
+from django.db.models import Value
+from django.db.models.functions import Lower
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from accounts import guessing
+from accounts.models import validate_name
+from memsea.core.parsing import split_tags
+
+
+class ProjectNamesField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str] | None:
+        names = split_tags(super().clean(value))
+        for name in names:
+            validate_name(name)
+        return names or None
+
+
+class SignInForm(auth_forms.AuthenticationForm):
+    """Validating it raises `RateLimited` after too many failures."""
+
+    request: HttpRequest
+    error_messages = {
+        **auth_forms.AuthenticationForm.error_messages,
+        "invalid_login": _("The user name or the password is wrong."),
+    }
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        with guessing.limited(self.cleaned_data["username"], _address(self.request)):
+            return super().clean()
+
+
+class BriefPasswordHelp(forms.BaseForm):
+    """Django's help is an HTML list, which cannot sit in a line of help text."""
+
+    def __init__(self, *args: Any, **kwargs: Any):
+        super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            is_first = name.endswith("password1")
+            field.help_text = _("At least 8 characters, and not a common one.") if is_first else ""
+
+
+class NewUserForm(BriefPasswordHelp, auth_forms.BaseUserCreationForm):
+    def clean_username(self) -> str:
+        name = self.cleaned_data["username"]
+        # Not `iexact`, which minds case under the exact collation that MySQL is given.
+        if User.objects.annotate(lower=Lower("username")).filter(lower=Lower(Value(name))).exists():
+            raise forms.ValidationError(_("That user name is taken."))
+        return name
+
+
+class SetPasswordForm(BriefPasswordHelp, auth_forms.SetPasswordForm):
+    pass
+
+
+class ChangePasswordForm(BriefPasswordHelp, auth_forms.PasswordChangeForm):
+    """Validating it raises `RateLimited`, or a borrowed session could guess the password."""
+
+    def __init__(self, request: Any, data: Any):
+        super().__init__(request.user, data)
+        self.request = request
+
+    def clean_old_password(self) -> str:
+        with guessing.limited(self.user.get_username(), _address(self.request)):
+            return super().clean_old_password()
+
+
+def _address(request: HttpRequest) -> str:
+    # Uvicorn has already applied X-Forwarded-For, if it came from a proxy that it trusts.
+    return request.META.get("REMOTE_ADDR", "")

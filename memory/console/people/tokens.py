@@ -1,0 +1,61 @@
+"""Agents and their tokens."""
+
+import shlex
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from accounts import member_tokens
+from memory.console.pages import Place, namespace_page
+from memory.console.people.shown_once import is_local, server_url
+from memory.console.people.token_forms import NewTokenForm, ScopeForm
+
+
+@namespace_page
+def listing(request: HttpRequest, place: Place) -> HttpResponse:
+    form = NewTokenForm(place, request.POST or None)
+    if form.is_valid():
+        if not form.claim(request):
+            return redirect(request.path)
+        secret = member_tokens.create(place.actor, **form.options())
+        shown = {"secret": secret, "agent": form.cleaned_data["agent"]}
+        return render(request, "console/people/new_token.html", shown | _login_advice(request))
+    groups: dict[str, list] = {"own": [], "others": [], "ended": []}
+    for token in member_tokens.visible(place.actor):
+        whose = "own" if token.agent.member_id == place.member.pk else "others"
+        groups[whose if token.state == "active" else "ended"].append(token)
+    context = {"form": form, "agents": place.member.agents.order_by("name"), **groups}
+    return render(request, "console/people/tokens.html", context)
+
+
+@namespace_page
+def change_scope(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
+    token = member_tokens.find_own(place.actor, pk)
+    form = ScopeForm(place, request.POST or None, token)
+    if form.is_valid():
+        member_tokens.change_scope(place.actor, pk, **form.scope())
+        messages.success(
+            request, _("The token of %(agent)s is changed.") % {"agent": token.agent.name}
+        )
+        return redirect(place.url("agents"))
+    return render(request, "console/people/token.html", {"form": form, "token": token})
+
+
+@namespace_page
+@require_POST
+def revoke(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
+    token = member_tokens.revoke(place.actor, pk)
+    messages.success(request, _("The token of %(agent)s is revoked.") % {"agent": token.agent.name})
+    return redirect(place.url("agents"))
+
+
+def _login_advice(request: HttpRequest) -> dict[str, Any]:
+    """The command asks for the token, which keeps it out of the shell's history."""
+    url = server_url(request)
+    is_unencrypted = url.startswith("http:") and not is_local(url)
+    command = ["memsea", "login", url, *["--allow-http"] * is_unencrypted]
+    return {"login_command": shlex.join(command), "is_unencrypted": is_unencrypted}
