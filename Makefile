@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CATALOGUE := config/locale/zh_Hans/LC_MESSAGES/django
 PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: install run test lint format
+.PHONY: install run test lint format messages
 
 install: .venv/installed
 
@@ -21,6 +22,11 @@ lint: .venv/installed-dev
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix --quiet --exit-zero .
 	$(BIN)/ruff format .
+
+# Needs GNU gettext. Run it again after filling in the new entries of the .po file.
+messages: .venv/installed
+	$(BIN)/memsea manage makemessages -l zh_Hans --no-location --no-wrap --no-obsolete -i tests
+	msgfmt --check-format -o $(CATALOGUE).mo $(CATALOGUE).po
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

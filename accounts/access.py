@@ -5,8 +5,10 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
-from accounts.models import Project
+from accounts.aliases import present_name
+from accounts.models import Member, Project
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL, check_name
 
@@ -20,6 +22,7 @@ class Actor:
     namespace_id: int
     member_id: int | None
     can_write: bool
+    is_owner: bool = False
     projects: tuple[str, ...] | None = None  # None for all
     via: str = ""
 
@@ -29,7 +32,8 @@ class Grant:
     """Proof that an actor may read a project, which need not exist yet."""
 
     actor: Actor
-    project: str
+    project: str  # as the actor named it
+    stored_as: str  # differs when that is a former name
 
     def require_write(self) -> None:
         if not self.actor.can_write:
@@ -38,18 +42,45 @@ class Grant:
     def project_fields(self) -> dict[str, Any]:
         return {
             "namespace_id": self.actor.namespace_id,
-            "name": self.project,
+            "name": self.stored_as,
             "owner_id": self.actor.member_id if self.project == PERSONAL else None,
         }
 
 
+def actor_for(member: Member) -> Actor:
+    """A person in the console."""
+    return Actor(
+        key=f"user:{member.user_id}",
+        name=member.user.get_username(),
+        namespace_id=member.namespace_id,
+        member_id=member.pk,
+        can_write=member.role != Member.Role.VIEWER,
+        is_owner=member.role == Member.Role.OWNER,
+        via="console",
+    )
+
+
+def memberships_of(user: User) -> QuerySet[Member]:
+    members = Member.objects.filter(user=user, is_active=True)
+    return members.select_related("namespace", "user").order_by("namespace__name")
+
+
+def require_owner(actor: Actor) -> None:
+    if not actor.is_owner:
+        raise Forbidden(_("Only an owner of the namespace may do this."))
+
+
 def authorize(actor: Actor, project: str) -> Grant:
-    check_name(project, "project")
-    if actor.projects is not None and project not in actor.projects:
-        raise Forbidden(
-            f"This token does not cover the project '{project}'.", details={"project": project}
+    stored_as = present_name(actor.namespace_id, check_name(project, "project"))
+    if actor.projects is not None and stored_as not in actor.projects:
+        is_merged = project in actor.projects
+        what = (
+            f"the project that '{project}' was merged into"
+            if is_merged
+            else f"the project '{project}'"
         )
-    return Grant(actor, project)
+        raise Forbidden(f"This token does not cover {what}.", details={"project": project})
+    return Grant(actor, project, stored_as)
 
 
 def visible_projects(actor: Actor) -> QuerySet[Project]:
@@ -79,4 +110,4 @@ def authorize_admin(user: User, project: Project) -> Grant:
         can_write=user.is_superuser or writers.exists(),
         via="admin",
     )
-    return Grant(actor, project.name)
+    return Grant(actor, project.name, project.name)

@@ -1,17 +1,16 @@
 from django.contrib import admin
 from django.urls import include, path
-from django.views.generic import RedirectView
 
-from accounts.views import sign_in_by_link
+from accounts.views import admin_sign_in, sign_in_by_link
 
 admin.site.site_header = admin.site.site_title = "Memsea"
-admin.site.site_url = None
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="admin:memory_card_changelist"), name="home"),
-    path("login/<slug:secret>/", sign_in_by_link, name="login-link"),
-    path("admin/", admin.site.urls),
     path("", include("api.urls")),
+    path("", include("memory.console.urls")),
+    path("login/<slug:secret>/", sign_in_by_link, name="login-link"),
+    path("admin/login/", admin_sign_in),
+    path("admin/", admin.site.urls),
 ]
 
 handler400 = "api.errors.bad_request"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from accounts.access import Grant
-from memory import recall_rows, sessions
+from memory import recall_rows, sessions, usage
 from memory.models import Store
 from memory.search.index import Filters
 from memory.search.service import find, with_also
@@ -24,7 +24,7 @@ class Context(NamedTuple):
     cursors: dict[str, str]
 
 
-def build_context(grant: Grant, data: Any) -> Context:
+def build_context(grant: Grant, data: Any, *, for_model: bool = True) -> Context:
     store = read_store(grant)
     request = parse_context(data, store.settings)
     source = _StoredCards(with_also(grant, store, request.also))
@@ -33,6 +33,8 @@ def build_context(grant: Grant, data: Any) -> Context:
     chosen = injection.choose(source, request, sent=sent, project=grant.project, zone=store.zone)
     if request.session and (sent is None or chosen.text):
         sessions.record_sent(grant, request.session, (sent or set()) | chosen.stamps())
+    for entry in chosen.standing + chosen.relevant if for_model else ():
+        usage.note(source.stores[entry.card.project].pk, entry.card.id)
     return Context(chosen, source.scores, cursors_of(source.stores))
 
 

@@ -134,7 +134,9 @@ class Card(CardFacts):
             id=self.key,
             project=project,
             version=self.version,
+            moved=self.current.action == "move",
             author=self.current.author,
+            created_at=self.created_at,
             updated_at=self.updated_at,
         )
 
@@ -208,3 +210,14 @@ class Vector(models.Model):
 
     def __str__(self) -> str:
         return f"Vector {self.sequence}"
+
+
+class Usage(models.Model):
+    """How often a card went to a model. It says nothing of the prompts."""
+
+    card = models.OneToOneField(Card, models.CASCADE, primary_key=True)
+    injections = models.BigIntegerField(default=0)
+    last_injected_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.injections} injections"

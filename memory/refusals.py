@@ -9,6 +9,6 @@ def not_found(key: str, project: str) -> NotFound:
 
 
 def forgotten(card: Card, project: str) -> Forgotten:
-    return Forgotten(
-        f"The card '{card.key}' was forgotten.", details={"card": card.as_tombstone(project)}
-    )
+    tombstone = card.as_tombstone(project)
+    fate = "moved to another project" if tombstone.moved else "forgotten"
+    return Forgotten(f"The card '{card.key}' was {fate}.", details={"card": tombstone})

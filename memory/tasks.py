@@ -2,7 +2,7 @@ import time
 
 from celery import shared_task
 
-from memory import erasure, jobs, semantic, vectors
+from memory import erasure, jobs, semantic, usage, vectors
 
 # A task hands over after this long, so that a worker can stop promptly and others can join in.
 TASK_SECONDS = 3
@@ -25,6 +25,7 @@ def start_background_work() -> None:
 
 
 def _request_pending_work() -> None:
+    usage.save()
     if erasure.journal_may_hold_words.is_set():
         erasure.empty_journal()
     model = semantic.status().model

@@ -2,8 +2,8 @@ import pytest
 from django.conf import settings
 from redis import Redis
 
-from accounts import rate_limit, shared_state
-from memory import semantic, sessions
+from accounts import counters, shared_state
+from memory import semantic, sessions, usage
 from memory.embedding.encoder import ModelUnavailable
 from tests.agents import Agent
 from tests.services import missing
@@ -13,9 +13,10 @@ from tests.services import missing
 def fresh_process(monkeypatch):
     """Forgets what a server keeps between requests. Search is by keyword unless `model` is used."""
     monkeypatch.setattr(semantic, "_status", semantic.Status("off", "Search is by keyword only."))
-    monkeypatch.setattr(rate_limit, "_windows", {})
+    monkeypatch.setattr(counters, "_windows", {})
     monkeypatch.setattr(shared_state, "_rest_until", 0.0)
     sessions._local.clear()
+    usage._unsaved.clear()
     if settings.MEMSEA_REDIS_URL:
         Redis.from_url(settings.MEMSEA_REDIS_URL).flushdb()
 

@@ -78,16 +78,18 @@ def forget_card(
         card = write.cards.get(key)
         if card is None or card.state != State.FORGOTTEN:
             card = write.expect(key, expected_version)
-            erasure.overwrite_revisions(card)
-            Receipt.objects.filter(card=card).update(fingerprint="")
-            write.revise(
-                card, "forget", state=State.FORGOTTEN.value, pinned=False, **erasure.NO_WORDS
-            )
-            transaction.on_commit(erasure.empty_journal)
+            erase(write, card, "forget")
         return card, "forgotten"
 
     asked = claim(grant, idempotency_key, "forget", key, expected_version)
     return _change(grant, key, asked, apply, [])
+
+
+def erase(write: Write, card: Card, action: str) -> None:
+    erasure.overwrite_revisions(card)
+    Receipt.objects.filter(card=card).update(fingerprint="")
+    write.revise(card, action, state=State.FORGOTTEN.value, pinned=False, **erasure.NO_WORDS)
+    transaction.on_commit(erasure.empty_journal)
 
 
 def _change(

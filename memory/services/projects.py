@@ -1,6 +1,7 @@
 """Changes that concern a whole project."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -8,12 +9,20 @@ import msgspec
 from django.db import transaction
 from django.db.models import F
 
-from accounts.access import Grant
+from accounts.access import Actor, Grant, authorize
 from memory.models import AWAITS_VECTOR, Card, State, Store
 from memory.services.transaction import writing
+from memory.stores import create_store
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import as_object, parse
 from memsea.core.requests import ProjectSettings
+
+
+def create_project(actor: Actor, name: str) -> None:
+    """Unlike a first write, this takes the name back from a project that used to have it."""
+    grant = replace(authorize(actor, name), stored_as=name)
+    grant.require_write()
+    create_store(grant)
 
 
 def parse_settings(data: Any) -> ProjectSettings:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
-from accounts.access import Grant
+from accounts.access import Grant, authorize
 from memory import jobs, tasks
 from memory.digests import content_digest, thread_digest
 from memory.models import AWAITS_VECTOR, Card, Receipt, Revision, State, Store, Vector
@@ -40,6 +40,7 @@ def writing(grant: Grant, *, may_create_project: bool = False) -> Iterator["Writ
             return
     if not may_create_project:
         raise NotFound(f"The project '{grant.project}' has no cards.")
+    grant = authorize(grant.actor, grant.project)  # it may have just been renamed or merged
     # Outside the transaction, where racing first writes cannot deadlock on MySQL.
     create_store(grant)
     with writing(grant) as write:
@@ -105,11 +106,26 @@ class Write:
         self.revise(card, "create", **content)
         return card
 
+    def adopt(self, key: str, history: Sequence[Revision], created_at: datetime) -> None:
+        """Create a card from another project's, with copies of its revisions."""
+        card = self.cards[key] = Card(store=self.store, key=key, created_at=created_at)
+        for revision in history:
+            revision.pk, revision.card = None, card
+            self._revisions.append(revision)
+        card.current = history[-1]
+        self._append(card, "move", {}, _content_of(card))
+
     def revise(self, card: Card, action: str, **changes: Any) -> bool:
         """Give the card a new version, unless nothing would change."""
         before = _content_of(card) if card.version else {}
         if before | changes == before:
             return False
+        self._append(card, action, before, changes)
+        return True
+
+    def _append(
+        self, card: Card, action: str, before: dict[str, Any], changes: dict[str, Any]
+    ) -> None:
         revision = Revision(
             card=card,
             version=card.version + 1,
@@ -132,7 +148,6 @@ class Write:
             self._drop_vector(card)
         self._changed[card.key] = card
         self._revisions.append(revision)
-        return True
 
     def flush(self) -> None:
         if self._changed:

@@ -14,7 +14,7 @@ def parser_for(name: str, summary: str) -> ArgumentParser:
         _add_content(parser)
     if name in ("search", "list"):
         _add_filters(parser)
-    if name in ("edit", "pin", "forget"):
+    if name in ("edit", "pin", "archive", "forget"):
         add("--expected-version", type=int, metavar="N", help="default: the current one")
 
     match name:

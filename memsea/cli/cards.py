@@ -56,8 +56,7 @@ def _pin(memory: Memory, options: Namespace) -> Json:
 
 
 def _archive(memory: Memory, options: Namespace) -> Json:
-    memory.get(options.project, options.id)  # a mistyped id is refused, not queued
-    return memory.archive(options.project, options.id, undo=options.undo)
+    return memory.archive(options.project, options.id, _version(memory, options), undo=options.undo)
 
 
 def _forget(memory: Memory, options: Namespace) -> Json:

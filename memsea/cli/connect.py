@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memsea.cli import asking, service
 from memsea.client.configuration import read_saved
+from memsea.client.memory import Memory
 from memsea.connect import plan, tokens
 from memsea.connect.clients import CLIENTS, Client, client_named
 from memsea.connect.files import SettingsFile
@@ -66,6 +67,10 @@ def _disconnect(client: Client, *, dry_run: bool) -> None:
     _mention_edited_skill(client)
     if has_token and dry_run:
         print(f"Would drop {client.title}'s own token.")
+    elif has_token and (unsent := Memory(via="cli", client=client.name).sync()["operations"]):
+        print(
+            f"Kept {client.title}'s own token. Unsent writes: {len(unsent)}; see `memsea pending`."
+        )
     elif has_token:
         tokens.drop(client.name)
         print(f"Dropped {client.title}'s own token. `memsea token revoke` ends it on the server.")

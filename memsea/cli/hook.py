@@ -8,11 +8,11 @@ import threading
 import time
 
 from memsea.core.names import NAME_PATTERN
+from memsea.hooks import activity
 
 USAGE = "usage: memsea hook CLIENT [--home DIR], with the client's event as JSON on standard input"
 # Leaves room for Python to start and stop within 1.5 s.
 SECONDS = 1.2
-TIDY_SECONDS = 0.35
 
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
@@ -29,11 +29,12 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     answered = threading.Event()
     worker = threading.Thread(target=_work, args=[arguments[0], outputs, answered], daemon=True)
     worker.start()
-    answered.wait(SECONDS)
     try:
+        if not answered.wait(SECONDS):
+            activity.record(arguments[0], "The hook ran out of time.")
         sys.stdout.write("".join(outputs[-1:]))
         sys.stdout.flush()
-        worker.join(min(TIDY_SECONDS, deadline - time.monotonic()))
+        worker.join(deadline - time.monotonic())
     finally:
         os._exit(0)  # a stuck thread must not hold up the exit
 
@@ -56,8 +57,6 @@ def _work(client: str, outputs: list[str], answered: threading.Event) -> None:
         prepare("", "")
         respond(client, event, deliver)
     except Exception as error:
-        from memsea.hooks import activity
-
         activity.record(client, f"The hook failed: {type(error).__name__}.")
     finally:
         answered.set()

@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from memsea.cli import asking, display
@@ -11,7 +12,7 @@ from memsea.client.configuration import Connection
 from memsea.client.http import Json
 from memsea.client.memory import Memory
 from memsea.connect import tokens
-from memsea.core.errors import InvalidInput, MemseaError
+from memsea.core.errors import InvalidInput, MemseaError, Unauthorized, Unavailable
 
 SHOWN_CARDS = 10
 SHOWN_CHARS = 80
@@ -25,15 +26,20 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     settings = _settings(earlier, options)
     connection = Connection(settings["url"], settings["token"], settings.get("ca_file", ""))
     identity = tokens.identify(connection)
-    configuration.save(settings)
+    configuration.save(settings := _without_anothers_tokens(settings, connection, identity))
     print(display.inert(f"Logged in to {connection.url} as {tokens.describe(identity)}."))
     if dropped := earlier.get("client_tokens", {}).keys() - settings.get("client_tokens", {}):
-        print(f"Dropped the other server's tokens of {', '.join(sorted(dropped))}.")
+        print(f"Dropped the earlier login's tokens of {', '.join(sorted(dropped))}.")
     # The upload must go to the server that was just named.
     for variable, value in ("MEMSEA_URL", connection.url), ("MEMSEA_TOKEN", connection.token):
         if os.environ.pop(variable, "").strip().rstrip("/") not in ("", value):
             print(f"{variable} is set, and overrides this until you unset it.")
     _upload(connection.url, identity, options.upload)
+    with suppress(Unavailable):  # `doctor` reports a damaged file
+        _mention_stranded_writes()
+
+
+def _mention_stranded_writes() -> None:
     for queue in inspection.queues():
         waiting = queue.pending + queue.conflicts + queue.blocked
         if waiting and not (queue.in_use or queue.is_local):
@@ -73,6 +79,21 @@ def _settings(earlier: Json, options: Namespace) -> Json:
         settings["ca_file"] = str(ca_file)
     configuration.check_url(url, settings.get("allow_http", False))
     return settings | {"url": url, "token": _token(url, settings.get("token", ""), options)}
+
+
+def _without_anothers_tokens(settings: Json, connection: Connection, identity: Json) -> Json:
+    """After a login as someone else, no client may go on acting as the earlier person."""
+
+    def is_kept(token: str) -> bool:
+        with suppress(Unauthorized):
+            holder = tokens.identify(connection._replace(token=token))
+            return all(holder[name] == identity[name] for name in ("namespace", "user"))
+        return False
+
+    own = settings.get("client_tokens", {})
+    return settings | (
+        {"client_tokens": {name: own[name] for name in own if is_kept(own[name])}} if own else {}
+    )
 
 
 def _token(url: str, saved: str, options: Namespace) -> str:

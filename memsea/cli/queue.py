@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.client import projection
+from memsea.client.configuration import read_saved
 from memsea.client.http import Json
 from memsea.client.memory import Memory
 from memsea.client.project import memory_is_off, resolve_project
@@ -25,23 +26,44 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
         parser.add_argument("--yes", "-y", action="store_true", help="rebase without asking")
     if name != "status":
         parser.add_argument("--project")
-    parser.add_argument("--client", help="the queue of a client that has its own token")
+    parser.add_argument("--client", help="only this client's queue; default: every saved token's")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_intermixed_args(arguments)
-    memory = Memory(via="cli", client=options.client)
+    memories = _memories(options.client)
 
     if name == "pending":
-        return _pending(memory, options)
+        return _pending(memories, options)
     if name == "sync":
         is_off = not options.project and memory_is_off(Path.cwd())
         projects = [] if is_off else [resolve_project(options.project, Path.cwd())]
-        status = memory.sync(retry_failed=options.retry_failed, projects=projects)
+        each = [one.sync(retry_failed=options.retry_failed, projects=projects) for one in memories]
     else:
-        status = memory.status()
+        each = [one.status() for one in memories]
+    status = _together(each)
     display.show(status, "\n".join(_status_lines(status)), as_json=options.json)
-    if name == "sync" and status["configured"] and (status["cause"] or status["pending"]):
-        sys.exit(1)
-    return None
+    is_unfinished = status["cause"] or status["storage_problem"] or status["pending"]
+    return sys.exit(1) if name == "sync" and status["configured"] and is_unfinished else None
+
+
+def _memories(client: str | None) -> list[Memory]:
+    """One for each distinct token, the shared one first."""
+    clients = [client] if client else [None, *read_saved().get("client_tokens", {})]
+    by_connection: dict[object, Memory] = {}
+    for memory in (Memory(via="cli", client=name) for name in clients):
+        by_connection.setdefault(memory.account.connection, memory)
+    return list(by_connection.values())
+
+
+def _together(statuses: list[Json]) -> Json:
+    total = dict(statuses[0])
+    by_agent = {status["agent"]: status for status in statuses[1:]}  # an agent has one file
+    for agent, status in by_agent.items():
+        if agent != total["agent"] or agent is None:
+            for name in "pending", "conflicts", "blocked", "operations":
+                total[name] = total[name] + status[name]
+        for name in "cause", "storage_problem":
+            total[name] = total[name] or (status[name] and f"{agent or 'A client'}: {status[name]}")
+    return total
 
 
 def _status_lines(status: Json) -> Iterator[str]:
@@ -50,6 +72,8 @@ def _status_lines(status: Json) -> Iterator[str]:
         yield "Run `memsea serve`, or `memsea login URL`, to share them."
         return
     yield f"Server   {status['url']}: {status['cause'] or 'reachable'}"
+    if status["storage_problem"]:
+        yield f"File     {status['storage_problem']}"
     if status["agent"]:
         yield f"Agent    {status['agent']} in {status['namespace']} ({status['access']})"
     for each in status["replicas"]:
@@ -66,22 +90,29 @@ def _status_lines(status: Json) -> Iterator[str]:
         yield f"Local    {status['local_cards']} cards are not on the server. Run `memsea login`."
 
 
-def _pending(memory: Memory, options: Namespace) -> None:
-    operations = [each for held in memory.account.replicas() for each in held.outbox.all()]
-    operations = [each for each in operations if options.project in (None, each.project)]
+def _pending(memories: list[Memory], options: Namespace) -> None:
+    for memory in memories:
+        memory.account.take_over_early_writes()
+    by_file = {memory.account.replica.database.path: memory for memory in memories}
+    queued = [
+        (memory, each)
+        for memory in by_file.values()
+        for each in memory.account.replica.outbox.all()
+        if options.project in (None, each.project)
+    ]
     if options.action in (None, "list"):
         listed = [
             {"project": each.project, "id": each.card_id, "kind": each.kind, "status": each.status}
             | {"error": each.error, "fields": projection.content_of(each.fields)}
-            for each in operations
+            for _, each in queued
         ]
         text = "\n".join(map(_operation_lines, listed)) or "Nothing is queued."
         return display.show({"results": listed}, text, as_json=options.json)
 
-    projects = {each.project for each in operations if each.card_id == options.id}
-    if len(projects) != 1:
-        raise InvalidInput("Name one queued card by its id, and --project if it is in several.")
-    project = projects.pop()
+    places = {(memory, each.project) for memory, each in queued if each.card_id == options.id}
+    if len(places) != 1:
+        raise InvalidInput("Name one queued card by its id, with --project or --client if needed.")
+    memory, project = places.pop()
     if options.action == "discard":
         dropped = memory.discard(project, options.id)
         return display.show({"discarded": dropped}, f"Discarded {dropped}.", as_json=options.json)

@@ -6,9 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from memsea.client import database
-from memsea.client.configuration import Connection
+from memsea.client.configuration import Connection, is_loopback
+from memsea.client.handover import move_outbox
 from memsea.client.http import Json, Server
 from memsea.client.replica import Replica
 from memsea.core.errors import Forbidden, Unauthorized, Unavailable
@@ -35,8 +37,16 @@ def file_of(connection: Connection | None, identity: Json | None) -> Path:
     if connection is None:
         return database.folder() / LOCAL_FILE
     if identity:
-        return database.folder() / f"agent-{fingerprint(identity['agent_uid'])}.sqlite3"
+        # A copy of a server has its identities too, so the host counts. A local port may change.
+        host = urlsplit(connection.url).hostname or ""
+        return database.folder() / agent_pattern(
+            identity, fingerprint("" if is_loopback(host) else host)
+        )
     return database.folder() / unconfirmed_pattern(connection.url, fingerprint(connection.token))
+
+
+def agent_pattern(identity: Json, host_id: str) -> str:
+    return f"agent-{fingerprint(identity['agent_uid'])}-{host_id}.sqlite3"
 
 
 def unconfirmed_pattern(url: str, token_id: str) -> str:
@@ -93,14 +103,12 @@ class Account:
             self._bind(
                 identity=self.call("GET", "/api/v1/me/", expect="agent_uid", deadline=deadline)
             )
+        self.take_over_early_writes()
 
-    def replicas(self) -> list[Replica]:
-        """Its own file, and the one it used before the token was confirmed."""
-        early = file_of(self.connection, None)
-        return [
-            self.replica,
-            *([self.replica_at(early)] if self.identity and early.exists() else []),
-        ]
+    def take_over_early_writes(self) -> None:
+        """Those queued before the token was confirmed must be in line before any later one."""
+        if self.identity and (early := file_of(self.connection, None)).exists():
+            move_outbox(self.replica_at(early), self.replica)
 
     def covers(self, project: str) -> bool:
         projects = self.identity and self.identity["projects"]

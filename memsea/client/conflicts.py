@@ -15,6 +15,7 @@ READ_SECONDS = 5
 
 
 def discard(account: Account, project: str, card_id: str) -> int:
+    account.take_over_early_writes()
     replica = account.replica
     with replica.database.transaction(durable=True):
         line = [operation for operation, _ in replica.outbox.touching(project, card_id)]
@@ -22,7 +23,7 @@ def discard(account: Account, project: str, card_id: str) -> int:
         if not own:
             raise NotFound(f"No write to '{card_id}' is queued in '{project}'.")
         # Nothing can supersede a card that is now never made.
-        is_unborn = "id" in own[0].fields and not replica.server_copy(project, card_id)
+        is_unborn = own[0].kind == "create" and not replica.server_copy(project, card_id)
         withdraw(replica, project, card_id, line if is_unborn else own)
         replica.database.plan_scrub()
     return len(own)
@@ -47,10 +48,15 @@ def preview(account: Account, project: str, card_id: str) -> Json:
     with replica.database.transaction():
         replica.outbox.update(operation, preview=offer)
     version = versions.get(card_id, 0)
+    # Everything that waits behind the conflict goes with it, so all of that is shown.
+    local = theirs
+    for queued, touch in replica.outbox.touching(project, card_id):
+        if queued.key == operation.key or touch.follows:
+            local = projection.apply(
+                queued, touch._replace(shown=version + 1), local, replica.author
+            )
     return {
-        "local": projection.apply(
-            operation, own._replace(shown=version + 1), theirs, replica.author
-        ),
+        "local": local,
         "server": theirs,
         "superseded": [current[name] for name in versions if name != card_id],
         "expected_version": version,

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,8 @@ CREATE TABLE touches (
     PRIMARY KEY (sequence, card_id)
 );
 CREATE INDEX touches_by_card ON touches (project, card_id, sequence);
+CREATE TABLE receipts (key TEXT PRIMARY KEY, card TEXT NOT NULL, at REAL NOT NULL);
+CREATE INDEX receipts_by_time ON receipts (at);
 CREATE TABLE snapshots (key TEXT PRIMARY KEY, reply TEXT NOT NULL, taken_at REAL NOT NULL);
 CREATE TABLE sessions (key TEXT PRIMARY KEY, sent TEXT NOT NULL, used_at REAL NOT NULL);
 CREATE TABLE chores (name TEXT PRIMARY KEY)
@@ -79,6 +81,7 @@ class Database:
     def __init__(self, path: Path, *, copy: bool = False):
         self.path = path
         self.problem = "it was opened as a copy" if copy else ""
+        self.is_damaged = False
         self._lock = threading.RLock()
         if not copy:
             try:
@@ -86,7 +89,10 @@ class Database:
             except (OSError, sqlite3.Error) as error:
                 self.problem = str(error)
         if self.problem:
-            self._open(_copy_in_memory(path))
+            try:
+                self._open(_copy_in_memory(path))
+            except sqlite3.Error as error:
+                self._carry_on_without_the_file(error)
 
     def rows(self, sql: str, *parameters: Any) -> list[sqlite3.Row]:
         with self._guarded():
@@ -141,7 +147,19 @@ class Database:
             try:
                 yield
             except sqlite3.Error as error:
+                if _is_damage(error):
+                    self._carry_on_without_the_file(error)
                 raise Unavailable(f"{self.path}: {error}", code="local_storage") from error
+
+    def _carry_on_without_the_file(self, error: sqlite3.Error) -> None:
+        """A damaged file is left as it is, since unsent writes may be recovered from it."""
+        if _is_damage(error):
+            self.is_damaged, self.problem = True, f"it is damaged ({error}); move it away"
+        self._open(_connect(":memory:"))
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def _connect(target: str) -> sqlite3.Connection:
@@ -176,6 +194,6 @@ def _copy_in_memory(path: Path) -> sqlite3.Connection:
     copy = _connect(":memory:")
     # With no journal nobody has the file open, and SQLite must be kept from making one.
     mode = "mode=ro" if os.path.exists(f"{path}-wal") else "mode=ro&immutable=1"  # noqa: PTH110
-    with suppress(sqlite3.Error), closing(_connect(f"{path.as_uri()}?{mode}")) as source:
+    with closing(_connect(f"{path.as_uri()}?{mode}")) as source:
         source.backup(copy)
     return copy

@@ -52,13 +52,17 @@ def receive(replica: Replica, card: Json) -> None:
     predates_restore = replica.database.value("SELECT changes()")
     if is_tombstone(card):
         _bury(replica, card, had_words=known is not None and not is_tombstone(known))
-    elif known is None:
+    elif known is None or _is_namesake(known, card):
         replica.put(card)
     elif is_tombstone(known):
         if not replica.outbox.touching(project, card_id):
             replica.outbox.add(project, "forget", {}, [Touch(card_id)])
     elif predates_restore and _was_lost(known, card):
-        _keep_as_conflict(replica, known, "edit", "has an older version")
+        if content_of(known) != content_of(card):
+            _keep_as_conflict(replica, known, "edit", "has an older version")
+        else:  # it was archived, superseded or restored
+            kind = "restore" if known["state"] == "active" else "archive"
+            _keep_as_conflict(replica, known, kind, f"has it {card['state']}")
         replica.put(card)
     elif card["version"] >= known["version"]:
         replica.put(card)
@@ -83,7 +87,8 @@ def _take_page(replica: Replica, project: str, page: Json, *, moved: bool) -> No
 
 def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
     project, card_id = tombstone["project"], tombstone["id"]
-    error = Forgotten(f"The card '{card_id}' was forgotten.").as_dict()
+    fate = "moved to another project" if tombstone["moved"] else "forgotten"
+    error = Forgotten(f"The card '{card_id}' was {fate}.").as_dict()
     affected = [card_id]
     for operation, touch in replica.outbox.touching(project, card_id):
         had_words = True
@@ -97,9 +102,10 @@ def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
         elif operation.kind == "forget":
             replica.outbox.delete(operation)
         else:
+            kept = operation.fields if tombstone["moved"] else {}
             affected += [each.card_id for each in replica.outbox.touches_of(operation)]
             replica.outbox.update(
-                operation, status="rejected", error=error, fields={}, preview=None
+                operation, status="rejected", error=error, fields=kept, preview=None
             )
             replica.outbox.set_touches(operation, [Touch(card_id)])
     replica.put(tombstone)
@@ -116,8 +122,14 @@ def _start_again(replica: Replica, project: str) -> None:
     snapshots.clear(replica.database, project)
 
 
+def _is_namesake(known: Json, card: Json) -> bool:
+    """After a merge of projects, a tombstone's id can belong to a card that nobody forgot."""
+    return is_tombstone(known) and (known["moved"] or known["created_at"] != card["created_at"])
+
+
 def _was_lost(known: Json, restored: Json) -> bool:
-    return known["version"] >= restored["version"] and content_of(known) != content_of(restored)
+    is_same = content_of(known) == content_of(restored) and known["state"] == restored["state"]
+    return known["version"] >= restored["version"] and not is_same
 
 
 def _keep_what_the_server_lacks(replica: Replica, project: str) -> None:
@@ -135,9 +147,16 @@ def _keep_as_conflict(replica: Replica, card: Json, kind: str, trouble: str) -> 
         f"The server was restored, and {trouble}. Rebase to send this copy of '{card['id']}'.",
         code="server_restored",
     )
-    fields = content_of(card) | ({"id": card["id"]} if kind == "create" else {})
+    fields = {"edit": content_of(card), "create": content_of(card) | {"id": card["id"]}}.get(
+        kind, {}
+    )
     touch = Touch(card["id"], card["version"], shown=card["version"])
+    for operation, first in replica.outbox.touching(card["project"], card["id"])[:1]:
+        if operation.card_id == card["id"] and first.expected == card["version"]:
+            # It was written on top of this copy, and may have been refused for want of it.
+            others = replica.outbox.touches_of(operation)[1:]
+            replica.outbox.set_touches(operation, [first._replace(follows=True), *others])
+            replica.outbox.update(operation, status="pending", error=None)
     columns = {"status": "conflict", "error": error.as_dict()}
-    # Ahead of anything queued, which was written on top of this copy.
     sequence = replica.outbox.place_before_all()
     replica.outbox.add(card["project"], kind, fields, [touch], sequence=sequence, **columns)

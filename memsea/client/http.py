@@ -19,6 +19,8 @@ Json = dict[str, Any]
 
 # The code of an outage that came before anything was sent, so the request cannot have landed.
 UNREACHABLE = "unreachable"
+# The code of a refusal by a proxy, which may object to one card and pass the others.
+INTERCEPTED = "intercepted"
 
 
 class Server:
@@ -101,7 +103,8 @@ class Server:
             refusal = refusal_from(status, reply["error"])
         except (ValueError, TypeError, KeyError, AttributeError):
             stranger = Unauthorized if status == 401 else Unavailable
-            refusal = stranger(f"{self.connection.url} answered {status}, but not as Memsea does.")
+            message = f"{self.connection.url} answered {status}, but not as Memsea does."
+            refusal = stranger(message, code=INTERCEPTED if status in (400, 403, 406, 413) else "")
         raise refusal
 
 

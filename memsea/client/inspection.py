@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memsea.client import account, database
 from memsea.client.configuration import load_connection, read_saved
 from memsea.client.outbox import Operation, Outbox
-from memsea.core.errors import MemseaError
+from memsea.core.errors import MemseaError, Unavailable
 
 
 class Queue(NamedTuple):
@@ -32,7 +32,10 @@ def queues() -> list[Queue]:
     owners = _owners_in_use()
     found = []
     for path in sorted(database.folder().glob("*.sqlite3")):
-        outbox = Outbox(database.Database(path, copy=True))
+        copy = database.Database(path, copy=True)
+        if copy.value("PRAGMA quick_check(1)") != "ok" or copy.is_damaged:
+            raise Unavailable(f"{path} is damaged.", code="local_storage")
+        outbox = Outbox(copy)
         is_local = path.name == account.LOCAL_FILE
         owner = (
             "no server" if is_local else owners.get(path, "a token that is no longer configured")

@@ -1,10 +1,10 @@
-"""Cards that no server has: saved with none configured, or with a token that it never accepted."""
+"""Cards that wait for consent: saved with no server, an unaccepted token or another address."""
 
 from memsea.client import database, projection
-from memsea.client.account import Account, file_of, unconfirmed_pattern
+from memsea.client.account import Account, agent_pattern, file_of, unconfirmed_pattern
+from memsea.client.handover import move_outbox
 from memsea.client.http import Json
 from memsea.client.replica import Replica
-from memsea.client.sender import move_outbox
 
 
 def listed(account: Account) -> list[Json]:
@@ -28,4 +28,7 @@ def _holders(account: Account) -> list[Replica]:
     if account.connection:
         others = database.folder().glob(unconfirmed_pattern(account.connection.url, "*"))
         paths += sorted(set(others) - {file_of(account.connection, None)})
+    if account.identity:
+        at_any_host = database.folder().glob(agent_pattern(account.identity, "*"))
+        paths += sorted(set(at_any_host) - {account.replica.database.path})
     return [account.replica_at(path) for path in paths if path.exists()]

@@ -8,7 +8,7 @@ because a hook starts a new process for every prompt.
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from memsea.client import upkeep
 from memsea.client.account import Account
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 READ_SECONDS = 4
 CATCH_UP_SECONDS = 0.3
+LONGEST_CATCH_UP_SECONDS = 2
+
+T = TypeVar("T")
 
 
 class Memory:
@@ -52,15 +55,15 @@ class Memory:
         return self._read(project, lambda reader: reader.card(card_id))
 
     def timeline(self, project: str, card_id: str, depth: int) -> Json:
-        upkeep.send_briefly(self.account, CATCH_UP_SECONDS)
-        return self._read(project, lambda reader: reader.timeline(card_id, depth))
+        return self._read(project, lambda reader: reader.timeline(card_id, depth), send_first=True)
 
     def context(
         self, project: str, request: Json, *, deliver: Callable[[Json], None] | None = None
     ) -> Json:
         """`deliver` gets the answer before the replica is brought up to date."""
-        upkeep.send_briefly(self.account, CATCH_UP_SECONDS)
-        return self._read(project, lambda reader: reader.context(request), deliver=deliver)
+        return self._read(
+            project, lambda reader: reader.context(request), send_first=True, deliver=deliver
+        )
 
     def stats(self, project: str) -> Json:
         return self._read(project, Reader.stats)
@@ -77,9 +80,13 @@ class Memory:
     def edit(self, project: str, card_id: str, fields: Json) -> Json:
         return self._write(project, lambda writer: writer.edit(card_id, fields))
 
-    def archive(self, project: str, card_id: str, *, undo: bool = False) -> Json:
+    def archive(
+        self, project: str, card_id: str, expected_version: int, *, undo: bool = False
+    ) -> Json:
         kind = "restore" if undo else "archive"
-        return self._write(project, lambda writer: writer.change(kind, card_id, None, {}))
+        return self._write(
+            project, lambda writer: writer.change(kind, card_id, expected_version, {})
+        )
 
     def forget(self, project: str, card_id: str, expected_version: int) -> Json:
         reply = self._write(project, lambda writer: writer.forget(card_id, expected_version))
@@ -138,36 +145,50 @@ class Memory:
         ask: Callable[[Reader], Json],
         refresh: bool = False,
         *,
+        send_first: bool = False,
         deliver: Callable[[Json], None] | None = None,
     ) -> Json:
-        account, deadline = self.account, time.monotonic() + self.read_seconds
+        account, started = self.account, time.monotonic()
+        deadline = started + self.read_seconds
+
+        def attempt() -> tuple[Json, Reader]:
+            if send_first:
+                upkeep.send_briefly(account, self.read_seconds / 3)
+            reader = Reader(account, project, deadline=deadline, refresh=refresh)
+            return ask(reader), reader
+
         try:
-            reply = ask(reader := Reader(account, project, deadline=deadline, refresh=refresh))
+            reply, reader = _despite_damage(account, attempt)
         except Forbidden:
             # The token's projects may have changed: what is served offline must follow.
             with suppress(Unavailable):
                 account.confirm(deadline, again=True)
-            reply = ask(reader := Reader(account, project, deadline=deadline, refresh=refresh))
+            reply, reader = attempt()
         if deliver:
             deliver(reply)
+        reader.record_session()
         if reader.cursors is not None:
-            self._catch_up(account, dict(reader.cursors))
+            self._catch_up(account, dict(reader.cursors), started)
         return reply
 
     def _write(self, project: str, write: Callable[["Writer"], Json]) -> Json:
         from memsea.client.writes import Writer
 
-        account = self.account
-        reply = write(Writer(account, project, self.via))
+        account, started = self.account, time.monotonic()
+        reply = _despite_damage(account, lambda: write(Writer(account, project, self.via)))
         if reply["sync_status"] == "synced" and account.connection:
-            self._catch_up(account, {project: None})
+            self._catch_up(account, {project: None}, started)
         return reply
 
-    def _catch_up(self, account: Account, cursors: dict[str, str | None]) -> None:
+    def _catch_up(self, account: Account, cursors: dict[str, str | None], started: float) -> None:
         if self._background:
             self._background.notice(account, cursors)
         else:
-            upkeep.catch_up(account, cursors, CATCH_UP_SECONDS)
+            # Time for a few requests like the last, so that a slow link is kept up to date too.
+            seconds = max(
+                CATCH_UP_SECONDS, min(3 * (time.monotonic() - started), LONGEST_CATCH_UP_SECONDS)
+            )
+            upkeep.catch_up(account, cursors, seconds)
 
     def _scrub(self) -> None:
         with suppress(MemseaError):  # it stays planned
@@ -182,3 +203,14 @@ class Memory:
         except MemseaError as error:
             trouble = error
         return describe(account, trouble)
+
+
+def _despite_damage(account: Account, work: Callable[[], T]) -> T:
+    """A file that is found damaged is left aside, and the work is done again without it."""
+    was_damaged = account.replica.database.is_damaged
+    try:
+        return work()
+    except Unavailable:
+        if was_damaged or not account.replica.database.is_damaged:
+            raise
+    return work()

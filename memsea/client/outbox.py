@@ -18,6 +18,7 @@ from memsea.core.errors import MemseaError
 
 FIRST_BACKOFF_SECONDS = 5
 LONGEST_BACKOFF_SECONDS = 120
+RECEIPT_SECONDS = 60
 
 
 class Touch(NamedTuple):
@@ -152,6 +153,22 @@ class Outbox:
     def acknowledge(self, operation: Operation, touch: Touch, version: int) -> None:
         """Hand the version that the server gave to the operation that was waiting for it."""
         self._hand_over(operation, Touch(touch.card_id, version))
+
+    def keep_receipt(self, operation: Operation, card: Json) -> None:
+        """For the process that queued it, which may be waiting to report how it ended."""
+        now, summary = (
+            time.time(),
+            {name: card[name] for name in card.keys() & {"id", "version", "outcome"}},
+        )
+        self.database.rows("DELETE FROM receipts WHERE at < ?", now - RECEIPT_SECONDS)
+        self.database.rows(
+            "REPLACE INTO receipts VALUES (?, ?, ?)", operation.key, json.dumps(summary), now
+        )
+
+    def receipt(self, key: str) -> Json | None:
+        return json.loads(
+            self.database.value("SELECT card FROM receipts WHERE key = ?", key) or "null"
+        )
 
     def withdraw(self, operation: Operation, touch: Touch) -> None:
         """Let what followed this touch stand where it stood, as if it had never been queued."""

@@ -43,12 +43,6 @@ def changes_of(operation: Operation, card_id: str, card: Json | None) -> Json:
         return {"state": "superseded", "superseded_by": operation.card_id}
     given = content_of(operation.fields)
     match operation.kind:
-        case "create" if card and "id" not in operation.fields:  # a repeat of this card
-            united = {
-                name: list(dict.fromkeys(card[name] + given.get(name, [])))
-                for name in ("tags", "sources")
-            }
-            return united | {"pinned": card["pinned"] or given.get("pinned", False)}
         case "archive":
             return {"state": "archived"}
         case "restore":

@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import ModuleType
+from typing import Any
 
-from memsea.client import sessions, snapshots
+from memsea.client import feed, sessions, snapshots
 from memsea.client.account import Account
 from memsea.client.http import Json, is_outage, project_path
 from memsea.client.projection import epoch_seconds
 from memsea.client.replica import Replica
-from memsea.core.errors import MemseaError, NotFound, Unavailable
+from memsea.core.errors import Forgotten, MemseaError, NotFound, Unavailable
 from memsea.core.names import PERSONAL, check_name, version_stamp
 from memsea.core.redaction import redact
 
@@ -35,11 +36,12 @@ class Reader:
         self.cursors: dict[str, str] | None = None
         self.projects = [project]
         self._outage: MemseaError | None = None
+        self._session: tuple[str, set[str]] | None = None
         with self._noting_outage():
             account.confirm(deadline)
 
     def search(self, request: Json) -> Json:
-        request = self._recall_request(request, "query")
+        request = self._recall_request(request)
 
         def overlay(reply: Json, pending: CardNames) -> Json:
             replica, kept = self.account.replica, {}
@@ -60,6 +62,8 @@ class Reader:
         )
 
     def cards(self, filters: Json) -> Json:
+        filters = _masked(filters)
+
         def overlay(reply: Json, pending: CardNames) -> Json:
             own = {name[1]: card for name in pending if (card := self.account.replica.card(*name))}
             found = [card for card in own.values() if _offline().passes(card, filters)]
@@ -83,6 +87,11 @@ class Reader:
             if not is_pending:
                 raise
             theirs = None
+        except Forgotten as refusal:
+            with replica.database.transaction():
+                feed.receive(replica, refusal.details["card"])
+            replica.database.scrub_if_planned()
+            raise
         if theirs and not (is_pending and replica.card(self.project, card_id)):
             return theirs
         return self._from_replica(lambda: _offline().card(replica, self.project, card_id))
@@ -108,28 +117,34 @@ class Reader:
         return reply or self._from_replica(count)
 
     def context(self, request: Json) -> Json:
-        request = self._recall_request(request, "prompt")
+        request = self._recall_request(request)
         replica, session = self.account.replica, request.get("session", "")
         continues = session and not request.get("reset")
         earlier = sessions.recall_sent(replica.database, session) if continues else None
         pending = replica.pending_cards(self.projects)
         reply = self._ask("POST", project_path(self.project, "context"), request, expect="text")
-        if reply and not pending.intersection(_injected(reply)):
+
+        def local() -> Json:
+            return _offline().context(replica, self.projects, request, earlier)
+
+        # The server cannot choose a card that it lacks, nor leave out one that it will lose.
+        if reply and not (pending and pending.intersection(_injected(reply) | _injected(local()))):
             reply |= self._provenance("server", pending)
         else:
-            reply = self._from_replica(
-                lambda: _offline().context(replica, self.projects, request, earlier)
-            )
-        if session:
-            stamps = {version_stamp(*name, version) for name, version in _injected(reply).items()}
-            if earlier is None or not stamps <= earlier:
-                sessions.record_sent(replica.database, session, stamps.union(earlier or ()))
+            reply = self._from_replica(local)
+        stamps = {version_stamp(*name, version) for name, version in _injected(reply).items()}
+        if session and (earlier is None or not stamps <= earlier):
+            self._session = session, stamps.union(earlier or ())
         return reply
 
-    def _recall_request(self, request: Json, field: str) -> Json:
-        """Secrets are masked, and `personal` is added where the token covers it."""
-        if isinstance(request.get(field), str):
-            request = request | {field: redact(request[field]).text}
+    def record_session(self) -> None:
+        """A step of its own, so that a hook can answer before it waits for the file."""
+        if self._session:
+            sessions.record_sent(self.account.replica.database, *self._session)
+
+    def _recall_request(self, request: Json) -> Json:
+        """`personal` is added where the token covers it."""
+        request = _masked(request)
         if "also" not in request:
             request = request | {"also": [PERSONAL] if self.account.covers(PERSONAL) else []}
         self.projects = list(dict.fromkeys([self.project, *request["also"]]))
@@ -210,6 +225,8 @@ class Reader:
             reply = answer()
         except NotFound as absence:
             raise outage or absence from None  # an outage proves nothing
+        if outage and not followed[0].number and reply.get("results") == []:
+            raise outage
         pulled_at = followed[0].pulled_at
         age = None if pulled_at is None else time.time() - pulled_at
         return reply | self._provenance("replica", replica.pending_cards(self.projects), age)
@@ -226,6 +243,16 @@ class Reader:
         origin["age_seconds"] = age and round(age, 1)
         origin["cause"] = self._outage.message if self._outage else ""
         return {"origin": origin, "pending_ids": sorted(card_id for _, card_id in pending)}
+
+
+def _masked(request: Json) -> Json:
+    def mask(value: Any) -> Any:
+        if isinstance(value, list):
+            return [mask(item) for item in value]
+        return redact(value).text if isinstance(value, str) else value
+
+    worded = request.keys() & {"query", "prompt", "tag", "tags", "thread"}
+    return request | {name: mask(request[name]) for name in worded}
 
 
 def _injected(reply: Json) -> dict[tuple[str, str], int]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from memsea.client import feed, projection, snapshots
-from memsea.client.account import Account, file_of
-from memsea.client.http import UNREACHABLE, Json, is_outage, project_path, refusal_from
+from memsea.client.account import Account
+from memsea.client.http import INTERCEPTED, UNREACHABLE, Json, is_outage, project_path, refusal_from
 from memsea.client.outbox import Operation
 from memsea.client.replica import Replica
 from memsea.core.errors import Forbidden, Forgotten, MemseaError, NotFound, Unauthorized
@@ -59,8 +59,6 @@ class Sender:
             self._block_all(refusal)
             raise
         replica = self.account.replica
-        if (early := file_of(self.account.connection, None)).exists():
-            move_outbox(self.account.replica_at(early), replica)
         another_token = "status = 'blocked' AND blocked_token != ?"
         if replica.database.value(f"SELECT 1 FROM operations WHERE {another_token}", self._token):
             blocked = (each for each in replica.outbox.all() if each.status == "blocked")
@@ -133,7 +131,9 @@ class Sender:
     def _note_failure(self, batch: list[Operation], error: MemseaError) -> None:
         replica = self.account.replica
         may_land = error.status >= 500 and error.code != UNREACHABLE
-        concerns_all = isinstance(error, Unauthorized) or error.status in (429, 503)
+        concerns_all = isinstance(error, Unauthorized) or (
+            error.status in (429, 503) and error.code != INTERCEPTED
+        )
         with replica.database.transaction():
             for operation in batch:
                 replica.outbox.note_failure(operation, _without_cards(error), may_land=may_land)
@@ -185,27 +185,6 @@ def set_status(
             replica.refresh(operation.project, _card_ids(replica, operation))
 
 
-def move_outbox(source: Replica, target: Replica) -> None:
-    """A crash between the two commits leaves copies with the same keys, which land once."""
-    if source.outbox.oldest() is None:
-        return
-    with source.database.transaction():
-        moved = [(each, source.outbox.touches_of(each)) for each in source.outbox.all()]
-        with target.database.transaction(durable=True):
-            for operation, touches in moved:
-                if not target.outbox.find(operation.key):
-                    kept = {name: getattr(operation, name) for name in ("key", "via", "queued_at")}
-                    target.outbox.add(
-                        operation.project, operation.kind, operation.fields, touches, **kept
-                    )
-                    target.refresh(operation.project, (touch.card_id for touch in touches))
-        if not target.database.problem:
-            for table in "operations", "cards", "words":
-                source.database.rows(f"DELETE FROM {table}")
-            source.database.plan_scrub()
-    source.database.scrub_if_planned()
-
-
 def _body(replica: Replica, operation: Operation) -> Json:
     own, *replaced = replica.outbox.touches_of(operation)
     if operation.kind != "create":
@@ -221,7 +200,10 @@ def _acknowledge(replica: Replica, operation: Operation, card: Json) -> None:
             feed.receive(replica, card)
         return  # another process has filed this answer, or the operation was discarded
     own, *replaced = outbox.touches_of(operation)
-    outbox.acknowledge(operation, own, card["version"])
+    # What follows a card that turned out to be a duplicate has not seen the original's edits.
+    is_duplicate = card["id"] != operation.card_id
+    outbox.acknowledge(operation, own, own.shown if is_duplicate else card["version"])
+    outbox.keep_receipt(operation, card)
     for touch in replaced:
         # The server took this version and superseded it, which always adds exactly one.
         outbox.acknowledge(operation, touch, version := (touch.expected or 0) + 1)
@@ -230,8 +212,8 @@ def _acknowledge(replica: Replica, operation: Operation, card: Json) -> None:
                 projection.apply(operation, touch._replace(shown=version), old, card["author"])
             )
     outbox.delete(operation)
-    if card["id"] != operation.card_id and not replica.server_copy(project, operation.card_id):
-        outbox.rename_card(project, operation.card_id, card["id"])  # it was a duplicate
+    if is_duplicate:
+        outbox.rename_card(project, operation.card_id, card["id"])
     if not projection.is_tombstone(replica.server_copy(project, card["id"])):
         feed.receive(replica, card)
     replica.refresh(project, [card["id"], own.card_id, *(touch.card_id for touch in replaced)])

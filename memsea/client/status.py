@@ -11,7 +11,8 @@ from memsea.core.errors import MemseaError
 
 def describe(account: Account, trouble: MemseaError | None) -> Json:
     connection, identity, replica = account.connection, account.identity or {}, account.replica
-    operations = [each for holder in account.replicas() for each in holder.outbox.all()]
+    account.take_over_early_writes()
+    operations, file = replica.outbox.all(), replica.database
     if connection is None:
         server = "not_configured"
     else:
@@ -38,5 +39,6 @@ def describe(account: Account, trouble: MemseaError | None) -> Json:
             for each in operations
         ],
         "replicas": [followed(name) for name in replica.project_names() if account.covers(name)],
+        "storage_problem": file.problem and f"{file.path} cannot be used: {file.problem}.",
         "local_cards": len(local_cards.listed(account)),
     }

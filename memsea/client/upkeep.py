@@ -9,23 +9,32 @@ from contextlib import suppress
 from memsea.client import feed
 from memsea.client.account import Account
 from memsea.client.sender import Sender, set_status
-from memsea.core.errors import MemseaError, Unauthorized
+from memsea.core.errors import MemseaError, RateLimited, Unauthorized
 from memsea.core.names import PERSONAL
 
 INTERVAL_SECONDS = 30
+MAX_RATE_LIMIT_WAITS = 10
 # `pulled_at` is renewed no more often than this while nothing changes.
 FRESH_SECONDS = 20
 
 
 def sync(account: Account, projects: Iterable[str], *, retry_failed: bool = False) -> None:
     """Send everything and pull everything. Raises the outage or refusal that stops it."""
-    replica = account.replica
+    replica, waited = account.replica, 0
     if retry_failed:
         failed = (each for each in replica.outbox.all() if each.status in ("blocked", "rejected"))
         retried = [each for each in failed if each.error and each.error["code"] != "forgotten"]
         set_status(replica, retried, "pending")
     try:
-        _round(account, [*projects, *replica.project_names()], ignore_backoff=True)
+        while True:
+            try:
+                return _round(account, [*projects, *replica.project_names()], ignore_backoff=True)
+            except RateLimited as refusal:
+                if (
+                    waited := waited + 1
+                ) > MAX_RATE_LIMIT_WAITS or "retry_after" not in refusal.details:
+                    raise
+                time.sleep(min(refusal.details["retry_after"], 60))
     finally:
         account.replica.database.scrub_if_planned()
 
@@ -46,7 +55,9 @@ def catch_up(account: Account, cursors: dict[str, str | None], seconds: float) -
 
 
 def send_briefly(account: Account, seconds: float) -> None:
-    if account.connection and any(each.outbox.oldest() for each in account.replicas()):
+    with suppress(MemseaError):
+        account.take_over_early_writes()
+    if account.connection and account.replica.outbox.oldest():
         with suppress(MemseaError):
             Sender(account, time.monotonic() + seconds).send_all(ignore_backoff=True)
 
@@ -87,4 +98,4 @@ def _round(account: Account, projects: Iterable[str], *, ignore_backoff: bool) -
     sender.send_all(ignore_backoff=ignore_backoff)
     for project in sorted(filter(account.covers, {*projects, PERSONAL})):
         feed.pull(account, project, deadline=math.inf)
-    sender.send_all(ignore_backoff=False)  # a pull after a restore queues forgets
+    sender.send_all(ignore_backoff=ignore_backoff)  # a pull can release writes, or queue forgets

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import msgspec
 
-from memsea.client import projection, snapshots
+from memsea.client import feed, projection, snapshots
 from memsea.client.account import Account
-from memsea.client.http import Json
+from memsea.client.http import Json, is_outage, project_path
 from memsea.client.outbox import Operation, Touch
 from memsea.client.projection import is_tombstone
 from memsea.client.replica import Replica
@@ -33,9 +33,8 @@ class Writer:
         self.project = check_name(project, "project")
         self.via = via
         self.deadline = time.monotonic() + WAIT_SECONDS
-        if account.connection and not account.identity:
-            with suppress(MemseaError):
-                account.confirm(self.deadline - WAIT_SECONDS / 2)
+        with suppress(MemseaError):
+            account.confirm(self.deadline - WAIT_SECONDS / 2)
         self.replica = account.replica
 
     def add(self, given: Json) -> Json:
@@ -44,17 +43,52 @@ class Writer:
         fields.pop("supersedes", None)
         fields.setdefault("occurred_at", projection.iso_time(time.time()))
         may_repeat = not (card.id or card.thread or card.supersedes)
-        with self.replica.database.transaction(durable=True):
-            # A repeat goes without an id, so the server decides even if the replica is behind.
-            if original := may_repeat and self.replica.duplicate_of(self.project, fields):
-                own = self._touch(original, None)
-            else:
+        original = self.replica.duplicate_of(self.project, fields) if may_repeat else None
+        if not (original and (reply := self._repeat(original, fields))):
+            with self.replica.database.transaction(durable=True):
                 own = Touch(fields.setdefault("id", new_card_id()))
                 self._refuse_taken_id(own.card_id)
-            replaced = [self._touch(old.id, old.version) for old in card.supersedes]
-            operation = self._queue("create", fields, [own, *replaced])
-        reply = self.deliver(operation, id_if_new=may_repeat)
+                replaced = [self._touch(old.id, old.version) for old in card.supersedes]
+                operation = self._queue("create", fields, [own, *replaced])
+            reply = self.deliver(operation, id_if_new=may_repeat)
         return reply | {"redactions": msgspec.to_builtins(redactions)}
+
+    def _repeat(self, original: str, fields: Json) -> Json | None:
+        """The server decides if it can, since the replica may be behind. None if it refuses.
+
+        A repeat is never queued as such: sent late, it could bring back a card forgotten since.
+        """
+        is_pending = (self.project, original) in self.replica.pending_cards([self.project])
+        reply: Json = {"sync_status": "synced", "access": self._access()}
+        try:
+            if not is_pending:
+                path, headers = project_path(self.project, "cards"), {"Memsea-Via": self.via}
+                deadline = self.deadline - WAIT_SECONDS / 2
+                saved = self.account.call(
+                    "POST", path, fields, headers=headers, expect="version", deadline=deadline
+                )
+                with self.replica.database.transaction():
+                    feed.receive(self.replica, saved)
+                    snapshots.clear(self.replica.database, self.project)
+                return saved | reply
+        except MemseaError as error:
+            if not is_outage(error):
+                return None
+        card = self.replica.card(self.project, original) or {}
+        united = {
+            name: list(dict.fromkeys(card[name] + fields.get(name, [])))
+            for name in ("tags", "sources")
+        }
+        enriched = united | {"pinned": card["pinned"] or fields.get("pinned", False)}
+        if card | enriched != card:
+            masked = {"masked": fields.get("masked", [])}
+            reply = self.edit(original, enriched | masked | {"expected_version": card["version"]})
+        elif is_pending:
+            reply |= {
+                "sync_status": "pending",
+                "error": Unavailable("It is queued already.").as_dict(),
+            }
+        return card | reply | {"outcome": "duplicate"}
 
     def edit(self, card_id: str, given: Json) -> Json:
         edit, redactions = mask_secrets(parse_card(given, CardEdit))
@@ -62,8 +96,8 @@ class Writer:
         reply = self.change("edit", card_id, fields.pop("expected_version"), fields)
         return reply | {"redactions": msgspec.to_builtins(redactions)}
 
-    def change(self, kind: str, card_id: str, version: int | None, fields: Json) -> Json:
-        parse({"id": card_id, "version": version or 0}, CardVersion)
+    def change(self, kind: str, card_id: str, version: int, fields: Json) -> Json:
+        parse({"id": card_id, "version": version}, CardVersion)
         with self.replica.database.transaction(durable=True):
             operation = self._queue(kind, fields, [self._touch(card_id, version)])
         return self.deliver(operation)
@@ -85,9 +119,7 @@ class Writer:
         touch = self.replica.outbox.touches_of(operation)[:1] or [Touch(operation.card_id)]
         shown = self.replica.card(self.project, operation.card_id)
         own_version = projection.apply(operation, touch[0], shown, self.replica.author)
-        is_repeat = operation.kind == "create" and "id" not in operation.fields
-        outcome = "duplicate" if is_repeat else OUTCOMES[operation.kind]
-        reply = own_version | {"outcome": outcome, "redactions": []}
+        reply = own_version | {"outcome": OUTCOMES[operation.kind], "redactions": []}
 
         sender, trouble = Sender(self.account, self.deadline), None
         try:
@@ -100,13 +132,22 @@ class Writer:
         # It is in the first file still, if the token was confirmed just now by another process.
         replica = self.replica if self.replica.outbox.find(operation.key) else self.account.replica
         if (queued := replica.outbox.find(operation.key)) is None:
-            latest = replica.server_copy(self.project, operation.card_id) or {}
-            return reply | latest | {"sync_status": "synced"}  # another process sent it
+            # Another process sent it, or withdrew it.
+            receipt = replica.outbox.receipt(operation.key)
+            latest = (
+                replica.server_copy(self.project, receipt["id"] if receipt else operation.card_id)
+                or {}
+            )
+            if receipt or (operation.kind == "forget" and is_tombstone(latest)):
+                return reply | latest | (receipt or {}) | {"sync_status": "synced"}
+            raise Conflict(
+                "The write was discarded or forgotten while it waited.", code="withdrawn"
+            )
         status, problem = _standing_of(replica, queued, trouble)
         if replica.database.problem:
             raise Unavailable(
-                f"Not saved. {problem['message']} It cannot be queued in {replica.database.path}: "
-                f"{replica.database.problem}",
+                f"The server has not confirmed this write. {problem['message']} It cannot be "
+                f"queued in {replica.database.path}: {replica.database.problem}",
                 code="local_storage",
             )
         return reply | {"sync_status": status, "error": problem}
@@ -128,7 +169,7 @@ class Writer:
         self.replica.refresh(self.project, (touch.card_id for touch in touches))
         return operation
 
-    def _touch(self, card_id: str, version: int | None) -> Touch:
+    def _touch(self, card_id: str, version: int) -> Touch:
         """A write on top of a queued one follows it. One that saw an older version does not."""
         card = self.replica.card(self.project, card_id)
         if self.account.connection is None:
@@ -136,8 +177,7 @@ class Writer:
         line = self.replica.outbox.touching(self.project, card_id)
         if line and version == line[-1][1].shown:
             return Touch(card_id, follows=True, shown=line[-1][1].shown + 1)
-        seen = version if version is not None else card["version"] if card else 0
-        return Touch(card_id, version, shown=seen + 1)
+        return Touch(card_id, version, shown=version + 1)
 
     def _refuse_taken_id(self, card_id: str) -> None:
         card = self.replica.card(self.project, card_id)
@@ -158,7 +198,7 @@ class Writer:
         if any(earlier.status != "pending" for earlier, _ in line):
             touch = Touch(card_id, version, shown=version + 1)  # the caller saw the server's copy
         is_unborn = bool(line) and not self.replica.server_copy(self.project, card_id)
-        is_unborn = is_unborn and "id" in line[0][0].fields and line[0][0].card_id == card_id
+        is_unborn = is_unborn and (line[0][0].kind, line[0][0].card_id) == ("create", card_id)
         operation = self._queue("forget", {}, [touch])
         unsent = [earlier for earlier, _ in line if not earlier.unanswered]
         withdraw(self.replica, self.project, card_id, unsent)
@@ -182,10 +222,10 @@ def withdraw(replica: Replica, project: str, card_id: str, operations: list[Oper
     replica.refresh(project, affected)
 
 
-def _judge_locally(card: Json | None, card_id: str, version: int | None) -> None:
+def _judge_locally(card: Json | None, card_id: str, version: int) -> None:
     if card is None:
         raise NotFound(f"There is no card '{card_id}'.")
-    if version not in (None, card["version"]):
+    if version != card["version"]:
         message = f"The card '{card_id}' is at version {card['version']}, not {version}."
         raise Conflict(message, code="version_conflict", details={"card": card})
 

@@ -15,6 +15,7 @@ from memsea.connect.launcher import needs_powershell, own_command, shell_line
 from memsea.connect.parts import Part, Server
 from memsea.connect.skill import Skill
 from memsea.core.errors import InvalidInput
+from memsea.core.names import PERSONAL
 
 # The hook stops itself much sooner. This leaves room for a cold disk and a slow shell.
 HOOK_SECONDS = 10
@@ -138,7 +139,9 @@ def _claude_desktop() -> Client:
     return Client(
         "claude-desktop",
         "Claude Desktop",
-        JsonServer(folder / "claude_desktop_config.json", _mcp("claude-desktop")),
+        JsonServer(
+            folder / "claude_desktop_config.json", _mcp("claude-desktop", "--project", PERSONAL)
+        ),
         (),
         skill,
         other_step=f"For the skill, zip {skill.path.parent} and upload it in Claude's settings.",

@@ -65,7 +65,9 @@ class Tombstone(Struct, kw_only=True):
     project: str
     version: int
     state: Literal["forgotten"] = "forgotten"
+    moved: Annotated[bool, Meta(description="The card lives on in another project.")]
     author: str
+    created_at: datetime
     updated_at: datetime
 
 

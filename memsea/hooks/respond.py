@@ -34,7 +34,9 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
     try:
         if memory_is_off(event.directory) or _is_second_firing(client, event):
             return
-        memory.context(resolve_project(None, event.directory), _request(client, event), deliver=on_answer)
+        memory.context(
+            resolve_project(None, event.directory), _request(client, event), deliver=on_answer
+        )
     except MemseaError as error:
         activity.record(client, error.message)
         refusal = f"Memsea has no memory for this session: {error.message} Run `memsea doctor`."

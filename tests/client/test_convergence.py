@@ -101,7 +101,7 @@ def test_replicas_converge_and_nothing_is_lost_or_revived(network, agent):
 
         def teardown(self):
             network.mend()
-            for memory in self.clients * 2:
+            for memory in self.clients * 3:
                 memory.sync(projects=[self.project])
             feed = agent.ok("GET", "changes/", project=self.project)["results"]
             tombstones = {card["id"] for card in feed if card["state"] == "forgotten"}

@@ -53,6 +53,17 @@ def test_adding_a_remote_keeps_the_name(tmp_path):
     assert resolve_project(None, folder) == before
 
 
+def test_a_renamed_remote_keeps_the_name_and_another_repository_does_not(tmp_path):
+    folder = repository(tmp_path / "work", "git@git.example.com:team/billing.git")
+    git(folder, "commit", "--allow-empty", "-m", "start")
+    before = resolve_project(None, folder)
+    git(folder, "remote", "set-url", "origin", "git@git.example.com:team/invoices.git")
+    assert resolve_project(None, folder) == before
+    folder.rename(tmp_path / "gone")
+    repository(folder, "git@git.example.com:other/website.git")
+    assert resolve_project(None, folder).startswith("website-")
+
+
 def test_the_order_of_choices(tmp_path, monkeypatch):
     assert resolve_project(None, tmp_path) == "personal"
     inner = repository(tmp_path / "outer/inner")

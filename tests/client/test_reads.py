@@ -67,6 +67,9 @@ def test_an_outage_is_never_no_results(network, memory):
     network.cut(memory)
     with pytest.raises(Unavailable):
         memory.search("kiln", {"query": "anything"})
+    memory.add("personal", {"text": "queued"})
+    with pytest.raises(Unavailable):
+        memory.search("kiln", {"query": "anything"})
     memory.add("kiln", {"text": "queued"})
     with pytest.raises(Unavailable):
         memory.get("kiln", "elsewhere")
@@ -83,6 +86,12 @@ def test_pending_writes_show_in_the_servers_answers(network, memory, agent):
     hits, source, _ = found(memory, "note")
     assert (sorted(hits), source) == (["note edited", "note new"], "server")
     assert texts(memory.cards("kiln", {})["results"]) == ["note new", "note edited"]
+
+
+def test_a_pin_that_cannot_be_sent_yet_is_injected(network, memory):
+    network.fates = [429, 429]
+    memory.add("kiln", {"text": "Never push to main", "pinned": True})
+    assert "Never push to main" in memory.context("kiln", {})["text"]
 
 
 def test_a_refused_token_gets_nothing_cached_even_in_a_later_outage(network, memory, agent):
@@ -139,26 +148,28 @@ def test_the_replica_keeps_pins_and_the_newest(network, memory, agent, monkeypat
     assert sorted(found(memory, "day")[0]) == ["day 1", "day 4", "day 5"]
 
 
-def test_after_a_restore_lost_cards_are_conflicts_and_forgets_go_again(memory, agent):
-    for name in "edited", "forgotten", "same":
+def test_after_a_restore_lost_cards_are_conflicts_and_forgets_go_again(network, memory, agent):
+    for name in "edited", "forgotten", "same", "archived":
         memory.add("kiln", {"id": name, "text": name})
     backup = transaction.savepoint()
     memory.edit("kiln", "edited", {"text": "newer words", "expected_version": 1})
     memory.forget("kiln", "forgotten", 1)
     memory.add("kiln", {"id": "added", "text": "added later"})
+    memory.archive("kiln", "archived", 1)
+    network.cut(memory)
+    memory.edit("kiln", "added", {"title": "Queued", "expected_version": 1})
+    network.mend()
     transaction.savepoint_rollback(backup)
     Store.objects.update(epoch=new_epoch())
 
-    operations = memory.sync()["operations"]
-    assert {(each["id"], each["status"]) for each in operations} == {
-        *(("edited", "conflict"), ("added", "conflict"))
-    }
+    assert memory.sync()["conflicts"] == 3
     agent.refused(410, "GET", "cards/forgotten/")
-    for name in "edited", "added":
+    for name in "edited", "added", "archived":
         preview = memory.rebase("kiln", name)
         version, token = preview["expected_version"], preview["confirm_token"]
         memory.rebase("kiln", name, confirm_version=version, confirm_token=token)
     assert agent.listed() == ["added later", "same", "newer words"]
+    assert agent.ok("GET", "cards/added/")["title"] == "Queued"
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import pytest
 
 from accounts import tokens
 from accounts.models import Token
-from memsea.client import conflicts
+from memsea.client import configuration, conflicts, inspection
 from memsea.client.memory import Memory
+from memsea.client.sender import Sender
 from memsea.core.errors import Conflict, InvalidInput, Unavailable
 from tests.agents import texts
 
@@ -56,16 +57,95 @@ def test_a_queue_goes_in_batches(network, memory, agent):
 
 
 def test_a_queued_edit_takes_its_version_from_the_acknowledgement(network, memory, agent):
-    memory.add("kiln", {"text": "Use pnpm"})
-    agent.add("Use pnpm", tags=["js"])  # version 2, which the client has not seen
+    card = memory.add("kiln", {"text": "start", "id": "c"})
     network.cut(memory)
-    repeat = memory.add("kiln", {"text": "Use pnpm", "tags": ["build"]})
-    assert (repeat["outcome"], repeat["version"]) == ("duplicate", 2)
-    edit(memory, edit(memory, repeat, "Use bun"), "Use deno")
+    titled = memory.edit("kiln", "c", {"title": "Mine", "expected_version": 1})
+    edit(memory, titled, "mine")
+    agent.edit(agent.edit(card, text="theirs"), tags=["kept"])
     network.mend()
-    memory.sync()
-    card = agent.ok("GET", f"cards/{repeat['id']}/")
-    assert (card["text"], card["tags"], card["version"]) == ("Use deno", ["js", "build"], 5)
+    assert memory.sync()["conflicts"] == 1
+    preview = memory.rebase("kiln", "c")
+    assert (preview["local"]["title"], preview["local"]["text"]) == ("Mine", "mine")
+    rebase(memory, preview)
+    stored = agent.ok("GET", "cards/c/")
+    assert (stored["text"], stored["tags"], stored["version"]) == ("mine", ["kept"], 5)
+
+
+@pytest.mark.parametrize("first", ["repeat", "archive"])
+def test_no_queued_write_lets_an_edit_pass_over_anothers(network, memory, agent, first):
+    card = memory.add("kiln", {"text": "Use pnpm", "id": "c"})
+    network.cut(memory)
+    if first == "repeat":
+        seen = memory.add("kiln", {"text": "Use pnpm", "tags": ["js"]})
+        assert (seen["outcome"], seen["id"], seen["sync_status"]) == ("duplicate", "c", "pending")
+    else:
+        seen = memory.archive("kiln", "c", 1)
+    edit(memory, seen, "mine")
+    agent.edit(card, text="theirs")
+    network.mend()
+    assert (memory.sync()["conflicts"], agent.listed()) == (1, ["theirs"])
+
+
+def test_an_offline_repeat_does_not_bring_a_forgotten_card_back(network, memory, agent):
+    card = memory.add("kiln", {"text": "Door code"})
+    network.cut(memory)
+    assert memory.add("kiln", {"text": "Door code"})["id"] == card["id"]
+    agent.forget(card)
+    network.mend()
+    assert memory.sync()["operations"] == agent.listed() == []
+
+
+@pytest.mark.parametrize("meanwhile", ["discard", "sync"])
+def test_a_write_that_another_process_settles_is_reported_truly(
+    network, memory, monkeypatch, meanwhile
+):
+    other = Memory(via="test", client=memory.client)
+    settle = {"discard": lambda: other.discard("kiln", "c"), "sync": other.sync}[meanwhile]
+    monkeypatch.setattr(Sender, "send_now", lambda *_, **__: settle())
+    if meanwhile == "sync":
+        assert memory.add("kiln", {"text": "x", "id": "c"})["sync_status"] == "synced"
+    else:
+        with pytest.raises(Conflict, match="discarded"):
+            memory.add("kiln", {"text": "x", "id": "c"})
+
+
+def test_a_card_that_a_proxy_refuses_holds_up_no_other(network, memory, agent, monkeypatch):
+    def filtering(server, request, seconds):
+        return (403, b"<html>") if b"DROP" in request[2] else exchange(server, request, seconds)
+
+    network.cut(memory)
+    for text in "DROP TABLE", "good":
+        memory.add("kiln", {"text": text})
+    network.mend()
+    exchange = network.exchange
+    monkeypatch.setattr(network, "exchange", filtering)
+    assert (memory.sync()["pending"], agent.listed()) == (1, ["good"])
+
+
+def test_the_same_server_at_another_host_gets_the_queue_only_on_request(network, memory, agent):
+    network.cut(memory)
+    memory.add("kiln", {"text": "for production"})
+    network.mend()
+    configuration.save(configuration.read_saved() | {"url": "https://copy.example"})
+    assert (memory.sync()["local_cards"], agent.listed()) == (1, [])
+    memory.upload_local()
+    assert (memory.sync()["local_cards"], agent.listed()) == (0, ["for production"])
+
+
+@pytest.mark.parametrize("start", [0, 4096])
+def test_a_damaged_file_is_reported_and_the_server_still_serves(memory, agent, start):
+    agent.add("kept")
+    file = memory.account.replica.database
+    file.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    file._link.close()
+    content = file.path.read_bytes()
+    file.path.write_bytes(content[:start] + b"\xff" * (len(content) - start))
+    fresh = Memory(via="test", client=memory.client)
+    assert texts(fresh.search("kiln", {"query": "kept"})["results"]) == ["kept"]
+    assert fresh.add("kiln", {"text": "new"})["sync_status"] == "synced"
+    assert "damaged" in fresh.status()["storage_problem"]
+    with pytest.raises(Unavailable):
+        inspection.queues()
 
 
 def test_two_edits_of_one_version_conflict_even_in_one_outbox(network, memory, agent):
@@ -112,7 +192,7 @@ def test_a_conflict_holds_what_follows_it_but_no_other_card(conflicted, memory, 
     assert memory.add("kiln", {"text": "other"})["sync_status"] == "synced"
     assert memory.get("kiln", "c")["text"] == "theirs"
     preview = memory.rebase("kiln", "c")
-    assert (preview["local"]["text"], preview["server"]["text"]) == ("mine", "theirs")
+    assert (preview["local"]["text"], preview["server"]["text"]) == ("mine again", "theirs")
     assert rebase(memory, preview)["sync_status"] == "synced"
     assert (memory.sync()["operations"], agent.listed()) == ([], ["other", "mine again"])
 
@@ -155,8 +235,9 @@ def test_a_blocked_write_goes_with_the_agents_next_token(network, agent):
 def test_writes_made_before_a_token_is_confirmed_follow_it(network, agent):
     memory = network.client(confirmed=False)
     network.cut(memory)
-    edit(memory, memory.add("kiln", {"text": "early"}), "early, edited")
+    card = memory.add("kiln", {"text": "early"})
     network.mend()
+    assert edit(memory, card, "early, edited")["sync_status"] == "synced"
     assert (memory.sync()["operations"], agent.listed()) == ([], ["early, edited"])
 
 
@@ -214,7 +295,7 @@ def test_without_a_writable_home_a_write_is_sent_or_refused(network, agent, home
     (home / "clients").write_text("not a folder")
     assert memory.add("kiln", {"text": "sent"})["sync_status"] == "synced"
     network.cut(memory)
-    with pytest.raises(Unavailable, match="Not saved"):
+    with pytest.raises(Unavailable, match="not confirmed"):
         memory.add("kiln", {"text": "refused"})
 
 

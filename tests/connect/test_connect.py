@@ -99,7 +99,7 @@ def test_each_client_gets_its_own_format(memsea, home):
     assert read(home / ".config/Code/User/mcp.json") == {"servers": {"memsea": vscode}}
     assert read(home / ".copilot/hooks/memsea.json") == on_both_events(handler("vscode"))
     desktop = read(home / ".config/Claude/claude_desktop_config.json")
-    assert desktop == {"mcpServers": {"memsea": server("claude-desktop")}}
+    assert desktop == {"mcpServers": {"memsea": server("claude-desktop", "--project", "personal")}}
 
     patches = yaml.safe_load((home / ".dsh/cordis.patch.yml").read_text())
     assert {row["name"]: row["config"] for patch in patches for row in patch["insert"]} == {

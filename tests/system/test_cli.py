@@ -89,3 +89,19 @@ def test_a_users_own_django_project_does_not_get_in_the_way(memsea, server, tmp_
         (tmp_path / f"{name}.py").write_text("raise SystemExit('imported by mistake')")
     link = memsea("login-link", cwd=tmp_path, env={"DJANGO_SETTINGS_MODULE": "theirs.settings"})
     assert link.startswith(f"{server.url}/login/")
+
+
+def test_queue_commands_cover_each_clients_own_token(memsea, server, caller, project, tmp_path):
+    own_token, home = server.token(project), {"MEMSEA_HOME": str(tmp_path)}
+    saved = {
+        "url": server.url,
+        "token": server.token("shared"),
+        "client_tokens": {"codex": own_token},
+    }
+    (tmp_path / "client.json").write_text(json.dumps(saved))
+    caller.call(project, "cards", {"id": "c", "text": "theirs"})
+    memsea("add", "mine", "--id", "c", env=home | {"MEMSEA_TOKEN": own_token}, ok=False)
+    assert memsea("sync", "--json", env=home)["conflicts"] == 1
+    assert "theirs" in memsea("pending", "rebase", "c", env=home)
+    memsea("pending", "rebase", "c", "--yes", env=home)
+    assert texts(caller.call(project, "cards")["results"]) == ["mine"]

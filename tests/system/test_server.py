@@ -91,7 +91,7 @@ def test_the_first_start_sets_up_and_a_restart_loses_nothing(tmp_path, default_m
     with deployment_in(tmp_path, MEMSEA_MODEL="off") as deployment, deployment:
         browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
         page = browser.open(re.search(r"Sign in: (\S+)", deployment.logs())[1])
-        assert page.url.endswith("/admin/memory/card/")
+        assert page.url.endswith("/n/default/p/personal/")
         assert browser.open(f"{deployment.url}/static/memsea/admin.css").status == 200
         assert deployment.run("add", ANSWER, "--project", "kiln").returncode == 0
         if os.name == "posix":

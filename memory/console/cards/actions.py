@@ -1,0 +1,105 @@
+"""Pin, archive, restore, move and forget, for one card or a selection."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext_lazy
+from django.views.decorators.http import require_POST
+
+from accounts.access import Grant, authorize
+from memory.console.cards.rows import row_of
+from memory.console.pages import ProjectPlace, go, project_page
+from memory.models import State
+from memory.queries import cards_in, get_card
+from memory.services.change import archive_card, edit_card, forget_card, restore_card
+from memory.services.relocate import move_card
+from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
+
+Seen = dict[str, int]  # the version of each card that the person saw
+
+DONE = {
+    "pin": ngettext_lazy("Pinned %d card.", "Pinned %d cards."),
+    "unpin": ngettext_lazy("Unpinned %d card.", "Unpinned %d cards."),
+    "archive": ngettext_lazy("Archived %d card.", "Archived %d cards."),
+    "restore": ngettext_lazy("Restored %d card.", "Restored %d cards."),
+    "move": ngettext_lazy("Moved %d card.", "Moved %d cards."),
+    "forget": ngettext_lazy("Forgot %d card.", "Forgot %d cards."),
+}
+SKIPPED = ngettext_lazy(
+    "Left %d card alone: it was superseded, or changed meanwhile.",
+    "Left %d cards alone: they were superseded, or changed meanwhile.",
+)
+
+
+@project_page
+@require_POST
+def act(request: Any, place: ProjectPlace) -> HttpResponse:
+    place.grant.require_write()
+    action, seen = request.POST.get("action", ""), _selection(request)
+    if action == "forget" and "confirmed" not in request.POST:
+        return _ask_before_forgetting(request, place, list(seen))
+    service, done = _service(request, place, action), 0
+    for key, version in seen.items():
+        try:
+            service(place.grant, key, expected_version=version)
+            done += 1
+        except (Conflict, Forgotten, NotFound):
+            continue
+    if request.htmx and len(seen) == 1 and done:
+        row = row_of(get_card(place.grant, *seen).as_data(place.project))
+        return render(request, "console/cards/rows.html", {"rows": [row]})
+    if done:
+        messages.success(request, DONE[action] % done)
+    if skipped := len(seen) - done:
+        messages.warning(request, SKIPPED % skipped)
+    return go(request, _way_back(request, place))
+
+
+@project_page
+def forget(request: Any, place: ProjectPlace) -> HttpResponse:
+    place.grant.require_write()
+    return _ask_before_forgetting(request, place, request.GET.getlist("id"))
+
+
+def _ask_before_forgetting(request: Any, place: ProjectPlace, keys: list[str]) -> HttpResponse:
+    """The form names the versions shown here, so that nothing unseen is erased."""
+    cards = cards_in(place.store).filter(key__in=keys).exclude(state=State.FORGOTTEN)
+    rows = [row_of(card.as_data(place.project)) for card in cards.order_by("-occurred_at")]
+    if not rows:
+        return go(request, place.url("cards"))
+    context = {"rows": rows, "back": _way_back(request, place)}
+    return render(request, "console/cards/forget.html", context)
+
+
+def _selection(request: Any) -> Seen:
+    pairs = [value.partition("@")[::2] for value in request.POST.getlist("card")]
+    if not all(version.isdecimal() and len(version) < 10 for _key, version in pairs):
+        raise InvalidInput(_("That selection is not valid."))
+    return {key: int(version) for key, version in pairs}
+
+
+def _service(request: Any, place: ProjectPlace, action: str) -> Callable[..., object]:
+    def set_pin(grant: Grant, key: str, *, expected_version: int) -> object:
+        return edit_card(
+            grant, key, {"expected_version": expected_version, "pinned": action == "pin"}
+        )
+
+    if action == "move":
+        return partial(move_card, target=authorize(place.actor, request.POST.get("target", "")))
+    services: dict[str, Callable[..., object]] = {"pin": set_pin, "unpin": set_pin}
+    services |= {"archive": archive_card, "restore": restore_card, "forget": forget_card}
+    if action not in services:
+        raise InvalidInput(_("That selection is not valid."))
+    return services[action]
+
+
+def _way_back(request: Any, place: ProjectPlace) -> str:
+    url = request.POST.get("back") or (request.htmx and request.htmx.current_url_abs_path) or ""
+    is_own = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
+    return url if is_own else place.url("cards")

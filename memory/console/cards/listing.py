@@ -1,0 +1,99 @@
+"""The cards page: browse, filter and search."""
+
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+from django.views.decorators.vary import vary_on_headers
+from django_htmx.http import replace_url
+
+from memory import queries, semantic
+from memory.console.cards.rows import Row, row_of
+from memory.console.cards.samples import untouched_samples
+from memory.console.pages import ProjectPlace, project_page
+from memory.filters import filter_cards
+from memory.labels import KIND_LABELS, STATE_LABELS
+from memory.models import Card, State
+from memory.search.service import search
+from memsea.connect.clients import CLIENTS
+from memsea.core.requests import parse_search
+
+PAGE_CARDS = 40
+FOUND_CARDS = 20
+MAX_QUERY_CHARS = 1000
+# A hybrid search always has nearest neighbours. Below this, one needs a matching word to be shown.
+LEAST_SCORE = 0.01
+FILTERS = ("kind", "tag", "author", "thread", "pinned", "state")
+
+
+@project_page
+@vary_on_headers("HX-Request")
+def cards(request: Any, place: ProjectPlace) -> HttpResponse:
+    filters = {name: request.GET[name] for name in FILTERS if request.GET.get(name)}
+    query = request.GET.get("q", "").replace("\x00", "").strip()[:MAX_QUERY_CHARS]
+    kept = QueryDict(mutable=True)
+    kept.update(filters | ({"q": query} if query else {}))
+
+    matching = filter_cards(place.store, _as_list_filters(filters))
+    context: dict[str, Any] = {"query": query, "filters": filters, "kept": kept}
+    if query:
+        context["rows"] = _found(place, query, filters, matching)
+        context["semantic"] = semantic.status()
+    else:
+        page = list(_from(place, matching, request.GET.get("after"))[: PAGE_CARDS + 1])
+        context["rows"] = [row_of(card.as_data(place.project)) for card in page[:PAGE_CARDS]]
+        context["after"] = page[PAGE_CARDS - 1].key if len(page) > PAGE_CARDS else ""
+
+    if request.htmx and "after" in request.GET:
+        return render(request, "console/cards/rows.html", context)
+    if request.htmx:
+        response = render(request, "console/cards/results.html", context)
+        return replace_url(response, f"{request.path}?{kept.urlencode()}".removesuffix("?"))
+    any_card = Card.objects.filter(store=place.store.pk).exclude(state=State.FORGOTTEN)
+    if not context["rows"] and not any_card.exists():
+        return render(request, "console/cards/first_run.html", _first_steps(place))
+    context |= {"kinds": KIND_LABELS, "states": STATE_LABELS}
+    context["has_samples"] = untouched_samples(place.store).exists()
+    return render(request, "console/cards/list.html", context)
+
+
+def _as_list_filters(filters: dict[str, str]) -> QueryDict:
+    parameters = QueryDict(mutable=True)
+    is_expired = filters.get("state") == "expired"
+    parameters.update(filters | ({"state": "active", "expired": "true"} if is_expired else {}))
+    return parameters
+
+
+def _from(place: ProjectPlace, rows: QuerySet[Card], after: str | None) -> QuerySet[Card]:
+    if after and (last := Card.objects.filter(store=place.store.pk, key=after).first()):
+        return queries.beyond(rows, "occurred_at", last.occurred_at, last.pk, descending=True)
+    return rows.order_by("-occurred_at", "-pk")
+
+
+def _found(
+    place: ProjectPlace, query: str, filters: dict[str, str], matching: QuerySet[Card]
+) -> list[Row]:
+    ranked = []
+    if filters.get("state", "active") == "active":
+        request: dict[str, Any] = {name: filters[name] for name in filters if name != "state"}
+        request |= {"query": query, "limit": FOUND_CARDS, "explain": True}
+        request |= {"pinned": filters["pinned"][0] in "tT1"} if "pinned" in filters else {}
+        answer = search(place.grant, parse_search(request))
+        ranked = [row_of(card, query, score, why) for card, score, why in answer.found]
+        ranked = [row for row in ranked if row.has_match or (row.score or 0) >= LEAST_SCORE]
+    if any(row.has_match for row in ranked):
+        return ranked
+    # The index knows neither half-typed words, nor ids, nor cards that are out of recall.
+    containing = Q(current__text__icontains=query) | Q(current__title__icontains=query)
+    newest = _from(place, matching.filter(containing | Q(key=query)), None)[:FOUND_CARDS]
+    literal = {card.key: row_of(card.as_data(place.project), query) for card in newest}
+    return [*literal.values(), *(row for row in ranked if row.card.id not in literal)]
+
+
+def _first_steps(place: ProjectPlace) -> dict[str, Any]:
+    return {
+        "clients": list(CLIENTS),
+        "add": f'memsea add --project {place.project} "We deploy on Tuesdays"',
+        "workspace": f'project = "{place.project}"',
+    }

@@ -1,0 +1,73 @@
+"""Turns a card's text, which may be hostile, into HTML."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from memsea.core.terms import CJK_CHARACTERS
+
+# Comparing is quadratic at worst. Longer rewrites are shown as one removal and one addition.
+MAX_COMPARED_WORDS = 1500
+
+_WORDS = re.compile(rf"[^\W{CJK_CHARACTERS}]+|\s+|.", re.DOTALL)
+# With images off, a card cannot make the browser fetch anything.
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("image")
+
+
+def markdown(text: str) -> SafeString:
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        token.attrs.pop("style", None)  # a table's alignment, which the content policy forbids
+        if token.tag in ("h1", "h2"):
+            token.tag = "h3"
+        for child in token.children or ():
+            if child.type == "link_open":
+                child.attrSet("rel", "noopener noreferrer nofollow")
+    return mark_safe(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def highlighted(text: str, spans: Sequence[tuple[int, int]], limit: int) -> SafeString:
+    """About `limit` characters, from just before the first span."""
+    is_far = spans and spans[0][1] > limit
+    start = max(0, spans[0][0] - limit // 4) if is_far else 0
+    end, position = start + limit, start
+    parts: list[str] = ["…" if start else ""]
+    for first, last in spans:
+        if position <= first < end:
+            parts += [
+                escape(text[position:first]),
+                format_html("<mark>{}</mark>", text[first:last]),
+            ]
+            position = last
+    parts += [escape(text[position:end]), "…" if max(end, position) < len(text) else ""]
+    return mark_safe("".join(parts))
+
+
+def difference(before: str, after: str) -> SafeString:
+    """The text after, with what was removed and added marked word by word."""
+    old, new = _WORDS.findall(before), _WORDS.findall(after)
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
+    steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(removed), 0, len(added))]
+    if max(len(removed), len(added)) <= MAX_COMPARED_WORDS:
+        steps = SequenceMatcher(str.isspace, removed, added).get_opcodes()
+
+    parts = [escape("".join(new[:head]))]
+    for step, old_start, old_end, new_start, new_end in steps:
+        gone, come = "".join(removed[old_start:old_end]), "".join(added[new_start:new_end])
+        if step == "equal":
+            parts.append(escape(come))
+        else:
+            parts += [format_html("<del>{}</del>", gone)] if gone else []
+            parts += [format_html("<ins>{}</ins>", come)] if come else []
+    return mark_safe("".join([*parts, escape("".join(new[len(new) - tail :]))]))
+
+
+def _shared_start(first: list[str], second: list[str]) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))

@@ -1,0 +1,94 @@
+"""Shows what an agent would get with a prompt, and sets the project's budgets."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from msgspec import structs
+
+from memory import semantic
+from memory.console.cards.rows import row_of
+from memory.console.pages import ProjectPlace, project_page
+from memory.context import build_context
+from memory.forms import SettingsFields
+from memory.search.index import Filters
+from memory.search.service import Found, find, with_also
+from memory.services.projects import change_settings
+from memory.stores import read_store
+from memsea.core import block
+from memsea.core.clipping import MAX_PROMPT_CHARS, clip
+from memsea.core.errors import InvalidInput
+from memsea.core.injection import stamp
+from memsea.core.names import PERSONAL
+from memsea.core.redaction import redact
+from memsea.core.requests import ProjectSettings
+from memsea.core.terms import is_small_talk
+
+NEAR_MISSES = 6
+
+
+@project_page
+def preview(request: Any, place: ProjectPlace) -> HttpResponse:
+    """The prompt comes by POST, so that it reaches no log and no browser history."""
+    is_saving = "save" in request.POST
+    form = SettingsFields(
+        request.POST if is_saving else None, initial=structs.asdict(place.store.settings)
+    )
+    if form.is_valid():
+        try:
+            change_settings(place.grant, form.cleaned_data)
+            place.store = read_store(place.grant)
+            messages.success(request, _("Saved."))
+        except InvalidInput as error:
+            form.refuse(error)
+    typed = request.POST.get("prompt", "").replace("\r\n", "\n").replace("\x00", "")
+    context = {"form": form, "prompt": typed} | _outcome(place, typed)
+    return render(
+        request, f"console/cards/{'injection' if request.htmx else 'preview'}.html", context
+    )
+
+
+def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
+    """As the hook asks for it, at the start of a session."""
+    prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, place.store.settings
+    request = {"prompt": prompt, "also": [PERSONAL]}
+    chosen, scores, _cursors = build_context(place.grant, request, for_model=False)
+
+    def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
+        lines = [(entry, scores.get(stamp(entry.card))) for entry in entries]
+        used = budget - block.room_in(budget, heading) + block.size_of(entries) if entries else 0
+        return {"lines": lines, "used": used, "budget": budget}
+
+    misses = []
+    if prompt:
+        stores, sent = with_also(place.grant, place.store, [PERSONAL]), chosen.stamps()
+        found = find(stores, prompt, Filters(), limit=len(sent) + NEAR_MISSES).found
+        standing = {stamp(entry.card) for entry in chosen.standing}
+        rivals = [each for each in found if not (each.card.pinned and stamp(each.card) in standing)]
+        misses = [
+            (row_of(each.card, prompt[:200], each.score), _why_not(each, rank, prompt, settings))
+            for rank, each in enumerate(rivals)
+            if stamp(each.card) not in sent
+        ]
+    return {
+        "text": chosen.text,
+        "standing": part(chosen.standing, block.STANDING_HEADING, settings.standing_chars),
+        "relevant": part(chosen.relevant, block.RELEVANT_HEADING, settings.relevant_chars),
+        "overflow": [row_of(card) for card in chosen.pinned_overflow[:20]],
+        "misses": misses[:NEAR_MISSES],
+        "semantic": semantic.status(),
+    }
+
+
+def _why_not(miss: Found, rank: int, prompt: str, settings: ProjectSettings) -> str:
+    if not (settings.relevant_chars and settings.relevant_cards):
+        return _("The relevant block is switched off")
+    if is_small_talk(prompt):
+        return _("The prompt is small talk")
+    if miss.score < settings.min_score:
+        return _("Below the threshold of %(score)s") % {"score": settings.min_score}
+    if rank >= settings.relevant_cards:
+        return _("Not among the best %(count)d") % {"count": settings.relevant_cards}
+    return _("No room left in the budget")

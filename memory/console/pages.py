@@ -1,0 +1,122 @@
+"""What every console page has in common: who is looking, where, and the frame around it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRedirect
+
+from accounts.access import Actor, Grant, actor_for, authorize, memberships_of, visible_projects
+from accounts.models import Member
+from memory.models import Store
+from memory.stores import read_store
+from memsea.core.errors import MemseaError, NotFound
+from memsea.core.names import PERSONAL
+
+THEME_COOKIE = "memsea_theme"
+
+
+@dataclass
+class Place:
+    """A member in one of their namespaces. Templates have it as `place`."""
+
+    member: Member
+    memberships: list[Member]
+    actor: Actor
+
+    @property
+    def namespace(self) -> str:
+        return self.member.namespace.name
+
+    @functools.cached_property
+    def project_names(self) -> list[str]:
+        shared = visible_projects(self.actor).exclude(name=PERSONAL).order_by("name")
+        return [PERSONAL, *shared.values_list("name", flat=True)]
+
+    def url(self, name: str, *more: Any) -> str:
+        return reverse(f"console:{name}", args=[self.namespace, *more])
+
+
+@dataclass
+class ProjectPlace(Place):
+    grant: Grant
+    store: Store
+
+    @property
+    def project(self) -> str:
+        return self.grant.project
+
+    def url(self, name: str, *more: Any) -> str:
+        return super().url(name, self.project, *more)
+
+
+def namespace_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Calls `view(request, place, …)` for members, and shows a refusal as a page."""
+
+    @functools.wraps(view)
+    def wrapper(request: Any, namespace: str, **arguments: Any) -> HttpResponse:
+        try:
+            request.place = _place_in(request.user, namespace)
+            return view(request, request.place, **arguments)
+        except MemseaError as error:
+            return render(request, "console/refusal.html", {"error": error}, status=error.status)
+
+    return signed_in(wrapper)
+
+
+def project_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """As `namespace_page`, with a `ProjectPlace`, and times shown in the project's zone."""
+
+    @namespace_page
+    @functools.wraps(view)
+    def wrapper(request: Any, place: Place, project: str, **arguments: Any) -> HttpResponse:
+        grant = authorize(place.actor, project)
+        if grant.stored_as != project:
+            return redirect(place.url("cards", grant.stored_as))
+        store = read_store(grant)
+        request.place = ProjectPlace(place.member, place.memberships, place.actor, grant, store)
+        with timezone.override(store.zone):
+            return view(request, request.place, **arguments)
+
+    return wrapper
+
+
+def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Also keeps htmx from swapping the sign-in page into part of another."""
+    guarded = login_required(view)
+
+    @functools.wraps(view)
+    def wrapper(request: Any, **arguments: Any) -> HttpResponse:
+        if request.htmx and not request.user.is_authenticated:
+            return HttpResponseClientRedirect(reverse("console:sign-in"))
+        return guarded(request, **arguments)
+
+    return wrapper
+
+
+def go(request: Any, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    theme = request.COOKIES.get(THEME_COOKIE)
+    return {
+        "place": getattr(request, "place", None),
+        "theme": theme if theme in ("light", "dark") else "",
+    }
+
+
+def _place_in(user: User, namespace: str) -> Place:
+    memberships = list(memberships_of(user))
+    for member in memberships:
+        if member.namespace.name == namespace:
+            return Place(member, memberships, actor_for(member))
+    raise NotFound(_("You are not a member of a namespace of that name."))

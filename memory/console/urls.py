@@ -1,0 +1,24 @@
+from django.urls import include, path
+from django.views.i18n import set_language
+
+from memory.console import home
+from memory.console.activity import urls as activity
+from memory.console.cards import urls as cards
+from memory.console.people import urls as people
+from memory.console.sea import urls as sea
+
+app_name = "console"
+
+in_project = [*cards.in_project, *sea.in_project, *activity.in_project]
+in_namespace = [
+    path("", home.namespace, name="namespace"),
+    path("p/<str:project>/", include(in_project)),
+    *cards.in_namespace,
+    *people.in_namespace,
+]
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("language/", set_language, name="language"),
+    path("n/<str:namespace>/", include(in_namespace)),
+    *people.at_root,
+]

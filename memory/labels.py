@@ -1,0 +1,30 @@
+"""The names that people see for stored values."""
+
+from django.utils.translation import pgettext_lazy
+
+KIND_LABELS = {
+    "fact": pgettext_lazy("kind", "Fact"),
+    "preference": pgettext_lazy("kind", "Preference"),
+    "decision": pgettext_lazy("kind", "Decision"),
+    "pitfall": pgettext_lazy("kind", "Pitfall"),
+    "discovery": pgettext_lazy("kind", "Discovery"),
+    "bugfix": pgettext_lazy("kind", "Bug fix"),
+    "summary": pgettext_lazy("kind", "Summary"),
+    "message": pgettext_lazy("kind", "Message"),
+}
+STATE_LABELS = {
+    "active": pgettext_lazy("state", "Active"),
+    "archived": pgettext_lazy("state", "Archived"),
+    "superseded": pgettext_lazy("state", "Superseded"),
+    "expired": pgettext_lazy("state", "Expired"),
+}
+ACTION_LABELS = {
+    "create": pgettext_lazy("action", "Created"),
+    "edit": pgettext_lazy("action", "Edited"),
+    "duplicate": pgettext_lazy("action", "Saved again"),
+    "archive": pgettext_lazy("action", "Archived"),
+    "restore": pgettext_lazy("action", "Restored"),
+    "supersede": pgettext_lazy("action", "Superseded"),
+    "forget": pgettext_lazy("action", "Forgotten"),
+    "move": pgettext_lazy("action", "Moved"),
+}

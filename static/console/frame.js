@@ -1,0 +1,51 @@
+// Behaviour that every page shares.
+
+const root = document.documentElement;
+
+function switchTheme() {
+  const isDark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.dataset.theme = isDark ? "light" : "dark";
+  document.cookie = `memsea_theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+}
+
+async function copy(button) {
+  const code = button.previousElementSibling;
+  // Selecting it also serves where there is no clipboard, as over plain HTTP.
+  getSelection().selectAllChildren(code);
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(code.textContent);
+  button.dataset.label ??= button.textContent;
+  button.textContent = button.dataset.copy;
+  setTimeout(() => (button.textContent = button.dataset.label), 1500);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button?.matches("[data-switch-theme]")) switchTheme();
+  if (button?.matches("[data-copy]")) copy(button);
+  if (button?.matches(".menu-button")) button.ariaExpanded = button.ariaExpanded !== "true";
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+  const isTyping = event.target.closest("textarea, select, input:not([type=checkbox])");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (!control) return;
+  event.preventDefault();
+  if (control.matches("input, textarea")) control.focus();
+  else control.click();
+});
+
+const failure = document.getElementById("request-failed");
+document.addEventListener("htmx:beforeRequest", () => (failure.hidden = true));
+for (const name of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(name, () => (failure.hidden = false));
+}

@@ -1,0 +1,94 @@
+import pytest
+
+from memory import tasks
+from tests.agents import Agent, texts
+from tests.client.conftest import home, memory, network  # noqa: F401
+from tests.console.conftest import KILN
+from tests.console.test_cards import act
+
+
+def names(agent):
+    return [project["name"] for project in agent.ok("GET", "/api/v1/projects/")["results"]]
+
+
+def test_after_a_rename_old_names_and_tokens_go_on_working(agent, owner):
+    limited = Agent("limited", projects=["kiln"])
+    limited.add("first")
+    owner.post(f"{KILN}manage/", {"name": "oven"})
+    assert limited.add("second")["project"] == "kiln"
+    assert (names(agent), limited.listed(project="oven")) == (["oven"], ["second", "first"])
+    assert owner.get(KILN).url == "/n/default/p/oven/"
+
+    owner.post("/n/default/new-project/", {"name": "kiln"})
+    assert (names(agent), agent.listed()) == (["kiln", "oven"], [])
+
+
+@pytest.mark.parametrize("name", ["ferry", "personal", "no spaces"])
+def test_a_new_name_must_be_free_and_valid(agent, owner, name):
+    for project in "kiln", "ferry":
+        agent.add("x", project=project)
+    assert owner.post(f"{KILN}manage/", {"name": name}).context["renaming"].errors
+    assert names(agent) == ["ferry", "kiln"]
+
+
+def test_only_owners_rename_or_merge(agent, editor):
+    for project in "kiln", "ferry":
+        agent.add("x", project=project)
+    for form in {"name": "oven"}, {"target": "ferry"}:
+        assert editor.post(f"{KILN}manage/", form).status_code == 403
+
+
+def test_a_merge_keeps_cards_history_vectors_tombstones_and_receipts(agent, owner, model):
+    request = {"text": "每晚用rsync备份订单库", "thread": "t"}
+    first = agent.ok("POST", "cards/", request, key="k")
+    agent.edit(agent.add("ours", id="same"), text="ours, edited")
+    agent.forget(agent.add("gone", id="gone"))
+    agent.add("theirs", id="same", project="ferry")
+    tasks.embed_pending()
+    assert agent.found("theirs", project="ferry") == ["theirs"]
+    limited = Agent("limited", projects=["kiln"])
+
+    owner.post(f"{KILN}manage/", {"target": "ferry"})
+    agent.project = "ferry"
+    assert sorted(agent.listed()) == ["ours, edited", "theirs", request["text"]]
+    assert agent.ok("GET", "cards/same/")["text"] == "theirs"
+    assert agent.found("How is the orders database backed up?")[0] == request["text"]
+    assert agent.ok("POST", "cards/", request, key="k", project="kiln") == first
+    agent.refused(410, "POST", "cards/", {"id": "gone", "text": "gone"})
+    assert (agent.add("later", project="kiln")["version"], names(agent)) == (1, ["ferry"])
+    assert "merged" in limited.refused(403, "GET", "cards/")["message"]
+
+
+def test_a_moved_card_takes_its_history_and_leaves_nothing(agent, owner, editor):
+    card = agent.edit(agent.add("first", id="c"), text="second")
+    assert agent.found("second") == ["second"]
+    act(owner, "move", card, target="personal")
+    history = agent.ok("GET", "cards/c/revisions/", project="personal")["results"]
+    assert [(each["action"], each["text"]) for each in history] == [
+        *(("move", "second"), ("edit", "second"), ("create", "first"))
+    ]
+    assert agent.refused(410, "GET", "cards/c/")["details"]["card"]["moved"]
+    assert agent.found("second") == [] and "second" not in agent.send("GET", "changes/").text
+
+    back = {"action": "move", "card": "c@3", "target": "kiln"}
+    editor.post("/n/default/p/personal/act/", back)
+    assert agent.listed() == []
+    owner.post("/n/default/p/personal/act/", back)
+    assert agent.listed() == ["second"]
+
+
+def test_replicas_lose_nothing_to_a_move_or_a_merge(agent, owner, network, memory):  # noqa: F811
+    moved = memory.add("kiln", {"id": "moved", "text": "moves"})
+    memory.add("kiln", {"id": "twin", "text": "forgotten here"})
+    memory.forget("kiln", "twin", 1)
+    agent.add("alive there", id="twin", project="ferry")
+    act(owner, "move", moved, target="ferry")
+    late = memory.edit("kiln", "moved", {"text": "late edit", "expected_version": 1})
+    assert late["sync_status"] == "rejected"
+    assert memory.account.replica.outbox.all()[0].fields["text"] == "late edit"
+
+    owner.post(f"{KILN}manage/", {"target": "ferry"})
+    memory.sync()
+    network.cut(memory)
+    assert sorted(agent.listed(project="ferry")) == ["alive there", "moves"]
+    assert sorted(texts(memory.cards("kiln", {})["results"])) == ["alive there", "moves"]
