@@ -12,6 +12,7 @@ from memsea.core.cards import TEXT_LIMITS, Card
 from memsea.core.terms import match_positions
 
 TEXT_CHARS = 320
+_BOLD_OR_CODE = re.compile(r"`([^`\n]{1,200})`|(?<!\S)\*\*([^\s*][^*\n]{0,200})\*\*")
 # The ranker's features are many and named for its authors. Each belongs to the first that matches.
 REASONS = [
     (re.compile("period|recap"), _("Date in the query")),
@@ -45,12 +46,13 @@ def row_of(
     score: float | None = None,
     explanation: dict[str, Any] | None = None,
 ) -> Row:
-    title_spans, text_spans = _spans(card.title, query), _spans(card.text, query)
+    text = _BOLD_OR_CODE.sub(lambda marked: marked[1] or marked[2], card.text)
+    title_spans, text_spans = _spans(card.title, query), _spans(text, query)
     has_expired = card.state == "active" and card.expires_at and card.expires_at <= timezone.now()
     return Row(
         card,
         highlighted(card.title, title_spans, TEXT_LIMITS["title"]),
-        highlighted(card.text, text_spans, TEXT_CHARS),
+        highlighted(text, text_spans, TEXT_CHARS),
         "expired" if has_expired else card.state,
         bool(title_spans or text_spans),
         score,
