@@ -51,6 +51,7 @@ CONFIDENCE: _Bounds = {
     "local_similarity": (0.0, 7.0),
     "crowding": (-5.0, 0.0),
     "similarity": _HELPS,
+    "similarity_beyond_words": (0.0, 6.0),
     "coverage": _at_least(1.5),
     "identifier": _at_least(1.0),
     "in_period": _at_least(2.0),
@@ -58,15 +59,15 @@ CONFIDENCE: _Bounds = {
 }
 
 # The shares of off-topic prompts that may inject, by store: other sets' queries, and everyday
-# requests in stores about code. New requests pass about twice as often as those fitted on.
+# requests in stores about code. New requests pass two or three times as often as those fitted on.
 OFF_TOPIC_RATES = {
     "1": (0.015, 0.06),
     "5": (0.015, 0.06),
     "20": (0.007, 0.012),
-    "whole": (0.008, 0.012),
-    str(MOST_COMMITS): (0.008, 0.02),
+    "whole": (0.008, 0.008),
+    str(MOST_COMMITS): (0.008, 0.012),
 }
-_HARDEST_PAIRING = 3.0  # The extra say of everyday requests in stores about code.
+_HARDEST_PAIRING = 4.0  # The extra say of everyday requests in stores about code.
 _LEADERS = 3
 _ORDER_RIDGE = 1.5
 _CONFIDENCE_RIDGE = 0.3

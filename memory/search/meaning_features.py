@@ -55,6 +55,8 @@ def meaning_features(
     return {name: values * trust for name, values in local.items()} | {
         "similarity": similarity,
         "similarity_if_few_terms": similarity * (1 - coverage.max()),
+        # Shared words raise a cosine by themselves, so one reached without them says more.
+        "similarity_beyond_words": similarity * (1 - coverage),
         "similarity_across_languages": similarity * (cjk[own] != query.is_cjk),
         "similarity_around": lent * threads.reliance,
         "thread_similarity": (thread_best - similarity) * threads.reliance,
