@@ -1,0 +1,59 @@
+"""Who changed what: cards by their latest change, each with the changes just before it."""
+
+from typing import NamedTuple
+
+from django.db.models import Q
+from django.db.models.functions import Left
+
+from memory.labels import ACTION_LABELS
+from memory.models import Card, Revision, State, Store
+
+PAGE_CARDS = 25
+EARLIER_CHANGES = 2
+OPENING_CHARS = 200
+
+
+class Entry(NamedTuple):
+    key: str
+    kind: str
+    # Empty once the card is forgotten or moved.
+    summary: str
+    changes: list[dict]  # newest first
+    unlisted_changes: int
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    older: int | None
+
+
+def read_page(store: Store, before: int | None) -> Page:
+    rows = Card.objects.filter(store=store.pk).order_by("-change")
+    if before is not None:
+        rows = rows.filter(change__lt=before)
+    fields = "pk", "key", "kind", "state", "version", "change", "current__title"
+    cards = list(
+        rows.values(*fields, opening=Left("current__text", OPENING_CHARS))[: PAGE_CARDS + 1]
+    )
+    shown = cards[:PAGE_CARDS]
+
+    changes: dict[int, list[dict]] = {card["pk"]: [] for card in shown}
+    recent = Q(pk__in=[])
+    for card in shown:
+        recent |= Q(card=card["pk"], version__gte=card["version"] - EARLIER_CHANGES)
+    revisions = Revision.objects.filter(recent).order_by("-version")
+    for change in revisions.values("card", "action", "author", "via", "updated_at"):
+        label = ACTION_LABELS.get(change["action"], change["action"])
+        changes[change["card"]].append(change | {"label": label})
+
+    entries = [
+        Entry(
+            card["key"],
+            card["kind"],
+            "" if card["state"] == State.FORGOTTEN else card["current__title"] or card["opening"],
+            changes[card["pk"]],
+            max(card["version"] - 1 - EARLIER_CHANGES, 0),
+        )
+        for card in shown
+    ]
+    return Page(entries, shown[-1]["change"] if len(cards) > PAGE_CARDS else None)
