@@ -5,9 +5,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from accounts.access import actor_for, authorize
+from accounts.models import Member
 from memory import tasks
 from memory.console.activity.feed import PAGE_CARDS
 from memory.models import Card
+from memory.services.relocate import move_card
 from tests.console.conftest import KILN
 
 ACTIVITY = f"{KILN}activity/"
@@ -33,6 +36,16 @@ def test_a_forgotten_card_shows_no_words(agent, owner):
     agent.forget(agent.add("Zanzibar holds the key.", title="Zanzibar"))
     page = owner.get(ACTIVITY).text
     assert "Its words are erased" in page
+    assert "Zanzibar" not in page
+
+
+def test_a_moved_card_is_not_called_forgotten(agent, owner):
+    card = agent.add("Zanzibar holds the key.")
+    actor = actor_for(Member.objects.get())
+    source, target = authorize(actor, "kiln"), authorize(actor, "personal")
+    move_card(source, card["id"], target=target, expected_version=1)
+    page = owner.get(ACTIVITY).text
+    assert "Moved to another project" in page
     assert "Zanzibar" not in page
 
 
