@@ -74,7 +74,8 @@ class Project(models.Model):
         namesakes = Project.objects.filter(
             namespace_id=self.namespace_id, name=self.name, owner=self.owner
         )
-        if namesakes.exclude(pk=self.pk).exists():
+        former_names = ProjectAlias.objects.filter(namespace_id=self.namespace_id, name=self.name)
+        if namesakes.exclude(pk=self.pk).exists() or former_names.exists():
             raise ValidationError({"name": "This namespace already has a project of that name."})
 
 

@@ -18,7 +18,8 @@ from benchmarks.loading import Project, load_projects, projects_of, recall_of
 from benchmarks.servers import Caller, Deployment
 from benchmarks.timing import Timings
 
-EVERYDAY_PROMPTS = Path(__file__).with_name("everyday_prompts.txt")
+# No weight is fitted on these.
+EVERYDAY_PROMPTS = Path(__file__).with_name("fitting") / "unseen_prompts.txt"
 OFF_TOPIC_PROMPTS_PER_SOURCE = 50
 SMALL_STORE = 20
 
@@ -50,15 +51,17 @@ def main() -> None:
             load_projects(caller, projects + [store for store, _ in off_topic_stores], timings)
             _time_writes(caller, projects, timings)
 
-        for fold, (weights, left_out) in enumerate(_folds(options.folds, projects)):
+        for weights, left_out in _folds(options.folds, projects):
             server.environment |= weights
             chosen = [project for project in projects if project.name in left_out]
+            if not chosen:
+                continue
             with server:
                 caller = Caller(server.url, token)
                 _search(caller, chosen, "", figures, timings)
                 _inject(caller, chosen, figures, timings)
                 for store, source in off_topic_stores:
-                    if source in left_out or (not source and not fold):
+                    if source in left_out:
                         _ask_off_topic(caller, store, sets, figures)
                 if options.interfaces:
                     interfaces.ask(server, token, chosen, figures, timings)
@@ -85,12 +88,13 @@ def _folds(folder: Path | None, projects: list[Project]) -> list[tuple[dict[str,
 
 
 def _off_topic_stores(sets: list[datasets.DataSet]) -> Iterator[tuple[Project, str]]:
-    """A few cards of each project, with its name; and each whole set as one store."""
+    """A few cards of each project, and each whole set, with the project whose fold judges it."""
     for data_set in sets:
-        for project in projects_of(data_set):
+        projects = projects_of(data_set)
+        for project in projects:
             cards = random.Random(project.name).sample(project.cards, SMALL_STORE)
             yield Project(data_set.name, f"{project.name}-few", cards, []), project.name
-        yield Project(data_set.name, f"{data_set.name}-whole", data_set.cards, []), ""
+        yield Project(data_set.name, f"{data_set.name}-whole", data_set.cards, []), projects[0].name
 
 
 def _search(
@@ -128,12 +132,13 @@ def _ask_off_topic(
     sources["everyday"] = EVERYDAY_PROMPTS.read_text(encoding="utf-8").splitlines()
     is_small = len(store.cards) == SMALL_STORE
     count = OFF_TOPIC_PROMPTS_PER_SOURCE * (1 if is_small else 4)
-    for prompts in sources.values():
+    for source, prompts in sources.items():
         for prompt in random.Random(store.name).sample(prompts, min(count, len(prompts))):
             fired = bool(caller.call(store.name, "context", {"prompt": prompt})["relevant"])
             size = f"{SMALL_STORE} cards" if is_small else "thousands"
             figures[f"off-topic prompts that inject, {size}"].append(fired)
-            figures[f"off-topic prompts that inject, {size} of {store.set_name}"].append(fired)
+            if source == "everyday":
+                figures[f"everyday requests that inject, {size} of {store.set_name}"].append(fired)
 
 
 def _time_writes(caller: Caller, projects: Iterable[Project], timings: Timings) -> None:

@@ -54,6 +54,11 @@ class CardFields(Refusable):
         widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
     )
 
+    def clean_expires_at(self) -> datetime | None:
+        if (moment := self.cleaned_data["expires_at"]) and moment.year <= 1000:
+            raise forms.ValidationError(self.fields["expires_at"].error_messages["invalid"])
+        return moment
+
     def typed_content(self) -> dict[str, Any]:
         content = {name: self.cleaned_data[name] for name in CardFields.base_fields}
         content["text"] = content["text"].replace("\r\n", "\n").rstrip()

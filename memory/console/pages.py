@@ -4,9 +4,12 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -80,7 +83,9 @@ def project_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespons
     def wrapper(request: Any, place: Place, project: str, **arguments: Any) -> HttpResponse:
         grant = authorize(place.actor, project)
         if grant.stored_as != project:
-            return redirect(place.url("cards", grant.stored_as))
+            former, present = (place.url("cards", name) for name in (project, grant.stored_as))
+            same_page = present + request.get_full_path().removeprefix(former)
+            return redirect(same_page, preserve_request=True)
         store = read_store(grant)
         request.place = ProjectPlace(place.member, place.memberships, place.actor, grant, store)
         with timezone.override(store.zone):
@@ -97,6 +102,11 @@ def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     def wrapper(request: Any, **arguments: Any) -> HttpResponse:
         if request.htmx and not request.user.is_authenticated:
             return HttpResponseClientRedirect(reverse("console:sign-in"))
+        if request.method == "POST" and not request.user.is_authenticated:
+            messages.warning(request, _("You were signed out, so nothing was saved."))
+            # The page that held the form, since a POST cannot be resumed.
+            form_page = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="")
+            return redirect_to_login(form_page.geturl() or "/")
         return guarded(request, **arguments)
 
     return wrapper

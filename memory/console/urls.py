@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 
 from memory.console import home
@@ -10,7 +10,7 @@ from memory.console.sea import urls as sea
 app_name = "console"
 
 in_project = [*cards.in_project, *sea.in_project, *activity.in_project]
-in_namespace = [
+in_namespace: list[URLPattern | URLResolver] = [
     path("", home.namespace, name="namespace"),
     path("p/<str:project>/", include(in_project)),
     *cards.in_namespace,

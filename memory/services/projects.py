@@ -1,28 +1,39 @@
 """Changes that concern a whole project."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 from zoneinfo import available_timezones
 
 import msgspec
 from django.db import transaction
 from django.db.models import F
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Grant, authorize
+from memory import jobs, tasks
 from memory.models import AWAITS_VECTOR, Card, State, Store
 from memory.services.transaction import writing
-from memory.stores import create_store
+from memory.stores import create_store, read_store
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import as_object, parse
 from memsea.core.requests import ProjectSettings
 
 
 def create_project(actor: Actor, name: str) -> None:
-    """Unlike a first write, this takes the name back from a project that used to have it."""
-    grant = replace(authorize(actor, name), stored_as=name)
+    grant = authorize(actor, name)
     grant.require_write()
+    if grant.stored_as != name:
+        raise InvalidInput(_("Agents still reach another project by that name. Choose another."))
     create_store(grant)
+
+
+def retry_embedding(grant: Grant) -> int:
+    """Queue at once the cards that could not be embedded. Returns their number."""
+    grant.require_write()
+    failed = Card.objects.filter(store=read_store(grant).pk, embed_retry_at__isnull=False)
+    count = failed.update(embed_retry_at=None)
+    jobs.request(tasks.embed_pending)
+    return count
 
 
 def parse_settings(data: Any) -> ProjectSettings:

@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 from accounts import aliases
 from accounts.access import Grant, require_owner
 from accounts.models import Project
-from memory.models import Card, Receipt, Store, Vector
+from memory.models import Card, Receipt, State, Store, Vector
+from memory.queries import cards_in
 from memory.services.change import erase
 from memory.services.transaction import Write, writing
 from memory.stores import create_store, read_store
@@ -37,19 +38,26 @@ def rename_project(grant: Grant, name: str) -> None:
     with writing(grant) as write:
         if Project.objects.filter(namespace=grant.actor.namespace_id, name=name).exists():
             raise InvalidInput(_("There is already a project of that name. Merge them instead."))
+        namespace_id = grant.actor.namespace_id
+        if aliases.present_name(namespace_id, name) not in (name, grant.stored_as):
+            raise InvalidInput(
+                _("Agents still reach another project by that name. Choose another.")
+            )
+        waiting = aliases.tokens_limited_to(namespace_id, name)
+        if any(grant.stored_as not in (token.projects or ()) for token in waiting):
+            raise InvalidInput(
+                _("A token lists that name, and would gain these cards. Change it first.")
+            )
         aliases.rename(write.store.project, name)
 
 
 def merge_projects(grant: Grant, *, into: Grant) -> None:
-    """Every card, tombstone and receipt goes over. The target keeps its settings and its ids."""
+    """Every card, tombstone and receipt goes over. The target keeps its settings."""
     require_owner(grant.actor)
     _refuse_personal(grant.project, into.project)
     with _writing_both(grant, into) as (emptied, filled):
         source, target = emptied.store, filled.store
-        taken = Card.objects.filter(store=target).values("key")
-        for card in Card.objects.filter(store=source, key__in=taken):
-            card.key = new_card_id()
-            card.save(update_fields=["key"])
+        _free_shared_ids(source, target)
         reused = Receipt.objects.filter(store=target).values("key")
         clashing = Receipt.objects.filter(store=source, key__in=reused)
         Receipt.objects.filter(pk__in=list(clashing.values_list("pk", flat=True))).delete()
@@ -67,6 +75,23 @@ def merge_projects(grant: Grant, *, into: Grant) -> None:
             last_vector=target.last_vector + source.last_vector,
         )
         aliases.absorb(source.project, target.project)
+
+
+def _free_shared_ids(source: Store, target: Store) -> None:
+    """Agents remember ids, so one may change only on a tombstone that says nothing new."""
+    ours, theirs = (cards_in(store) for store in (source, target))
+    twins = {card.key: card for card in theirs.filter(key__in=ours.values("key"))}
+    clashes = []
+    for card in ours.filter(key__in=theirs.values("key")):
+        gone = [each for each in (card, twins[card.key]) if each.state == State.FORGOTTEN]
+        is_one_card = card.created_at == twins[card.key].created_at
+        if len(gone) == 2 or (gone and gone[0].current.action == "move" and is_one_card):
+            Card.objects.filter(pk=gone[0].pk).update(key=new_card_id())
+        else:
+            clashes.append(card.key)
+    if clashes:
+        message = _("Both projects have used these ids: %(ids)s. Move the cards instead.")
+        raise InvalidInput(message % {"ids": ", ".join(sorted(clashes)[:10])})
 
 
 @contextmanager

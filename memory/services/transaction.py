@@ -38,12 +38,13 @@ def writing(grant: Grant, *, may_create_project: bool = False) -> Iterator["Writ
             yield write
             write.flush()
             return
-    if not may_create_project:
-        raise NotFound(f"The project '{grant.project}' has no cards.")
-    grant = authorize(grant.actor, grant.project)  # it may have just been renamed or merged
-    # Outside the transaction, where racing first writes cannot deadlock on MySQL.
-    create_store(grant)
-    with writing(grant) as write:
+    present = authorize(grant.actor, grant.project)  # it may have just been renamed or merged
+    if present.stored_as == grant.stored_as:
+        if not may_create_project:
+            raise NotFound(f"The project '{grant.project}' has no cards.")
+        # Outside the transaction, where racing first writes cannot deadlock on MySQL.
+        create_store(grant)
+    with writing(present) as write:
         yield write
 
 

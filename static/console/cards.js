@@ -20,6 +20,12 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("htmx:afterSettle", showSelection);
 addEventListener("pageshow", showSelection);
 
+// Enter would press the selection's first button, whatever that does.
+document.addEventListener("keydown", (event) => {
+  const isOnField = event.target.matches("#selection :is(input, select)");
+  if (event.key === "Enter" && isOnField) event.preventDefault();
+});
+
 // Pinyin that is still being composed is not a query yet.
 document.addEventListener("input", (event) => event.isComposing && event.stopPropagation(), true);
 document.addEventListener("compositionend", ({ target }) => {

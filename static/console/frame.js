@@ -34,7 +34,10 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form) {
+    event.preventDefault();
+    event.target.form.querySelector("button.primary:not(.danger)")?.click();
+  }
   const isTyping = event.target.closest("textarea, select, input:not([type=checkbox])");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
@@ -46,6 +49,11 @@ document.addEventListener("keydown", (event) => {
 
 const failure = document.getElementById("request-failed");
 document.addEventListener("htmx:beforeRequest", () => (failure.hidden = true));
+const usualFailure = failure.textContent;
 for (const name of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(name, () => (failure.hidden = false));
+  document.addEventListener(name, ({ detail }) => {
+    const page = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
+    failure.textContent = page.getElementById("refusal")?.textContent ?? usualFailure;
+    failure.hidden = false;
+  });
 }

@@ -167,3 +167,18 @@ def test_language_and_theme_are_remembered_and_the_menu_opens_on_a_phone(page, h
     expect(page.get_by_role("link", name="记忆之海")).to_be_visible()
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     expect(page).to_have_url(re.compile(f"{home}$"))
+
+
+def test_going_back_and_stray_keys_act_on_nothing_unseen(page, home, caller, project):
+    caller.call(project, "cards", {"id": "c", "text": "start"})
+    page.goto(home)
+    page.get_by_label("Select all").check()
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_label("Text").fill("my draft")
+    theirs = {"text": "theirs", "expected_version": 1}
+    assert caller.send("PATCH", f"/api/v1/projects/{project}/cards/c/", theirs).status == 200
+    page.get_by_role("link", name="Manage").click()
+    page.go_back()
+    page.get_by_label("Text").press("Control+Enter")
+    expect(page.locator(".plain")).to_have_text("theirs")

@@ -24,7 +24,7 @@ def act(client, action, *cards, **more):
 
 def edit(client, **changes):
     """Opens the form now, and returns a function that sends it."""
-    form = client.get(f"{KILN}cards/c/edit/").context["form"]
+    form = client.get(f"{KILN}cards/c/edit/", follow=True).context["form"]
     values = {field.name: field.value() for field in form if field.value()} | changes
     return lambda **more: client.post(f"{KILN}cards/c/edit/", values | more, follow=True)
 
@@ -94,9 +94,9 @@ def test_agents_text_stays_text_on_every_page(agent, owner):
 def test_markdown_loads_and_runs_nothing():
     page = markdown(
         "# Title\n**bold** ![x](https://images.example/a.png) [y](javascript:alert(1)) "
-        "<img src=x>\n\n| a |\n|--:|\n| 1 |"
+        "<img src=x>\n\n[note]: / 'hidden'\n\n| a |\n|--:|\n| 1 |"
     )
-    assert "<strong>bold</strong>" in page and "<td>1</td>" in page
+    assert "<strong>bold</strong>" in page and "<td>1</td>" in page and "hidden" in page
     assert not re.search(r'<img|<h1|href="javascript|style=', page)
 
 
@@ -218,3 +218,18 @@ def test_injections_are_counted_but_previews_are_not(agent, owner):
         agent.context()
         agent.context()
         assert owner.get(f"{KILN}cards/c/").context["usage"].injections == expected
+
+
+def test_a_form_sent_twice_saves_once_and_a_far_date_is_refused(agent, owner):
+    form = {"text": "x", "kind": "fact", "thread": "t", "once": "k"}
+    assert (
+        owner.post(f"{KILN}new/", form | {"expires_at": "0001-01-01T00:00"}).context["form"].errors
+    )
+    for _ in range(2):
+        owner.post(f"{KILN}new/", form)
+    assert agent.listed() == ["x"]
+
+
+def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(agent, client):
+    page = client.post(f"{KILN}act/", headers={"Referer": f"http://testserver{KILN}"}, follow=True)
+    assert "nothing was saved" in page.text and page.context["next"] == KILN

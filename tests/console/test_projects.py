@@ -1,6 +1,9 @@
 import pytest
 
+from accounts import tokens
+from accounts.access import authorize
 from memory import tasks
+from memory.services.change import edit_card
 from tests.agents import Agent, texts
 from tests.client.conftest import home, memory, network  # noqa: F401
 from tests.console.conftest import KILN
@@ -17,16 +20,41 @@ def test_after_a_rename_old_names_and_tokens_go_on_working(agent, owner):
     owner.post(f"{KILN}manage/", {"name": "oven"})
     assert limited.add("second")["project"] == "kiln"
     assert (names(agent), limited.listed(project="oven")) == (["oven"], ["second", "first"])
-    assert owner.get(KILN).url == "/n/default/p/oven/"
+    assert owner.get(f"{KILN}?q=x").url == "/n/default/p/oven/?q=x"
+    owner.post(f"{KILN}new/", {"text": "typed before the rename", "kind": "fact"}, follow=True)
+    assert agent.listed()[0] == "typed before the rename"
 
+    agent.add("x", project="ferry")
     owner.post("/n/default/new-project/", {"name": "kiln"})
-    assert (names(agent), agent.listed()) == (["kiln", "oven"], [])
+    owner.post("/n/default/p/ferry/manage/", {"name": "kiln"})
+    assert names(agent) == ["ferry", "oven"]
+    owner.post("/n/default/p/oven/manage/", {"name": "kiln"})
+    assert (names(agent), len(limited.listed())) == (["ferry", "kiln"], 3)
 
 
-@pytest.mark.parametrize("name", ["ferry", "personal", "no spaces"])
+def test_a_write_that_races_a_rename_follows_it(agent, owner):
+    agent.add("first", id="c")
+    grant = authorize(tokens.authenticate(agent.token), "kiln")
+    owner.post(f"{KILN}manage/", {"name": "oven"})
+    edit_card(grant, "c", {"expected_version": 1, "text": "second"})
+    assert agent.listed(project="oven") == ["second"]
+
+
+@pytest.mark.parametrize("forgotten_in", [None, "kiln", "ferry"])
+def test_projects_that_share_an_id_are_not_merged(agent, owner, forgotten_in):
+    for project in "kiln", "ferry":
+        agent.add(project, id="readme", project=project)
+    if forgotten_in:
+        agent.ok("DELETE", "cards/readme/?expected_version=1", project=forgotten_in)
+    assert "readme" in owner.post(f"{KILN}manage/", {"target": "ferry"}).text
+    assert names(agent) == ["ferry", "kiln"]
+
+
+@pytest.mark.parametrize("name", ["ferry", "personal", "no spaces", "listed"])
 def test_a_new_name_must_be_free_and_valid(agent, owner, name):
     for project in "kiln", "ferry":
         agent.add("x", project=project)
+    Agent("limited", projects=["listed"])
     assert owner.post(f"{KILN}manage/", {"name": name}).context["renaming"].errors
     assert names(agent) == ["ferry", "kiln"]
 
@@ -41,7 +69,7 @@ def test_only_owners_rename_or_merge(agent, editor):
 def test_a_merge_keeps_cards_history_vectors_tombstones_and_receipts(agent, owner, model):
     request = {"text": "每晚用rsync备份订单库", "thread": "t"}
     first = agent.ok("POST", "cards/", request, key="k")
-    agent.edit(agent.add("ours", id="same"), text="ours, edited")
+    agent.edit(agent.add("ours"), text="ours, edited")
     agent.forget(agent.add("gone", id="gone"))
     agent.add("theirs", id="same", project="ferry")
     tasks.embed_pending()
@@ -51,7 +79,6 @@ def test_a_merge_keeps_cards_history_vectors_tombstones_and_receipts(agent, owne
     owner.post(f"{KILN}manage/", {"target": "ferry"})
     agent.project = "ferry"
     assert sorted(agent.listed()) == ["ours, edited", "theirs", request["text"]]
-    assert agent.ok("GET", "cards/same/")["text"] == "theirs"
     assert agent.found("How is the orders database backed up?")[0] == request["text"]
     assert agent.ok("POST", "cards/", request, key="k", project="kiln") == first
     agent.refused(410, "POST", "cards/", {"id": "gone", "text": "gone"})
@@ -62,7 +89,8 @@ def test_a_merge_keeps_cards_history_vectors_tombstones_and_receipts(agent, owne
 def test_a_moved_card_takes_its_history_and_leaves_nothing(agent, owner, editor):
     card = agent.edit(agent.add("first", id="c"), text="second")
     assert agent.found("second") == ["second"]
-    act(owner, "move", card, target="personal")
+    assert "Everyone else loses" in act(owner, "move", card, target="personal").text
+    act(owner, "move", card, target="personal", confirmed="yes")
     history = agent.ok("GET", "cards/c/revisions/", project="personal")["results"]
     assert [(each["action"], each["text"]) for each in history] == [
         *(("move", "second"), ("edit", "second"), ("create", "first"))
@@ -70,7 +98,7 @@ def test_a_moved_card_takes_its_history_and_leaves_nothing(agent, owner, editor)
     assert agent.refused(410, "GET", "cards/c/")["details"]["card"]["moved"]
     assert agent.found("second") == [] and "second" not in agent.send("GET", "changes/").text
 
-    back = {"action": "move", "card": "c@3", "target": "kiln"}
+    back = {"action": "move", "card": "c@3", "target": "kiln", "confirmed": "yes"}
     editor.post("/n/default/p/personal/act/", back)
     assert agent.listed() == []
     owner.post("/n/default/p/personal/act/", back)
@@ -79,9 +107,7 @@ def test_a_moved_card_takes_its_history_and_leaves_nothing(agent, owner, editor)
 
 def test_replicas_lose_nothing_to_a_move_or_a_merge(agent, owner, network, memory):  # noqa: F811
     moved = memory.add("kiln", {"id": "moved", "text": "moves"})
-    memory.add("kiln", {"id": "twin", "text": "forgotten here"})
-    memory.forget("kiln", "twin", 1)
-    agent.add("alive there", id="twin", project="ferry")
+    agent.add("alive there", project="ferry")
     act(owner, "move", moved, target="ferry")
     late = memory.edit("kiln", "moved", {"text": "late edit", "expected_version": 1})
     assert late["sync_status"] == "rejected"

@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memory import jobs, queries, tasks
+from memory import queries
 from memory.console.activity import charts
 from memory.console.activity.feed import read_page
 from memory.console.activity.tally import tally
 from memory.console.pages import ProjectPlace, go, project_page
 from memory.labels import KIND_LABELS
 from memory.models import Card
+from memory.services.projects import retry_embedding
 from memsea.core.errors import InvalidInput
 
 LISTED_FAILURES = 5
@@ -62,9 +63,7 @@ def figures(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
 @require_POST
 @project_page
 def retry(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
-    place.grant.require_write()
-    count = _failures(place).update(embed_retry_at=None)
-    jobs.request(tasks.embed_pending)
+    count = retry_embedding(place.grant)
     queued = ngettext("%(count)d card is queued again.", "%(count)d cards are queued again.", count)
     messages.success(request, queued % {"count": count})
     return go(request, place.url("activity"))

@@ -20,6 +20,7 @@ from memory.queries import cards_in, get_card
 from memory.services.change import archive_card, edit_card, forget_card, restore_card
 from memory.services.relocate import move_card
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
+from memsea.core.names import PERSONAL
 
 Seen = dict[str, int]  # the version of each card that the person saw
 
@@ -42,8 +43,10 @@ SKIPPED = ngettext_lazy(
 def act(request: Any, place: ProjectPlace) -> HttpResponse:
     place.grant.require_write()
     action, seen = request.POST.get("action", ""), _selection(request)
-    if action == "forget" and "confirmed" not in request.POST:
-        return _ask_before_forgetting(request, place, list(seen))
+    target = request.POST.get("target", "")
+    changes_audience = action == "move" and PERSONAL in (place.project, target)
+    if (action == "forget" or changes_audience) and "confirmed" not in request.POST:
+        return _ask_first(request, place, list(seen), f"console/cards/{action}_question.html")
     service, done = _service(request, place, action), 0
     for key, version in seen.items():
         try:
@@ -64,17 +67,23 @@ def act(request: Any, place: ProjectPlace) -> HttpResponse:
 @project_page
 def forget(request: Any, place: ProjectPlace) -> HttpResponse:
     place.grant.require_write()
-    return _ask_before_forgetting(request, place, request.GET.getlist("id"))
+    return _ask_first(
+        request, place, request.GET.getlist("id"), "console/cards/forget_question.html"
+    )
 
 
-def _ask_before_forgetting(request: Any, place: ProjectPlace, keys: list[str]) -> HttpResponse:
+def _ask_first(request: Any, place: ProjectPlace, keys: list[str], template: str) -> HttpResponse:
     """The form names the versions shown here, so that nothing unseen is erased."""
     cards = cards_in(place.store).filter(key__in=keys).exclude(state=State.FORGOTTEN)
     rows = [row_of(card.as_data(place.project)) for card in cards.order_by("-occurred_at")]
     if not rows:
         return go(request, place.url("cards"))
-    context = {"rows": rows, "back": _way_back(request, place)}
-    return render(request, "console/cards/forget.html", context)
+    context = {
+        "rows": rows,
+        "back": _way_back(request, place),
+        "target": request.POST.get("target"),
+    }
+    return render(request, template, context)
 
 
 def _selection(request: Any) -> Seen:

@@ -17,6 +17,7 @@ from memory.services.change import edit_card
 from memory.services.create import create_card
 from memory.services.receipts import Written
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
+from memsea.core.names import new_card_id
 
 REVERTED_FIELDS = set(Revision.CONTENT_FIELDS) - {"state", "superseded_by"}
 
@@ -27,11 +28,12 @@ def new(request: Any, place: ProjectPlace) -> HttpResponse:
     form = CardFields(request.POST or None)
     if form.is_valid():
         try:
-            _report(request, create_card(place.grant, form.typed_content()))
+            once = request.POST.get("once") or None  # against a double click
+            _report(request, create_card(place.grant, form.typed_content(), idempotency_key=once))
             return redirect(place.url("cards"))
-        except InvalidInput as error:
+        except (InvalidInput, Conflict, Forgotten) as error:
             form.refuse(error)
-    return render(request, "console/cards/form.html", {"form": form})
+    return render(request, "console/cards/form.html", {"form": form, "once": new_card_id()})
 
 
 @project_page
@@ -45,7 +47,14 @@ def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
         messages.warning(request, _("That card is gone. You can save your text as a new card."))
         return render(request, "console/cards/form.html", {"form": CardFields(request.POST)})
 
-    form = CardChanges(request.POST or None, initial=CardChanges.shown(card.current))
+    # The URL names the version, or going back would pair a restored draft with a newer one.
+    asked = request.GET.get("version", "")
+    shown = (
+        asked.isdecimal() and len(asked) < 10 and card.revisions.filter(version=int(asked)).first()
+    )
+    if not (shown or request.POST):
+        return redirect(f"{request.path}?version={card.version}")
+    form = CardChanges(request.POST or None, initial=CardChanges.shown(shown or card.current))
     context: dict[str, Any] = {"form": form, "key": key}
     if form.is_valid():
         try:

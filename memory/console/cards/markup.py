@@ -14,8 +14,10 @@ from memsea.core.terms import CJK_CHARACTERS
 MAX_COMPARED_WORDS = 1500
 
 _WORDS = re.compile(rf"[^\W{CJK_CHARACTERS}]+|\s+|.", re.DOTALL)
-# With images off, a card cannot make the browser fetch anything.
-_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("image")
+# Images would make the browser fetch. References hide text that agents still get, and multiply it.
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable(
+    ["image", "reference"]
+)
 
 
 def markdown(text: str) -> SafeString:

@@ -45,8 +45,11 @@ class MergeForm(Refusable):
 def new(request: Any, place: Place) -> HttpResponse:
     form = NameForm(request.POST or None)
     if form.is_valid():
-        create_project(place.actor, form.cleaned_data["name"])
-        return _cards_of(place, form.cleaned_data["name"])
+        try:
+            create_project(place.actor, form.cleaned_data["name"])
+            return _cards_of(place, form.cleaned_data["name"])
+        except InvalidInput as error:
+            form.refuse(error)
     return render(request, "console/cards/new_project.html", {"form": form})
 
 
