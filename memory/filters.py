@@ -1,22 +1,27 @@
 """The filters of a card list. Without any, a list shows what recall would."""
 
 import json
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 import django_filters
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import JSONField, Lookup, QuerySet
+from django.db.models import F, JSONField, Lookup, QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 
 from memory.digests import thread_digest
-from memory.models import KIND_CHOICES, Card, State, Store, unexpired
-from memory.queries import cards_in
+from memory.facets import facet_digest
+from memory.models import KIND_CHOICES, Card, Facet, State, Store, unexpired
+from memory.queries import beyond, cards_in
 from memsea.core.cards import MAX_TAGS
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import in_utc, parse_moment, split_tags
+
+# Counting stops here: a filter that passes this many cards is not a rare one.
+COMMON_CARDS = 2000
 
 
 @JSONField.register_lookup
@@ -82,7 +87,7 @@ class CardFilter(django_filters.FilterSet):
         label="Default `active`.",
     )
     expired = FlagFilter(method="has_expired", label="Default false, unless `state` widens it.")
-    pinned = FlagFilter()
+    pinned = FlagFilter(method="is_pinned")
     tag = ValuesFilter(method="with_tags", label="All of these.")
     tags = django_filters.CharFilter(method="with_tags", label="All of these, comma-separated.")
     thread = django_filters.CharFilter(method="in_thread", strip=False, label="Its exact name.")
@@ -112,6 +117,10 @@ class CardFilter(django_filters.FilterSet):
         now = timezone.now()
         return rows.filter(expires_at__lte=now) if expired else rows.filter(unexpired(now))
 
+    def is_pinned(self, rows: QuerySet[Card], name: str, pinned: bool) -> QuerySet[Card]:
+        # Django writes `pinned=True` as a bare column, for which SQLite uses no index.
+        return rows.filter(pinned__in=[pinned])
+
     def with_tags(self, rows: QuerySet[Card], name: str, tags: str | list[str]) -> QuerySet[Card]:
         # One more than a card can have is enough to match nothing.
         for tag in split_tags(tags)[: MAX_TAGS + 1]:
@@ -123,8 +132,57 @@ class CardFilter(django_filters.FilterSet):
 
 
 def filter_cards(store: Store, parameters: QueryDict) -> QuerySet[Card]:
+    return _checked(store, parameters).qs
+
+
+def newest_cards(store: Store, parameters: QueryDict, after: Card | None = None) -> QuerySet[Card]:
+    """Newest first, read along the index of whichever filter passes the fewest cards."""
+    filters = _checked(store, parameters)
+    rows, time, tie = filters.qs, "occurred_at", "pk"
+    if (facet := _rarest_facet(store, filters.form.cleaned_data)) is not None:
+        rows = rows.filter(facets__store=store.pk, facets__digest=facet)
+        rows = rows.alias(facet_time=F("facets__occurred_at"), facet_card=F("facets__card"))
+        time, tie = "facet_time", "facet_card"
+    if after:
+        return beyond(rows, time, after.occurred_at, after.pk, descending=True, tie=tie)
+    return rows.order_by(f"-{time}", f"-{tie}")
+
+
+def _checked(store: Store, parameters: QueryDict) -> CardFilter:
     filters = CardFilter(parameters, cards_in(store))
     with timezone.override(store.zone):
         for field, causes in filters.errors.items():
             raise InvalidInput.of_field(field, causes[0])
-    return filters.qs
+    return filters
+
+
+def _rarest_facet(store: Store, given: dict[str, Any]) -> int | None:
+    """None if an index of the cards themselves does as well."""
+    if given["id"]:
+        return None
+    cards, choices = Card.objects.filter(store=store.pk), list[tuple[int | None, QuerySet]]()
+    if given["thread"]:
+        choices.append((None, cards.filter(thread_digest=thread_digest(given["thread"]))))
+    if given["pinned"] is True:
+        choices.append((None, cards.filter(pinned__in=[True])))
+    choices += [
+        (digest, Facet.objects.filter(store=store.pk, digest=digest))
+        for digest in (facet_digest(*facet) for facet in _required_facets(given))
+    ]
+    if len(choices) < 2:
+        return choices[0][0] if choices else None
+    return min(choices, key=lambda choice: choice[1][:COMMON_CARDS].count())[0]
+
+
+def _required_facets(given: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
+    """What every matching card has, with the likeliest to be rare first."""
+    for tags in (given["tag"], given["tags"]):
+        yield from (("tag", tag) for tag in split_tags(tags)[:MAX_TAGS])
+    yield from ((name, given[name]) for name in ("author", "via") if given[name])
+    if given["expired"] is True:
+        yield ("expiring",)
+    kinds = set(given["kind"])
+    if len(kinds) == 1:
+        yield ("kind", *kinds)
+    if given["state"] != "any" and (kinds == {"message"} or "message" not in kinds):
+        yield ("state", given["state"], "message" in kinds)

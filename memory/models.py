@@ -177,6 +177,23 @@ class Revision(CardFacts):
         return f"Version {self.version}"
 
 
+class Facet(models.Model):
+    """Something that a card can be filtered by: see `memory.facets`."""
+
+    store = models.ForeignKey(Store, models.PROTECT, db_index=False)
+    digest = models.IntegerField()
+    occurred_at = models.DateTimeField()
+    card = models.ForeignKey(Card, models.CASCADE, related_name="facets")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["store", "digest", "occurred_at", "card"], name="facet_by_time")
+        ]
+
+    def __str__(self) -> str:
+        return f"Facet {self.digest}"
+
+
 class Receipt(models.Model):
     """The result of a write that named an idempotency key. It holds no text and is never pruned."""
 

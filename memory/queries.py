@@ -42,12 +42,15 @@ def timeline(anchor: Card, depth: int) -> list[Card]:
     return [*reversed(list(before)), anchor, *after]
 
 
-def beyond(rows: QuerySet, field: str, value: Any, pk: int, *, descending: bool) -> QuerySet:
+def beyond(
+    rows: QuerySet, field: str, value: Any, pk: int, *, descending: bool, tie: str = "pk"
+) -> QuerySet:
     """The rows that follow one in the order of `field`, with ties in order of arrival."""
     past, sign = ("lt", "-") if descending else ("gt", "")
     return rows.filter(
-        Q(**{f"{field}__{past}": value}) | Q(**{f"pk__{past}": pk}), **{f"{field}__{past}e": value}
-    ).order_by(sign + field, f"{sign}pk")
+        Q(**{f"{field}__{past}": value}) | Q(**{f"{tie}__{past}": pk}),
+        **{f"{field}__{past}e": value},
+    ).order_by(sign + field, sign + tie)
 
 
 class Changes(NamedTuple):

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from accounts import aliases
 from accounts.access import Grant, require_owner
 from accounts.models import Project
-from memory.models import Card, Receipt, State, Store, Vector
+from memory.models import Card, Facet, Receipt, State, Store, Vector
 from memory.queries import cards_in
 from memory.services.change import erase
 from memory.services.transaction import Write, writing
@@ -67,6 +67,7 @@ def merge_projects(grant: Grant, *, into: Grant) -> None:
         Card.objects.filter(store=source).update(
             store=target, change=F("change") + target.last_change
         )
+        Facet.objects.filter(store=source).update(store=target)
         Vector.objects.filter(store=source).update(
             store=target, sequence=F("sequence") + target.last_vector
         )

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.access import Grant, authorize
-from memory import jobs, tasks
+from memory import facets, jobs, tasks
 from memory.digests import content_digest, thread_digest
 from memory.models import AWAITS_VECTOR, Card, Receipt, Revision, State, Store, Vector
 from memory.refusals import forgotten, not_found
@@ -152,7 +152,9 @@ class Write:
 
     def flush(self) -> None:
         if self._changed:
+            facets.remove([card for card in self._changed.values() if card.pk])
             self._save_cards()
+            facets.add((card, card.current) for card in self._changed.values())
             Revision.objects.bulk_create(self._revisions)
             Store.objects.filter(pk=self.store.pk).update(last_change=self.store.last_change)
         if self._outdated_vectors:

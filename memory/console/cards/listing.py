@@ -8,11 +8,11 @@ from django.shortcuts import render
 from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import replace_url
 
-from memory import queries, semantic
+from memory import semantic
 from memory.console.cards.rows import Row, row_of
 from memory.console.cards.samples import untouched_samples
 from memory.console.pages import ProjectPlace, project_page
-from memory.filters import filter_cards
+from memory.filters import newest_cards
 from memory.labels import KIND_LABELS, STATE_LABELS
 from memory.models import Card, State
 from memory.search.service import search
@@ -35,13 +35,15 @@ def cards(request: Any, place: ProjectPlace) -> HttpResponse:
     kept = QueryDict(mutable=True)
     kept.update(filters | ({"q": query} if query else {}))
 
-    matching = filter_cards(place.store, _as_list_filters(filters))
+    after = None if query else request.GET.get("after")
+    last = Card.objects.filter(store=place.store.pk, key=after).first() if after else None
+    matching = newest_cards(place.store, _as_list_filters(filters), last)
     context: dict[str, Any] = {"query": query, "filters": filters, "kept": kept}
     if query:
         context["rows"] = _found(place, query, filters, matching)
         context["semantic"] = semantic.status()
     else:
-        page = list(_from(place, matching, request.GET.get("after"))[: PAGE_CARDS + 1])
+        page = list(matching[: PAGE_CARDS + 1])
         context["rows"] = [row_of(card.as_data(place.project)) for card in page[:PAGE_CARDS]]
         context["after"] = page[PAGE_CARDS - 1].key if len(page) > PAGE_CARDS else ""
 
@@ -65,12 +67,6 @@ def _as_list_filters(filters: dict[str, str]) -> QueryDict:
     return parameters
 
 
-def _from(place: ProjectPlace, rows: QuerySet[Card], after: str | None) -> QuerySet[Card]:
-    if after and (last := Card.objects.filter(store=place.store.pk, key=after).first()):
-        return queries.beyond(rows, "occurred_at", last.occurred_at, last.pk, descending=True)
-    return rows.order_by("-occurred_at", "-pk")
-
-
 def _found(
     place: ProjectPlace, query: str, filters: dict[str, str], matching: QuerySet[Card]
 ) -> list[Row]:
@@ -86,7 +82,7 @@ def _found(
         return ranked
     # The index knows neither half-typed words, nor ids, nor cards that are out of recall.
     containing = Q(current__text__icontains=query) | Q(current__title__icontains=query)
-    newest = _from(place, matching.filter(containing | Q(key=query)), None)[:FOUND_CARDS]
+    newest = matching.filter(containing | Q(key=query))[:FOUND_CARDS]
     literal = {card.key: row_of(card.as_data(place.project), query) for card in newest}
     return [*literal.values(), *(row for row in ranked if row.card.id not in literal)]
 
