@@ -42,7 +42,7 @@ def main() -> None:
         browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
         browser.open(server.run("login-link").stdout.strip())
         for size in SIZES:
-            load_projects(caller, [Project("scale", f"p{size}", cards[:size], [])], timings)
+            load_projects(caller, [Project("scale", f"p{size}", cards[:size], [])], Timings())
             # The oldest card, which a scan from the newest reaches last.
             oldest = {"text": "Rare", "occurred_at": "1990-01-01", "pinned": True, "tags": ["rare"]}
             rare_caller.call(f"p{size}", "cards", oldest | {"kind": "decision", "thread": "rare"})
@@ -54,6 +54,7 @@ def main() -> None:
                     "list, a later page": f"?after={card_id(card)}",
                     **{f"list, {each}": f"?{each}" for each in FILTERS},
                     "search": f"?{words}",
+                    "search, for letters that no card has": "?q=zqxj",
                     "one card": f"cards/{card_id(card)}/",
                 }
                 for name, route in pages.items():

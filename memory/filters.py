@@ -1,14 +1,16 @@
 """The filters of a card list. Without any, a list shows what recall would."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Any
 
 import django_filters
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import F, JSONField, Lookup, QuerySet
+from django.db import connection
+from django.db.models import F, JSONField, Lookup, Q, QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 
@@ -135,17 +137,25 @@ def filter_cards(store: Store, parameters: QueryDict) -> QuerySet[Card]:
     return _checked(store, parameters).qs
 
 
-def newest_cards(store: Store, parameters: QueryDict, after: Card | None = None) -> QuerySet[Card]:
+def newest_cards(
+    store: Store, parameters: QueryDict, *conditions: Q, limit: int, after: Card | None = None
+) -> list[Card]:
     """Newest first, read along the index of whichever filter passes the fewest cards."""
     filters = _checked(store, parameters)
-    rows, time, tie = filters.qs, "occurred_at", "pk"
+    rows, time, tie = filters.qs.filter(*conditions), "occurred_at", "pk"
     if (facet := _rarest_facet(store, filters.form.cleaned_data)) is not None:
         rows = rows.filter(facets__store=store.pk, facets__digest=facet)
         rows = rows.alias(facet_time=F("facets__occurred_at"), facet_card=F("facets__card"))
         time, tie = "facet_time", "facet_card"
     if after:
-        return beyond(rows, time, after.occurred_at, after.pk, descending=True, tie=tie)
-    return rows.order_by(f"-{time}", f"-{tie}")
+        rows = beyond(rows, time, after.occurred_at, after.pk, descending=True, tie=tie)
+    with nullcontext() if facet is None else connection.execute_wrapper(_facets_first):
+        return list(rows.order_by(f"-{time}", f"-{tie}")[:limit])
+
+
+def _facets_first(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
+    """MySQL would start from the cards, and sort them all. To SQLite the hint is a comment."""
+    return execute(sql.replace("SELECT", "SELECT /*+ JOIN_PREFIX(memory_facet) */", 1), *arguments)
 
 
 def _checked(store: Store, parameters: QueryDict) -> CardFilter:

@@ -8,7 +8,8 @@ from msgspec import structs
 
 from accounts.access import Grant
 from memory import semantic, vectors
-from memory.models import Card, State, Store, unexpired
+from memory.facets import facet_digest
+from memory.models import Card, Facet, State, Store, unexpired
 from memory.refusals import forgotten, not_found
 from memory.stores import read_store
 from memsea.core import cards
@@ -28,6 +29,13 @@ def get_card(grant: Grant, key: str) -> Card:
     if card.state == State.FORGOTTEN:
         raise forgotten(card, grant.project)
     return card
+
+
+def replaced_by(card: Card) -> QuerySet[Card]:
+    digests = [facet_digest("state", State.SUPERSEDED.value, each) for each in (False, True)]
+    superseded = Facet.objects.filter(store=card.store_id, digest__in=digests).values("card")
+    rows = Card.objects.filter(pk__in=superseded, current__superseded_by=card.key)
+    return rows.select_related("current")
 
 
 def timeline(anchor: Card, depth: int) -> list[Card]:

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import QueryDict
+from django.test.utils import CaptureQueriesContext
 
 from memory.filters import filter_cards, newest_cards
 from memory.models import Facet, Store
@@ -34,15 +35,19 @@ def test_facets_change_neither_what_a_list_holds_nor_its_order(store):
     for text in [*FILTERS, f"author={author}"]:
         parameters = QueryDict(text)
         expected = list(filter_cards(store, parameters).order_by("-occurred_at", "-pk"))
-        assert list(newest_cards(store, parameters)) == expected, text
+        assert newest_cards(store, parameters, limit=40) == expected, text
         for position, card in enumerate(expected, 1):
-            assert list(newest_cards(store, parameters, card)) == expected[position:], text
+            later = newest_cards(store, parameters, limit=40, after=card)
+            assert later == expected[position:], text
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="reads SQLite's plans")
 def test_no_filter_makes_a_list_sort_or_walk_every_card(store):
     for text in set(FILTERS) - {"state=any", "kind=message&kind=fact"}:
-        plan = newest_cards(store, QueryDict(text))[:41].explain()
+        with CaptureQueriesContext(connection) as queries:
+            newest_cards(store, QueryDict(text), limit=40)
+        with connection.cursor() as cursor:
+            plan = str(cursor.execute(f"EXPLAIN QUERY PLAN {queries[-1]['sql']}").fetchall())
         assert "card_by_time" not in plan, text
         assert "ORDER BY" not in plan, text
 

@@ -12,7 +12,7 @@ from memory.console.cards.markup import markdown
 from memory.console.cards.rows import row_of
 from memory.console.pages import ProjectPlace, project_page
 from memory.labels import ACTION_LABELS
-from memory.models import Card, State, Usage
+from memory.models import Card, Usage
 from memory.search.index import Filters
 from memory.search.service import find
 
@@ -25,7 +25,6 @@ def card(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     stored = queries.get_card(place.grant, key)
     data = stored.as_data(place.project)
     usage.save()
-    superseded = queries.cards_in(place.store).filter(state=State.SUPERSEDED)
     filters = Filters(kinds=["message"] if data.kind == "message" else ())
     alike = find({place.project: place.store}, data.text, filters, limit=NEIGHBOURS + 1)
     context = {
@@ -33,10 +32,7 @@ def card(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
         "card": data,
         "body": markdown(data.text),
         "usage": Usage.objects.filter(card=stored).first(),
-        "replaced": [
-            row_of(old.as_data(place.project))
-            for old in superseded.filter(current__superseded_by=key)
-        ],
+        "replaced": [row_of(old.as_data(place.project)) for old in queries.replaced_by(stored)],
         "in_time": [row_of(each.as_data(place.project)) for each in queries.timeline(stored, 2)],
         "in_meaning": [row_of(each.card) for each in alike.found if each.card.id != key][
             :NEIGHBOURS

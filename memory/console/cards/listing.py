@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.vary import vary_on_headers
@@ -35,15 +35,15 @@ def cards(request: Any, place: ProjectPlace) -> HttpResponse:
     kept = QueryDict(mutable=True)
     kept.update(filters | ({"q": query} if query else {}))
 
-    after = None if query else request.GET.get("after")
-    last = Card.objects.filter(store=place.store.pk, key=after).first() if after else None
-    matching = newest_cards(place.store, _as_list_filters(filters), last)
+    parameters = _as_list_filters(filters)
     context: dict[str, Any] = {"query": query, "filters": filters, "kept": kept}
     if query:
-        context["rows"] = _found(place, query, filters, matching)
+        context["rows"] = _found(place, query, filters, parameters)
         context["semantic"] = semantic.status()
     else:
-        page = list(matching[: PAGE_CARDS + 1])
+        after = request.GET.get("after")
+        last = Card.objects.filter(store=place.store.pk, key=after).first() if after else None
+        page = newest_cards(place.store, parameters, limit=PAGE_CARDS + 1, after=last)
         context["rows"] = [row_of(card.as_data(place.project)) for card in page[:PAGE_CARDS]]
         context["after"] = page[PAGE_CARDS - 1].key if len(page) > PAGE_CARDS else ""
 
@@ -68,7 +68,7 @@ def _as_list_filters(filters: dict[str, str]) -> QueryDict:
 
 
 def _found(
-    place: ProjectPlace, query: str, filters: dict[str, str], matching: QuerySet[Card]
+    place: ProjectPlace, query: str, filters: dict[str, str], parameters: QueryDict
 ) -> list[Row]:
     ranked = []
     if filters.get("state", "active") == "active":
@@ -82,7 +82,7 @@ def _found(
         return ranked
     # The index knows neither half-typed words, nor ids, nor cards that are out of recall.
     containing = Q(current__text__icontains=query) | Q(current__title__icontains=query)
-    newest = matching.filter(containing | Q(key=query))[:FOUND_CARDS]
+    newest = newest_cards(place.store, parameters, containing | Q(key=query), limit=FOUND_CARDS)
     literal = {card.key: row_of(card.as_data(place.project), query) for card in newest}
     return [*literal.values(), *(row for row in ranked if row.card.id not in literal)]
 
