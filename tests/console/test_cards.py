@@ -1,5 +1,6 @@
 import html
 import re
+from unittest import mock
 
 import pytest
 from django.db import connection
@@ -7,6 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from memory.console.cards.markup import difference, markdown
+from memory.search import service
 from tests.console.conftest import KILN
 
 HTMX = {"HX-Request": "true"}
@@ -208,6 +210,13 @@ def test_the_preview_is_the_agents_text_and_explains_each_miss(agent, owner):
     assert page.context["relevant"]["used"] == len(page.context["text"])
     reasons = [reason for _, reason in page.context["misses"]]
     assert reasons == ["Not among the best 2", "Below the threshold of 0.5"]
+
+
+def test_the_preview_searches_once(agent, owner):
+    agent.add("Invoices go out on the 3rd")
+    with mock.patch.object(service, "parse_query", wraps=service.parse_query) as parse_query:
+        page = owner.post(f"{KILN}preview/", {"prompt": "When do invoices go out?"})
+    assert (parse_query.call_count, len(page.context["relevant"]["lines"])) == (1, 1)
 
 
 def test_injections_are_counted_but_previews_are_not(agent, owner):

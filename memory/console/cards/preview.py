@@ -11,22 +11,42 @@ from msgspec import structs
 from memory import semantic
 from memory.console.cards.rows import row_of
 from memory.console.pages import ProjectPlace, project_page
-from memory.context import build_context
+from memory.context import _StoredCards
 from memory.forms import SettingsFields
 from memory.search.index import Filters
 from memory.search.service import Found, find, with_also
 from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core import block
+from memsea.core.cards import Card
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.errors import InvalidInput
-from memsea.core.injection import stamp
+from memsea.core.injection import choose, stamp
 from memsea.core.names import PERSONAL
 from memsea.core.redaction import redact
-from memsea.core.requests import ProjectSettings
+from memsea.core.requests import ProjectSettings, parse_context
 from memsea.core.terms import is_small_talk
 
 NEAR_MISSES = 6
+# No deeper than the ranker looks in any case, so that the scores are those of an agent's call.
+RANKED_CARDS = 40
+
+
+class _SearchedOnce(_StoredCards):
+    """One search serves both the block and its near misses."""
+
+    _found: list[Found] | None = None
+
+    def ranking(self, prompt: str, at_least: int = 0) -> list[Found]:
+        if self._found is None:
+            limit = max(at_least, RANKED_CARDS)
+            self._found = find(self.stores, prompt, Filters(), limit=limit).found if prompt else []
+        return self._found
+
+    def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
+        best = [each for each in self.ranking(prompt, limit)[:limit] if each.score >= min_score]
+        self.scores = {stamp(each.card): each.score for each in best}
+        return [each.card for each in best]
 
 
 @project_page
@@ -53,31 +73,29 @@ def preview(request: Any, place: ProjectPlace) -> HttpResponse:
 def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
     """As the hook asks for it, at the start of a session."""
     prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, place.store.settings
-    request = {"prompt": prompt, "also": [PERSONAL]}
-    chosen, scores, _cursors = build_context(place.grant, request, for_model=False)
+    request = parse_context({"prompt": prompt, "also": [PERSONAL]}, settings)
+    source = _SearchedOnce(with_also(place.grant, place.store, request.also))
+    chosen = choose(source, request, sent=None, project=place.project, zone=place.store.zone)
 
     def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
-        lines = [(entry, scores.get(stamp(entry.card))) for entry in entries]
+        lines = [(entry, source.scores.get(stamp(entry.card))) for entry in entries]
         used = budget - block.room_in(budget, heading) + block.size_of(entries) if entries else 0
         return {"lines": lines, "used": used, "budget": budget}
 
-    misses = []
-    if prompt:
-        stores, sent = with_also(place.grant, place.store, [PERSONAL]), chosen.stamps()
-        found = find(stores, prompt, Filters(), limit=len(sent) + NEAR_MISSES).found
-        standing = {stamp(entry.card) for entry in chosen.standing}
-        rivals = [each for each in found if not (each.card.pinned and stamp(each.card) in standing)]
-        misses = [
-            (row_of(each.card, prompt[:200], each.score), _why_not(each, rank, prompt, settings))
-            for rank, each in enumerate(rivals)
-            if stamp(each.card) not in sent
-        ]
+    sent = chosen.stamps()
+    pins = {stamp(entry.card) for entry in chosen.standing if entry.card.pinned}
+    rivals = [each for each in source.ranking(prompt) if stamp(each.card) not in pins]
+    missed = [(rank, each) for rank, each in enumerate(rivals) if stamp(each.card) not in sent]
+    misses = [
+        (row_of(each.card, prompt[:200], each.score), _why_not(each, rank, prompt, settings))
+        for rank, each in missed[:NEAR_MISSES]
+    ]
     return {
         "text": chosen.text,
         "standing": part(chosen.standing, block.STANDING_HEADING, settings.standing_chars),
         "relevant": part(chosen.relevant, block.RELEVANT_HEADING, settings.relevant_chars),
         "overflow": [row_of(card) for card in chosen.pinned_overflow[:20]],
-        "misses": misses[:NEAR_MISSES],
+        "misses": misses,
         "semantic": semantic.status(),
     }
 
