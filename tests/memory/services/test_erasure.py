@@ -73,6 +73,42 @@ def test_forgotten_words_leave_the_files_of_a_busy_database(agent):
 
 
 @on_sqlite
+def test_forgetting_moves_no_other_cards_words(agent):
+    """A row that changes size makes SQLite move its neighbours, and leave copies of them."""
+    chance = random.Random(1)
+    cards = [
+        {
+            "id": str(number),
+            # Up to three pages long, since a row that spills over can grow in place as it shrinks.
+            "text": f"<<{number}>>"
+            + "备份 and filler" * chance.choice([1, 3, 9, 30, 240, 270, 500]),
+            "tags": ["标签", "é"][: number % 3],
+        }
+        for number in range(150)
+    ]
+    agent.ok("POST", "bulk/", {"cards": cards})
+
+    def places():
+        erasure.empty_journal()
+        marks = re.finditer(rb"<<(\d+)>>", database_bytes())
+        return {mark.start(): int(mark[1]) for mark in marks}
+
+    def sizes():
+        lengths = ", ".join(f"length(CAST({field} AS BLOB))" for field in erasure.NO_WORDS)
+        with connection.cursor() as cursor:
+            query = f"SELECT {lengths} FROM memory_revision WHERE version = 1 ORDER BY id"
+            return cursor.execute(query).fetchall()
+
+    first_places, first_sizes, kept = places(), sizes(), set(range(150))
+    for _ in range(2):
+        for number in chance.sample(sorted(kept), 60):
+            agent.forget({"id": number, "version": 1})
+            kept.remove(number)
+        assert places() == {at: number for at, number in first_places.items() if number in kept}
+    assert sizes() == first_sizes
+
+
+@on_sqlite
 def test_a_long_reader_only_delays_the_erasure(agent, monkeypatch):
     monkeypatch.setattr(erasure, "CHECKPOINT_WAIT_SECONDS", 0)
     card = agent.add("zq-words")
