@@ -69,6 +69,7 @@ def authenticate(secret: str, *, via: str = "") -> Actor:
             token.access == Token.Access.READ_WRITE
             and token.agent__member__role != Member.Role.VIEWER
         ),
+        is_owner=token.agent__member__role == Member.Role.OWNER,
         projects=None if token.projects is None else tuple(token.projects),
         via=via,
     )

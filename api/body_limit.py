@@ -1,6 +1,7 @@
 """Reads each request's body, up to a limit, before a thread is spent on it."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -10,6 +11,7 @@ import msgspec
 from api.errors import Error
 from memsea.core.cards import MAX_BODY_BYTES
 from memsea.core.errors import TooLarge
+from memsea.core.records import MAX_IMPORT_BYTES
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -17,6 +19,8 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Message, Receive, Send], Awaitable[None]]
 
 DRAIN_SECONDS = 2
+# These read a large body bit by bit, once they know the caller. It must state its length.
+STREAMED_ROUTES = {r"/api/v1/projects/[^/]+/import/": MAX_IMPORT_BYTES}
 
 
 class BodyLimit:
@@ -28,8 +32,12 @@ class BodyLimit:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.application(scope, receive, send)
-        if int(dict(scope["headers"]).get(b"content-length", 0)) > MAX_BODY_BYTES:
-            return await _refuse(receive, send, more=True)
+        length = int(dict(scope["headers"]).get(b"content-length", 0))
+        if length > MAX_BODY_BYTES:
+            limit = _limit_of(scope["path"])
+            if length > limit:
+                return await _refuse(receive, send, limit, more=True)
+            return await self.application(scope, receive, send)
 
         body, more = bytearray(), True
         while more:
@@ -39,7 +47,7 @@ class BodyLimit:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > MAX_BODY_BYTES:
-                return await _refuse(receive, send, more=more)
+                return await _refuse(receive, send, MAX_BODY_BYTES, more=more)
 
         unread = [{"type": "http.request", "body": bytes(body)}]
 
@@ -51,10 +59,14 @@ class BodyLimit:
         return await self.application(scope | {"headers": headers}, replay, send)
 
 
-async def _refuse(receive: Receive, send: Send, *, more: bool) -> None:
+def _limit_of(path: str) -> int:
+    limits = (limit for route, limit in STREAMED_ROUTES.items() if re.fullmatch(route, path))
+    return next(limits, MAX_BODY_BYTES)
+
+
+async def _refuse(receive: Receive, send: Send, limit: int, *, more: bool) -> None:
     error = TooLarge(
-        f"body: is over the limit of {MAX_BODY_BYTES // 2**20} MB",
-        details={"field": "body", "limit": MAX_BODY_BYTES},
+        f"body: is over the limit of {limit // 2**20} MB", details={"field": "body", "limit": limit}
     )
     body = msgspec.json.encode(Error.of(error))
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]

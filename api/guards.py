@@ -9,9 +9,9 @@ from rest_framework.throttling import BaseThrottle
 
 from accounts import rate_limit, tokens
 from accounts.access import Actor
-from memsea.core.errors import InvalidInput, Unauthorized
+from memsea.core.cards import refuse_secret
+from memsea.core.errors import Unauthorized
 from memsea.core.names import check_name
-from memsea.core.redaction import redact
 
 VIA_HEADER = "Memsea-Via"
 
@@ -22,8 +22,8 @@ class BearerAuthentication(BaseAuthentication):
         if scheme.lower() != "bearer" or not secret.strip():
             raise Unauthorized("Send a token as `Authorization: Bearer TOKEN`.")
         via = request.META.get("HTTP_MEMSEA_VIA", "")
-        if via and redact(check_name(via, VIA_HEADER)).kinds:
-            raise InvalidInput.of_field(VIA_HEADER, "looks like a secret", code="secret_refused")
+        if via:
+            refuse_secret(check_name(via, VIA_HEADER), VIA_HEADER)
         return None, tokens.authenticate(secret.strip(), via=via)
 
 

@@ -1,7 +1,7 @@
 """Describes routes to drf-spectacular from the same types that check their input."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from django_filters import FilterSet
@@ -10,6 +10,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from api.errors import Error
 from api.guards import VIA_HEADER, BearerAuthentication
+from memsea.core.records import JSON_LINES
 
 REFERENCE = "#/components/schemas/{name}"
 IDEMPOTENCY_HEADER = "Idempotency-Key"
@@ -33,6 +34,7 @@ def documented(
     query: type | None = None,
     filters: type[FilterSet] | None = None,
     writes: bool = False,
+    lines: Literal["in", "out", None] = None,
 ) -> Callable:
     by_status = replies if isinstance(replies, dict) else {200: replies}
     parameters = _query_parameters(query) if query else []
@@ -43,14 +45,17 @@ def documented(
             OpenApiParameter(header, str, OpenApiParameter.HEADER)
             for header in (IDEMPOTENCY_HEADER, VIA_HEADER)
         ]
+    request = {"application/json": _reference(body)} if body else None
+    responses: dict[Any, Any] = {
+        str(status): _reference(reply)
+        for status, reply in [*by_status.items(), ("4XX", Error), ("5XX", Error)]
+    }
+    if lines == "in":
+        request = {JSON_LINES: {"type": "string"}}
+    elif lines == "out":
+        responses["200", JSON_LINES] = {"type": "string"}
     return extend_schema(
-        operation_id=name,
-        request={"application/json": _reference(body)} if body else None,
-        parameters=parameters,
-        responses={
-            str(status): _reference(reply)
-            for status, reply in [*by_status.items(), ("4XX", Error), ("5XX", Error)]
-        },
+        operation_id=name, request=request, parameters=parameters, responses=responses
     )
 
 

@@ -67,6 +67,19 @@ class ChangesQuery(Request):
     limit: Annotated[int, Meta(ge=1, le=1000)] = 200
 
 
+class RecordsQuery(Request):
+    after: Annotated[int, Meta(ge=0, le=2**63 - 1, description="Set by `next`.")] = 0
+
+
+class ImportQuery(Request):
+    dry_run: bool = False
+
+
+class RecordPage(Struct):
+    results: Annotated[list[dict[str, Any]], Meta(description="Lines of the export.")]
+    next: str | None
+
+
 class Health(Struct):
     status: Literal["ok"]
     version: str
@@ -99,7 +112,7 @@ class SavedCard(Card, kw_only=True):
 
 
 class BulkSaved(Struct):
-    outcome: Annotated[str, Meta(description="`created` or `duplicate`.")]
+    outcome: Annotated[str, Meta(description="`created`, `duplicate` or `unchanged`.")]
     id: str
     version: int
     redactions: list[Redaction]

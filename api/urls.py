@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from api.mcp.view import McpView
-from api.views import cards, projects, recall, server
+from api.views import cards, projects, recall, server, transfer
 
 project_routes = [
     path("cards/", cards.CardsView.as_view()),
@@ -14,6 +14,9 @@ project_routes = [
     path("cards/<str:id>/archive/", cards.ArchiveView.as_view()),
     path("cards/<str:id>/restore/", cards.RestoreView.as_view()),
     path("changes/", projects.ChangesView.as_view()),
+    path("export/", transfer.ExportView.as_view()),
+    path("records/", transfer.RecordsView.as_view()),
+    path("import/", transfer.ImportView.as_view()),
     path("stats/", projects.StatsView.as_view()),
     path("settings/", projects.SettingsView.as_view()),
 ]

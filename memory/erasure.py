@@ -10,7 +10,6 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from typing import Any
 
 from django.db import OperationalError, connection
 
@@ -19,8 +18,6 @@ from memory.models import Card
 from memsea.core.cards import TEXT_LIMITS
 
 logger = logging.getLogger(__name__)
-
-NO_WORDS: dict[str, Any] = {"text": "", "title": "", "thread": "", "tags": [], "sources": []}
 
 CHECKPOINT_WAIT_SECONDS = 3
 

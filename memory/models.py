@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -175,6 +176,9 @@ class Revision(CardFacts):
 
     def __str__(self) -> str:
         return f"Version {self.version}"
+
+    def content(self) -> dict[str, Any]:
+        return {field: getattr(self, field) for field in self.CONTENT_FIELDS}
 
 
 class Facet(models.Model):

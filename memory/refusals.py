@@ -1,6 +1,7 @@
 """Refusals that reads and writes share."""
 
 from memory.models import Card
+from memsea.core.cards import gone
 from memsea.core.errors import Forgotten, NotFound
 
 
@@ -10,5 +11,4 @@ def not_found(key: str, project: str) -> NotFound:
 
 def forgotten(card: Card, project: str) -> Forgotten:
     tombstone = card.as_tombstone(project)
-    fate = "moved to another project" if tombstone.moved else "forgotten"
-    return Forgotten(f"The card '{card.key}' was {fate}.", details={"card": tombstone})
+    return gone(card.key, moved=tombstone.moved, card=tombstone)

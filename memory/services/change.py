@@ -10,7 +10,7 @@ from memory import erasure
 from memory.models import Card, Receipt, State
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
-from memsea.core.cards import CardEdit, Redaction, mask_secrets, parse_card
+from memsea.core.cards import NO_WORDS, CardEdit, Redaction, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
 
 
@@ -88,7 +88,7 @@ def forget_card(
 def erase(write: Write, card: Card, action: str) -> None:
     erasure.overwrite_revisions(card)
     Receipt.objects.filter(card=card).update(fingerprint="")
-    write.revise(card, action, state=State.FORGOTTEN.value, pinned=False, **erasure.NO_WORDS)
+    write.revise(card, action, state=State.FORGOTTEN.value, pinned=False, **NO_WORDS)
     transaction.on_commit(erasure.empty_journal)
 
 

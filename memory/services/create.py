@@ -3,19 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from accounts.access import Grant
 from memory.digests import content_digest
 from memory.models import Card, State
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
-from memsea.core.cards import (
-    MAX_SOURCES,
-    MAX_TAGS,
-    NewCard,
-    Redaction,
-    mask_secrets,
-    parse_card,
-)
+from memsea.core.cards import NewCard, Redaction, mask_secrets, parse_card, united
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.core.names import new_card_id
 from memsea.core.parsing import as_object
@@ -92,10 +87,15 @@ class _Creation:
         """Every refusal comes before the first change, so a refused card leaves nothing behind."""
         if replayed := self.receipts.replay(draft.claim, draft.redactions):
             return replayed
+        if draft.card.if_absent and draft.card.id in self.write.cards:
+            return self.receipts.record(
+                draft.claim, self.write.expect(draft.card.id, None), "unchanged", []
+            )
         self.write.enforce_secret_policy(draft.card.masked)
         equals = self.by_content.get(self._duplicate_digest(draft), [])
         if original := next((card for card in equals if card.in_recall(self.write.now)), None):
-            self._enrich(original, draft.card)
+            enriched = united(original.current.content(), structs.asdict(draft.card))
+            self.write.revise(original, "duplicate", **enriched)
             return self.receipts.record(draft.claim, original, "duplicate", draft.redactions)
         card = self._insert(draft.card)
         self.by_content.setdefault(card.content_digest, []).append(card)
@@ -106,15 +106,6 @@ class _Creation:
         if (new.id and not draft.id_if_new) or new.thread or new.supersedes:
             return ""
         return content_digest(new.text, new.title, new.kind, self.write.in_utc(new.expires_at))
-
-    def _enrich(self, card: Card, new: NewCard) -> None:
-        united = {}
-        for field, limit in ("tags", MAX_TAGS), ("sources", MAX_SOURCES):
-            united[field] = list(dict.fromkeys(getattr(card.current, field) + getattr(new, field)))
-            if len(united[field]) > limit:
-                cause = f"the card '{card.key}' has this text already, and would get over {limit}"
-                raise InvalidInput.of_field(field, cause)
-        self.write.revise(card, "duplicate", pinned=card.pinned or new.pinned, **united)
 
     def _insert(self, new: NewCard) -> Card:
         write = self.write

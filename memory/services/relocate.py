@@ -27,7 +27,8 @@ def move_card(grant: Grant, key: str, *, target: Grant, expected_version: int) -
         source.load("key", [key])
         card = source.expect(key, expected_version)
         new_key = new_card_id() if destination.load("key", [key]) else key
-        destination.adopt(new_key, list(card.revisions.order_by("version")), card.created_at)
+        history = list(card.revisions.order_by("version"))
+        destination.record(destination.adopt(new_key, history, card.created_at), "move")
         erase(source, card, "move")
     return new_key
 

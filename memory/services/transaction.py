@@ -107,18 +107,22 @@ class Write:
         self.revise(card, "create", **content)
         return card
 
-    def adopt(self, key: str, history: Sequence[Revision], created_at: datetime) -> None:
-        """Create a card from another project's, with copies of its revisions."""
+    def adopt(self, key: str, history: Sequence[Revision], created_at: datetime) -> Card:
+        """Create a card that has a past, oldest version first."""
         card = self.cards[key] = Card(store=self.store, key=key, created_at=created_at)
         for revision in history:
             revision.pk, revision.card = None, card
-            self._revisions.append(revision)
-        card.current = history[-1]
-        self._append(card, "move", {}, _content_of(card))
+        self._revisions += history[:-1]
+        self._make_current(card, history[-1], before={})
+        return card
+
+    def record(self, card: Card, action: str) -> None:
+        """Give the card a version that says only what happened to it."""
+        self._append(card, action, card.current.content(), {})
 
     def revise(self, card: Card, action: str, **changes: Any) -> bool:
         """Give the card a new version, unless nothing would change."""
-        before = _content_of(card) if card.version else {}
+        before = card.current.content() if card.version else {}
         if before | changes == before:
             return False
         self._append(card, action, before, changes)
@@ -136,6 +140,9 @@ class Write:
             updated_at=max(self.now, card.updated_at or self.now),  # hosts' clocks differ
             **before | changes,
         )
+        self._make_current(card, revision, before)
+
+    def _make_current(self, card: Card, revision: Revision, before: dict[str, Any]) -> None:
         card.current = revision
         for field in _REPEATED_ON_CARD:
             setattr(card, field, getattr(revision, field))
@@ -178,7 +185,3 @@ class Write:
             stored = Card.objects.filter(store=self.store, key__in=list(new))
             for key, pk in stored.values_list("key", "pk"):
                 new[key].pk = pk
-
-
-def _content_of(card: Card) -> dict[str, Any]:
-    return {field: getattr(card.current, field) for field in Revision.CONTENT_FIELDS}

@@ -27,6 +27,8 @@ COMMANDS = {
     "forget": ("cards", "Erase a card for good"),
     "context": ("cards", "Print the block that an agent would get with a prompt"),
     "stats": ("cards", "Count a project's cards"),
+    "export": ("export", "Write a project to JSON Lines, or to Markdown files"),
+    "capture": ("capture", "Archive the chat in Claude Code's and Codex's transcripts"),
     "login": ("login", "Save a server's address and token"),
     "connect": ("connect", "Set up an agent client"),
     "disconnect": ("connect", "Undo connect"),

@@ -9,7 +9,8 @@ from memsea.client.http import Json, project_path
 from memsea.client.outbox import Touch
 from memsea.client.projection import content_of, is_tombstone
 from memsea.client.replica import Replica
-from memsea.core.errors import Conflict, Forgotten
+from memsea.core.cards import gone
+from memsea.core.errors import Conflict
 
 PAGE_CARDS = 500
 
@@ -87,8 +88,7 @@ def _take_page(replica: Replica, project: str, page: Json, *, moved: bool) -> No
 
 def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
     project, card_id = tombstone["project"], tombstone["id"]
-    fate = "moved to another project" if tombstone["moved"] else "forgotten"
-    error = Forgotten(f"The card '{card_id}' was {fate}.").as_dict()
+    error = gone(card_id, moved=tombstone["moved"]).as_dict()
     affected = [card_id]
     for operation, touch in replica.outbox.touching(project, card_id):
         had_words = True
@@ -99,7 +99,7 @@ def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
                 if operation.error and operation.error["code"] == error["code"]:
                     replica.outbox.update(operation, status="pending", error=None, next_try=0)
                     affected.append(operation.card_id)
-        elif operation.kind == "forget":
+        elif operation.kind == "forget" or operation.is_optional:
             replica.outbox.delete(operation)
         else:
             kept = operation.fields if tombstone["moved"] else {}

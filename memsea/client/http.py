@@ -48,7 +48,7 @@ class Server:
         request = (
             method,
             self._address.path + path + (parameters and f"?{parameters}"),
-            b"" if body is None else json.dumps(body).encode(),
+            _encoded(body),
             {
                 "Authorization": f"Bearer {self.connection.token}",
                 "Content-Type": "application/json",
@@ -106,6 +106,12 @@ class Server:
             message = f"{self.connection.url} answered {status}, but not as Memsea does."
             refusal = stranger(message, code=INTERCEPTED if status in (400, 403, 406, 413) else "")
         raise refusal
+
+
+def _encoded(body: Any) -> bytes:
+    if isinstance(body, bytes):
+        return body
+    return b"" if body is None else json.dumps(body).encode()
 
 
 def refusal_from(status: int, problem: Json) -> MemseaError:

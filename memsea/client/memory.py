@@ -6,7 +6,7 @@ because a hook starts a new process for every prompt.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
@@ -18,6 +18,7 @@ from memsea.client.reads import Reader
 from memsea.core.errors import Forbidden, MemseaError, Unavailable
 
 if TYPE_CHECKING:
+    from memsea.client.bulk import Queued
     from memsea.client.writes import Writer
 
 READ_SECONDS = 4
@@ -76,6 +77,14 @@ class Memory:
 
     def add(self, project: str, fields: Json) -> Json:
         return self._write(project, lambda writer: writer.add(fields))
+
+    def queue_new(
+        self, project: str, cards: Iterable[Json], *, dry_run: bool = False
+    ) -> list["Queued | MemseaError"]:
+        """Commit cards with derived ids to the outbox, for `sync` to send."""
+        from memsea.client.bulk import queue_new
+
+        return queue_new(self.account, project, cards, self.via, dry_run=dry_run)
 
     def edit(self, project: str, card_id: str, fields: Json) -> Json:
         return self._write(project, lambda writer: writer.edit(card_id, fields))

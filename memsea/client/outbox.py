@@ -45,6 +45,11 @@ class Operation(NamedTuple):
     blocked_token: str | None
     preview: Json | None
 
+    @property
+    def is_optional(self) -> bool:
+        """Whether it is a create that yields to any card or tombstone of its id."""
+        return self.fields.get("if_absent", False)
+
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "Operation":
         columns = {name: row[name] for name in cls._fields}

@@ -59,8 +59,8 @@ def apply(operation: Operation, touch: Touch, card: Json | None, author: str) ->
     when = iso_time(operation.queued_at)
     names = {"id": touch.card_id, "project": operation.project, "version": touch.shown}
     stamp = {"author": author, "updated_at": when}
-    if is_tombstone(card):
-        return card or {}
+    if card and (is_tombstone(card) or operation.is_optional):
+        return card
     if operation.kind == "forget":
         return names | stamp | {"state": "forgotten"}
     before = card or BLANK_CARD | {

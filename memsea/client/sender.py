@@ -200,9 +200,10 @@ def _acknowledge(replica: Replica, operation: Operation, card: Json) -> None:
             feed.receive(replica, card)
         return  # another process has filed this answer, or the operation was discarded
     own, *replaced = outbox.touches_of(operation)
-    # What follows a card that turned out to be a duplicate has not seen the original's edits.
+    # What follows a card that the server turned out to have has not seen the original's edits.
     is_duplicate = card["id"] != operation.card_id
-    outbox.acknowledge(operation, own, own.shown if is_duplicate else card["version"])
+    was_there = is_duplicate or (operation.is_optional and card["outcome"] == "unchanged")
+    outbox.acknowledge(operation, own, own.shown if was_there else card["version"])
     outbox.keep_receipt(operation, card)
     for touch in replaced:
         # The server took this version and superseded it, which always adds exactly one.

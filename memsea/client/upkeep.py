@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import TypeVar
 
 from memsea.client import feed
 from memsea.client.account import Account
@@ -17,26 +18,33 @@ MAX_RATE_LIMIT_WAITS = 10
 # `pulled_at` is renewed no more often than this while nothing changes.
 FRESH_SECONDS = 20
 
+T = TypeVar("T")
+
 
 def sync(account: Account, projects: Iterable[str], *, retry_failed: bool = False) -> None:
     """Send everything and pull everything. Raises the outage or refusal that stops it."""
-    replica, waited = account.replica, 0
+    replica = account.replica
     if retry_failed:
         failed = (each for each in replica.outbox.all() if each.status in ("blocked", "rejected"))
         retried = [each for each in failed if each.error and each.error["code"] != "forgotten"]
         set_status(replica, retried, "pending")
     try:
-        while True:
-            try:
-                return _round(account, [*projects, *replica.project_names()], ignore_backoff=True)
-            except RateLimited as refusal:
-                if (
-                    waited := waited + 1
-                ) > MAX_RATE_LIMIT_WAITS or "retry_after" not in refusal.details:
-                    raise
-                time.sleep(min(refusal.details["retry_after"], 60))
+        names = [*projects, *replica.project_names()]
+        patiently(lambda: _round(account, names, ignore_backoff=True))
     finally:
         account.replica.database.scrub_if_planned()
+
+
+def patiently(work: Callable[[], T]) -> T:
+    """Waits out the rate limit, which a large job may well reach."""
+    for _ in range(MAX_RATE_LIMIT_WAITS):
+        try:
+            return work()
+        except RateLimited as refusal:
+            if "retry_after" not in refusal.details:
+                raise
+            time.sleep(min(refusal.details["retry_after"], 60))
+    return work()
 
 
 def catch_up(account: Account, cursors: dict[str, str | None], seconds: float) -> None:

@@ -12,8 +12,8 @@ from memsea.client.outbox import Operation, Touch
 from memsea.client.projection import is_tombstone
 from memsea.client.replica import Replica
 from memsea.client.sender import Sender
-from memsea.core.cards import CardEdit, CardVersion, NewCard, mask_secrets, parse_card
-from memsea.core.errors import Conflict, Forgotten, MemseaError, NotFound, Unavailable
+from memsea.core.cards import CardEdit, CardVersion, NewCard, gone, mask_secrets, parse_card, united
+from memsea.core.errors import Conflict, MemseaError, NotFound, Unavailable
 from memsea.core.names import check_name, new_card_id
 from memsea.core.parsing import parse
 
@@ -75,11 +75,7 @@ class Writer:
             if not is_outage(error):
                 return None
         card = self.replica.card(self.project, original) or {}
-        united = {
-            name: list(dict.fromkeys(card[name] + fields.get(name, [])))
-            for name in ("tags", "sources")
-        }
-        enriched = united | {"pinned": card["pinned"] or fields.get("pinned", False)}
+        enriched = united(card, fields)
         if card | enriched != card:
             masked = {"masked": fields.get("masked", [])}
             reply = self.edit(original, enriched | masked | {"expected_version": card["version"]})
@@ -181,8 +177,8 @@ class Writer:
 
     def _refuse_taken_id(self, card_id: str) -> None:
         card = self.replica.card(self.project, card_id)
-        if is_tombstone(card):
-            raise Forgotten(f"The card '{card_id}' was forgotten.")
+        if card and is_tombstone(card):
+            raise gone(card_id, moved=card.get("moved", False))
         if card and self.account.connection is None:
             raise Conflict(f"The card '{card_id}' exists already.", code="id_taken")
 
@@ -201,6 +197,9 @@ class Writer:
         is_unborn = is_unborn and (line[0][0].kind, line[0][0].card_id) == ("create", card_id)
         operation = self._queue("forget", {}, [touch])
         unsent = [earlier for earlier, _ in line if not earlier.unanswered]
+        if is_unborn and line[0][0].is_optional and line[0][0] in unsent:
+            # Its id can be derived again, so the server needs a tombstone. It goes without words.
+            outbox.update(unsent.pop(0), fields={"id": card_id, "text": "-", "if_absent": True})
         withdraw(self.replica, self.project, card_id, unsent)
         if is_unborn and len(unsent) == len(line):
             withdraw(self.replica, self.project, card_id, [operation])

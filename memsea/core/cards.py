@@ -1,11 +1,12 @@
 """What a card is, and the rules that every write of one obeys."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
-from memsea.core.errors import InvalidInput
+from memsea.core.errors import Forgotten, InvalidInput
 from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
 from memsea.core.parsing import Request, as_object, parse, spelt
 from memsea.core.redaction import redact
@@ -22,6 +23,7 @@ MAX_BULK_CARDS = 1000
 MAX_BODY_BYTES = 8 * 1024 * 1024
 # Every field that holds a user's own words, with the most characters of one value.
 TEXT_LIMITS = {"text": 32_000, "title": 240, "tags": 200, "sources": 1000, "thread": 1000}
+NO_WORDS: dict[str, Any] = {"text": "", "title": "", "thread": "", "tags": [], "sources": []}
 
 Name = Annotated[str, spelt(NAME_PATTERN)]
 CardId = Annotated[str, spelt(CARD_ID_PATTERN)]
@@ -89,9 +91,8 @@ class CardVersion(Request):
     version: Version
 
 
-class NewCard(Request, kw_only=True):
+class Content(Request, kw_only=True):
     text: Text
-    id: CardId | None = None
     title: Title = ""
     kind: Kind = "fact"
     tags: Tags = []
@@ -100,8 +101,13 @@ class NewCard(Request, kw_only=True):
     thread: Thread = ""
     occurred_at: datetime | None = None
     expires_at: datetime | None = None
-    supersedes: Annotated[list[CardVersion], Meta(max_length=100)] = []
     masked: Masked = []
+
+
+class NewCard(Content, kw_only=True):
+    id: CardId | None = None
+    supersedes: Annotated[list[CardVersion], Meta(max_length=100)] = []
+    if_absent: Annotated[bool, Meta(description="If `id` is taken, leave that card alone.")] = False
 
 
 class CardEdit(Request, kw_only=True):
@@ -125,7 +131,7 @@ class CardEdit(Request, kw_only=True):
         return {name: value for name, value in given.items() if value is not UNSET}
 
 
-WriteT = TypeVar("WriteT", NewCard, CardEdit)
+WriteT = TypeVar("WriteT", bound=Content | CardEdit)
 
 _REPLY_FIELDS = {*Card.__struct_fields__, "outcome", "redactions", "score"}
 
@@ -166,7 +172,27 @@ def mask_secrets(write: WriteT) -> tuple[WriteT, list[Redaction]]:
             fields[field] = list(dict.fromkeys(mask(item, field) for item in value))
         elif value:
             fields[field] = mask(value, field)
-    if isinstance(write, NewCard) and write.id and redact(write.id).kinds:
-        raise InvalidInput.of_field("id", "looks like a secret", code="secret_refused")
+    refuse_secret(getattr(write, "id", None), "id")
     fields["masked"] = sorted({*write.masked, *(each.field for each in redactions)})
     return structs.replace(write, **fields), redactions
+
+
+def refuse_secret(name: str | None, field: str) -> None:
+    """For a value that would stop being a valid name if it were masked."""
+    if name and redact(name).kinds:
+        raise InvalidInput.of_field(field, "looks like a secret", code="secret_refused")
+
+
+def united(kept: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    """The tags, sources and pin of a card that takes in its duplicate."""
+    lists = {}
+    for field, limit in ("tags", MAX_TAGS), ("sources", MAX_SOURCES):
+        lists[field] = list(dict.fromkeys([*kept[field], *other.get(field, ())]))
+        if len(lists[field]) > limit:
+            raise InvalidInput.of_field(field, f"the card with this text would get over {limit}")
+    return lists | {"pinned": kept["pinned"] or other.get("pinned", False)}
+
+
+def gone(card_id: str, *, moved: bool, **details: Any) -> Forgotten:
+    fate = "moved to another project" if moved else "forgotten"
+    return Forgotten(f"The card '{card_id}' was {fate}.", details=details)

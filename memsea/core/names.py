@@ -24,7 +24,19 @@ def check_name(name: str, field: str) -> str:
 
 
 def new_card_id() -> str:
-    return "".join(_ID_ALPHABET[byte % 32] for byte in os.urandom(12))
+    return _spell(os.urandom(12))
+
+
+def derived_id(*parts: str) -> str:
+    """The same for the same input, so that importing again revives nothing. Never change it."""
+    import hashlib  # slow to import, and the hook does without it
+
+    spelt = "".join(f"{len(part)}:{part}" for part in parts)
+    return _spell(hashlib.sha256(spelt.encode("utf-8", "surrogatepass")).digest()[:16])
+
+
+def _spell(entropy: bytes) -> str:
+    return "".join(_ID_ALPHABET[byte % 32] for byte in entropy)
 
 
 def version_stamp(project: str, card_id: str, version: int) -> str:

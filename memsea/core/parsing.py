@@ -18,7 +18,7 @@ class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_def
 
 RequestT = TypeVar("RequestT", bound=Request)
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NAMED_FIELD = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 # A private block stays in one piece, or the redactor would see only its start.
 _TAG = re.compile(r"(?:<private\b(?:.*</private>|.*)|[^,，])+", re.IGNORECASE | re.DOTALL)
@@ -59,7 +59,7 @@ def as_object(data: Any) -> dict[str, Any]:
 def check_storable(value: Any, field: str) -> None:
     """Refuse characters that the databases, UTF-8 files and terminals cannot all carry."""
     for text in value if isinstance(value, list) else [value]:
-        if isinstance(text, str) and (found := _UNSTORABLE.search(text)):
+        if isinstance(text, str) and (found := UNSTORABLE.search(text)):
             what = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
             raise InvalidInput.of_field(field, f"has {what} at position {found.start()}")
 
@@ -108,7 +108,8 @@ _LOOSE_FORMS: dict[str, Callable[[Any, str], Any]] = {
     "tags": split_tags,
     **dict.fromkeys(["sources", "also"], _one_or_many),
     **dict.fromkeys(["title", "thread"], _null_as_empty),
-    **dict.fromkeys(["occurred_at", "expires_at", "since", "until"], parse_moment),
+    **dict.fromkeys(["occurred_at", "expires_at", "created_at", "updated_at"], parse_moment),
+    **dict.fromkeys(["since", "until"], parse_moment),
 }
 
 

@@ -11,7 +11,7 @@ from accounts.models import Member, Token
 from tests.agents import Agent
 
 READS = [
-    *(("GET", route) for route in ("cards/", "changes/", "stats/", "settings/")),
+    *(("GET", route) for route in ("cards/", "changes/", "stats/", "settings/", "records/")),
     *(("GET", f"cards/c/{route}") for route in ("", "revisions/", "timeline/")),
     ("POST", "search/", {"query": "vault"}),
     ("POST", "context/", {"prompt": "where is the vault"}),
@@ -23,6 +23,7 @@ WRITES = [
     ("DELETE", "cards/c/?expected_version=1"),
     ("POST", "cards/c/archive/"),
     ("POST", "cards/c/restore/"),
+    ("POST", "import/", {"id": "x", "text": "x"}),
     ("PATCH", "settings/", {"min_score": 1}),
 ]
 OPEN_PATHS = {"/healthz", "/sign-in/", "/sign-out/", "/language/"}

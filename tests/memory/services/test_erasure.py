@@ -94,7 +94,7 @@ def test_forgetting_moves_no_other_cards_words(agent):
         return {mark.start(): int(mark[1]) for mark in marks}
 
     def sizes():
-        lengths = ", ".join(f"length(CAST({field} AS BLOB))" for field in erasure.NO_WORDS)
+        lengths = ", ".join(f"length(CAST({field} AS BLOB))" for field in NO_WORDS)
         with connection.cursor() as cursor:
             query = f"SELECT {lengths} FROM memory_revision WHERE version = 1 ORDER BY id"
             return cursor.execute(query).fetchall()

@@ -1,0 +1,44 @@
+from django.http import HttpResponseBase, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import shapes
+from api.schema import documented
+from api.views.base import ProjectView
+from memory.export import export_lines, export_page
+from memory.services.importing import import_entries
+from memory.stores import read_store
+from memsea.core.records import JSON_LINES
+from memsea.sync.entries import Summary, json_lines
+
+
+class ExportView(ProjectView):
+    @documented("export_project", {}, lines="out")
+    def get(self, request: Request, project: str) -> HttpResponseBase:
+        """Every card with its history, every tombstone, and the settings, as JSON Lines."""
+        attachment = content_disposition_header(True, f"{project}.jsonl")
+        return StreamingHttpResponse(
+            export_lines(self.grant),
+            content_type=JSON_LINES,
+            headers={"Content-Disposition": attachment},
+        )
+
+
+class RecordsView(ProjectView):
+    @documented("list_records", shapes.RecordPage, query=shapes.RecordsQuery)
+    def get(self, request: Request, project: str) -> Response:
+        """The export, a page at a time."""
+        lines, after = export_page(read_store(self.grant), self.query(shapes.RecordsQuery).after)
+        return Response(
+            shapes.RecordPage(lines, f"{request.path}?after={after}" if after else None)
+        )
+
+
+class ImportView(ProjectView):
+    @documented("import_project", Summary, query=shapes.ImportQuery, lines="in")
+    def post(self, request: Request, project: str) -> Response:
+        """Add the lines of an export. No card or tombstone is replaced."""
+        dry_run = self.query(shapes.ImportQuery).dry_run
+        entries = json_lines(request.stream or (), "body")
+        return Response(import_entries(self.grant, entries, dry_run=dry_run))

@@ -1,0 +1,127 @@
+"""Adds cards that come from a file or another server. Nothing that is there is replaced."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import msgspec
+
+from accounts.access import Grant
+from memory.models import Card, Revision, State
+from memory.refusals import forgotten
+from memory.services.projects import change_settings, parse_settings
+from memory.services.transaction import Write, writing
+from memory.stores import read_store
+from memsea.core.errors import MemseaError
+from memsea.core.records import PastVersion, Record
+from memsea.sync.batches import Checked, batches
+from memsea.sync.entries import Entry, Summary
+
+_LAST_ACTIONS = {"archived": "archive", "superseded": "supersede", "forgotten": "forget"}
+
+
+def import_entries(grant: Grant, entries: Iterable[Entry], *, dry_run: bool = False) -> Summary:
+    """One short transaction for each batch, so that other writers are never held up for long."""
+    grant.require_write()
+    summary = Summary()
+    for batch in batches(entries, summary):
+        for origin, record, _ in batch:
+            if not isinstance(record, Record):
+                _take_settings(grant, origin, record.settings, summary, dry_run)
+        _take_cards(grant, batch, summary, dry_run)
+    return summary
+
+
+def _take_settings(
+    grant: Grant, origin: str, given: dict[str, Any], summary: Summary, dry_run: bool
+) -> None:
+    try:
+        settings = msgspec.to_builtins(parse_settings(given))
+    except MemseaError as error:
+        summary.skip(origin, error.message)
+        return
+    present = read_store(grant).overrides
+    if present and present != settings:
+        summary.note(origin, "the project keeps the settings that it has")
+    elif not (present or dry_run):
+        change_settings(grant, settings)
+
+
+def _take_cards(grant: Grant, batch: list[Checked], summary: Summary, dry_run: bool) -> None:
+    records = [(origin, record) for origin, record, _ in batch if isinstance(record, Record)]
+    if not records:
+        return
+    with _open(grant, dry_run) as write:
+        write.load("key", (record.id for _, record in records))
+        for origin, record in records:
+            try:
+                if card := write.cards.get(record.id):
+                    _compare(write, card, record)
+                    summary.unchanged += 1
+                    continue
+                write.enforce_secret_policy(record.masked)
+            except MemseaError as error:
+                summary.skip(origin, error.message)
+                continue
+            if not grant.actor.is_owner:
+                record = _as_new(record, summary)
+            history = [_revision(write, each, record) for each in [*record.revisions, record]]
+            write.adopt(record.id, history, write.in_utc(record.created_at) or write.now)
+            summary.count_created(redacted=bool(record.masked))
+
+
+def _open(grant: Grant, dry_run: bool) -> AbstractContextManager[Write]:
+    if dry_run:  # nothing is stored until a write is flushed
+        return nullcontext(Write(grant, read_store(grant)))
+    return writing(grant, may_create_project=True)
+
+
+def _compare(write: Write, card: Card, record: Record) -> None:
+    if card.state == State.FORGOTTEN:
+        if record.state != "forgotten":
+            raise forgotten(card, write.grant.project)
+        return
+    given = _revision(write, record, record).content()
+    if record.occurred_at is None:
+        given["occurred_at"] = card.occurred_at
+    if given != card.current.content():
+        message = f"The project has another version of the card '{card.key}', and keeps it."
+        raise MemseaError(message)
+
+
+def _as_new(record: Record, summary: Summary) -> Record:
+    """Anyone else could put words in a teammate's mouth."""
+    if record.revisions or record.author or record.version > 1:
+        summary.note_once("Authors, versions and history are kept only for a namespace's owner.")
+    return msgspec.structs.replace(
+        record,
+        revisions=[],
+        version=1,
+        author="",
+        via="",
+        occurred_at=record.occurred_at or record.created_at,
+        created_at=None,
+        updated_at=None,
+    )
+
+
+def _revision(write: Write, version: PastVersion, record: Record) -> Revision:
+    actor = write.grant.actor
+    content = {field: getattr(version, field) for field in Revision.CONTENT_FIELDS}
+    content["occurred_at"] = write.in_utc(version.occurred_at or record.created_at) or write.now
+    content["expires_at"] = write.in_utc(version.expires_at)
+    return Revision(
+        **content,
+        version=version.version,
+        action=_action(version, record),
+        author=version.author or actor.name,
+        via=version.via if version.author else actor.via,
+        updated_at=write.in_utc(version.updated_at or record.created_at) or write.now,
+    )
+
+
+def _action(version: PastVersion, record: Record) -> str:
+    if version.state == "forgotten":
+        return "move" if record.moved else "forget"
+    usual = _LAST_ACTIONS.get(version.state, "create" if version.version == 1 else "edit")
+    return version.action or usual

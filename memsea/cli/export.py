@@ -1,0 +1,30 @@
+"""`memsea export`."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from memsea.cli import display
+from memsea.client.memory import Memory
+from memsea.client.project import resolve_project
+
+
+def run(name: str, summary: str, arguments: list[str]) -> None:
+    parser = ArgumentParser(prog=f"memsea {name}", description=summary)
+    add = parser.add_argument
+    add("path", type=Path, help="FILE.jsonl for everything, or a folder for the active cards")
+    add("--project", help="default: MEMSEA_PROJECT, or that of the working directory")
+    add("--json", action="store_true")
+    options = parser.parse_args(arguments)
+    memory, path = Memory(via="cli"), options.path.expanduser()
+    project = resolve_project(options.project, Path.cwd())
+
+    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") and not path.is_dir():
+        from memsea.sync.exporting import export_file
+
+        count = export_file(memory, project, path)
+    else:
+        from memsea.sync.folder.export import export_folder
+
+        count = export_folder(memory, project, path)
+    reply = {"project": project, "path": str(path), "cards": count}
+    display.show(reply, f"Wrote {count} cards of {project} to {path}.", as_json=options.json)

@@ -1,0 +1,60 @@
+"""Checks and masks what readers found, and groups it for storing."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from memsea.core.errors import MemseaError
+from memsea.core.records import Record, SettingsRecord, parse_line
+from memsea.sync.entries import Entry, Skipped, Summary
+
+BATCH_RECORDS = 500
+# Under the 1 MB that proxies commonly allow.
+BATCH_BYTES = 900_000
+
+
+class Checked(NamedTuple):
+    origin: str
+    record: Record | SettingsRecord
+    line: bytes
+
+
+def batches(entries: Iterable[Entry], summary: Summary) -> Iterator[list[Checked]]:
+    """What is refused, or is there twice, is counted in `summary` and left out."""
+    batch: list[Checked] = []
+    size = 0
+    for checked in _distinct(entries, summary):
+        if batch and (len(batch) == BATCH_RECORDS or size + len(checked.line) > BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(checked)
+        size += len(checked.line)
+    if batch:
+        yield batch
+
+
+def _distinct(entries: Iterable[Entry], summary: Summary) -> Iterator[Checked]:
+    seen: dict[str, tuple[str, int]] = {}
+    for entry in entries:
+        if isinstance(entry, Skipped):
+            summary.skip(*entry)
+            continue
+        try:
+            record = parse_line(entry.fields)
+        except MemseaError as error:
+            summary.skip(entry.origin, error.message)
+            continue
+        if entry.note:
+            summary.note(entry.origin, entry.note)
+        line = msgspec.json.encode(record)
+        if isinstance(record, Record):
+            if record.id in seen:
+                first_origin, first_hash = seen[record.id]
+                if first_hash == hash(line):
+                    summary.unchanged += 1
+                else:
+                    summary.skip(entry.origin, f"{first_origin} has the same id, '{record.id}'")
+                continue
+            seen[record.id] = entry.origin, hash(line)
+        yield Checked(entry.origin, record, line)

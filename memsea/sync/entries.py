@@ -1,0 +1,82 @@
+"""What readers find in files, and what became of it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+# A file of something else is turned down once, not line by line.
+MAX_BAD_LINES_IN_A_ROW = 100
+MAX_REMARKS = 100_000
+
+
+class Found(NamedTuple):
+    origin: str  # such as "notes/a.md:12"
+    fields: Any  # for `parse_line`
+    note: str = ""  # what could not be kept
+
+
+class Skipped(NamedTuple):
+    origin: str
+    reason: str
+
+
+Entry = Found | Skipped
+
+
+class Remark(Struct):
+    origin: str
+    reason: str
+
+
+class Summary(Struct):
+    created: int = 0
+    unchanged: int = 0
+    redacted: int = 0  # of those created
+    skipped: int = 0
+    queued: int = 0  # of those created: in the client's outbox, not yet on the server
+    problems: list[Remark] = []
+    notes: list[Remark] = []
+
+    def skip(self, origin: str, reason: str) -> None:
+        self.skipped += 1
+        if len(self.problems) < MAX_REMARKS:
+            self.problems.append(Remark(origin, reason))
+
+    def note(self, origin: str, reason: str) -> None:
+        if len(self.notes) < MAX_REMARKS:
+            self.notes.append(Remark(origin, reason))
+
+    def note_once(self, reason: str) -> None:
+        if Remark("", reason) not in self.notes:
+            self.notes.insert(0, Remark("", reason))
+
+    def count_created(self, *, redacted: bool) -> None:
+        self.created += 1
+        self.redacted += redacted
+
+
+def json_lines(lines: Iterable[str | bytes], name: str) -> Iterator[Entry]:
+    """`lines` must be split at line feeds only: a JSON string may hold U+2028."""
+    bad_in_a_row = 0
+    for number, line in enumerate(lines, start=1):
+        origin = f"{name}:{number}"
+        try:
+            text = (line.decode() if isinstance(line, bytes) else line).lstrip("\ufeff").strip()
+            if text:
+                if not isinstance(fields := json.loads(text), dict):
+                    raise ValueError("expected an object")
+                yield Found(origin, fields)
+                bad_in_a_row = 0
+            continue
+        except UnicodeDecodeError:
+            cause = "is not UTF-8"
+        except json.JSONDecodeError as error:
+            cause = f"is not one JSON object ({error.msg}, at column {error.colno})"
+        except (ValueError, RecursionError) as error:
+            cause = f"is not one JSON object ({error})"
+        if (bad_in_a_row := bad_in_a_row + 1) == MAX_BAD_LINES_IN_A_ROW:
+            yield Skipped(origin, "this is not JSON Lines, so the rest was not read")
+            return
+        yield Skipped(origin, cause)

@@ -1,0 +1,103 @@
+"""Stores what readers found: on the server, or in the outbox while there is none to reach."""
+
+import math
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from memsea.client import snapshots, upkeep
+from memsea.client.http import is_outage, project_path
+from memsea.client.memory import CATCH_UP_SECONDS, Memory
+from memsea.core.cards import Content
+from memsea.core.errors import MemseaError
+from memsea.core.records import JSON_LINES, Record
+from memsea.sync.batches import Checked, batches
+from memsea.sync.entries import Entry, Summary
+
+
+def import_entries(
+    memory: Memory,
+    project: str,
+    entries: Iterable[Entry],
+    *,
+    dry_run: bool = False,
+    progress: Callable[[int], object] | None = None,
+) -> Summary:
+    """`progress` is told how many more entries have been dealt with."""
+    summary, is_online, done = Summary(), memory.account.connection is not None, 0
+    # What waits there, a forget above all, was meant to come first.
+    upkeep.send_briefly(memory.account, memory.read_seconds)
+    for batch in batches(entries, summary):
+        if is_online:
+            try:
+                _send(memory, project, batch, summary, dry_run)
+            except MemseaError as error:
+                if not is_outage(error):
+                    raise
+                summary.note_once(error.message)
+                is_online = False
+        if not is_online:
+            _queue(memory, project, batch, summary, dry_run)
+        total = summary.created + summary.unchanged + summary.skipped
+        if progress:
+            progress(total - done)
+        done = total
+    if is_online and summary.created and not dry_run:
+        snapshots.clear(memory.account.replica.database, project)
+        upkeep.catch_up(memory.account, {project: None}, CATCH_UP_SECONDS)
+    return summary
+
+
+def _send(
+    memory: Memory, project: str, batch: list[Checked], summary: Summary, dry_run: bool
+) -> None:
+    reply = upkeep.patiently(
+        lambda: memory.account.call(
+            "POST",
+            project_path(project, "import"),
+            b"\n".join(checked.line for checked in batch),
+            query={"dry_run": int(dry_run)},
+            headers={"Content-Type": JSON_LINES, "Memsea-Via": memory.via},
+            expect="created",
+            deadline=math.inf,
+        )
+    )
+    summary.created += reply["created"]
+    summary.unchanged += reply["unchanged"]
+    summary.redacted += reply["redacted"]
+
+    def origin_of(remark: dict[str, str]) -> str:
+        return batch[int(remark["origin"].rpartition(":")[2]) - 1].origin
+
+    for problem in reply["problems"]:
+        summary.skip(origin_of(problem), problem["reason"])
+    for note in reply["notes"]:
+        if note["origin"]:
+            summary.note(origin_of(note), note["reason"])
+        else:
+            summary.note_once(note["reason"])
+
+
+def _queue(
+    memory: Memory, project: str, batch: list[Checked], summary: Summary, dry_run: bool
+) -> None:
+    plain: list[tuple[str, Record]] = []
+    for origin, record, _ in batch:
+        if isinstance(record, Record) and record.state == "active" and not record.revisions:
+            plain.append((origin, record))
+        else:
+            summary.skip(origin, "only a server takes history, states and settings; import again")
+    fields = {"id", *Content.__struct_fields__}
+    cards = [
+        {name: value for name, value in msgspec.to_builtins(record).items() if name in fields}
+        for _, record in plain
+    ]
+    outcomes = memory.queue_new(project, cards, dry_run=dry_run)
+    for (origin, record), outcome in zip(plain, outcomes, strict=True):
+        if isinstance(outcome, MemseaError):
+            summary.skip(origin, outcome.message)
+        elif outcome.is_new:
+            summary.count_created(redacted=bool(record.masked))
+            summary.queued += memory.account.connection is not None
+        else:
+            summary.unchanged += 1
