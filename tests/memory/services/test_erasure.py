@@ -12,6 +12,7 @@ from django.db import connection
 
 from memory import erasure, tasks
 from memory.models import Receipt, Vector
+from memsea.core.cards import NO_WORDS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="reads SQLite's files")
