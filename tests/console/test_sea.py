@@ -130,7 +130,12 @@ def test_names_are_whole_words_as_cards_spell_them():
     english = ["The migrations failed at 4f2a9c01", "Migrations, see https://docs.example/page"]
     regions = [[card(text) for text in texts] for texts in (english, DATABASES, ["of the 123"])]
     first, second, third = naming.name_regions(regions)
-    assert (first, second[:2], third) == (["migrations", "failed"], ["数据库", "备份"], [])
+    assert (first, second[:2], third) == (["migrations"], ["数据库", "备份"], [])
+
+
+def test_a_single_cards_words_name_a_region_only_when_nothing_else_can():
+    mixed = [card("Answer briefly")._replace(tags=["style"]), card("Cents go in BIGINT")]
+    assert naming.name_regions([mixed, [card("Zanzibar")]]) == [["style"], ["Zanzibar"]]
 
 
 def test_search_names_the_matches(agent, owner):

@@ -33,7 +33,8 @@ def find_regions(vectors: np.ndarray) -> list[np.ndarray]:
     # 4 regions for a dozen cards, 12 for 500 and 24 for 5,000.
     count = round(1.9 * len(vectors) ** 0.3)
     attempts = 40 if len(vectors) < 500 else 4
-    reduced = project(vectors, _CLUSTERING_DIMENSIONS)
+    # With as many dimensions as cards, all are about equally far apart.
+    reduced = project(vectors, min(_CLUSTERING_DIMENSIONS, max(len(vectors) // 3, 4)))
     reduced /= np.maximum(np.linalg.norm(reduced, axis=1, keepdims=True), 1e-9)
     # One thread leaves the other cores to requests. Equal vectors just give fewer regions.
     with (

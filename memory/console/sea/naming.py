@@ -66,9 +66,12 @@ def _choose(in_region: dict[str, float], everywhere: Counter[str], taken: set[st
     def distinctiveness(stem: str) -> tuple[float, int]:
         return in_region[stem] * (in_region[stem] / everywhere[stem]) ** 1.5, len(stem)
 
+    free = [stem for stem in in_region if stem not in taken]
+    # A short name is better than one filled up with the chance words of single cards.
+    backed = [stem for stem in free if in_region[stem] >= _TAG_WEIGHT * _FIRST_USE_SHARE]
     chosen: list[str] = []
-    for stem in sorted(in_region, key=distinctiveness, reverse=True):
-        if stem not in taken and not any(stem in other or other in stem for other in chosen):
+    for stem in sorted(backed or free, key=distinctiveness, reverse=True):
+        if not any(stem in other or other in stem for other in chosen):
             chosen.append(stem)
             if len(chosen) == WORDS_PER_NAME:
                 break
