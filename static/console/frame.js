@@ -21,6 +21,23 @@ async function copy(button) {
   setTimeout(() => (button.textContent = button.dataset.label), 1500);
 }
 
+function keepTabInView(tabs) {
+  const markEdges = () => {
+    tabs.classList.toggle("more-before", tabs.scrollLeft > 1);
+    tabs.classList.toggle("more-after", tabs.scrollWidth - tabs.clientWidth - tabs.scrollLeft > 1);
+  };
+  tabs.addEventListener("scroll", markEdges);
+  // Not scrollIntoView, which would also move the page and where the Tab key starts.
+  new ResizeObserver(() => {
+    const bar = tabs.getBoundingClientRect();
+    const tab = tabs.querySelector('[aria-current="page"]')?.getBoundingClientRect();
+    if (tab) tabs.scrollLeft += (tab.left + tab.right - bar.left - bar.right) / 2;
+    markEdges();
+  }).observe(tabs);
+}
+
+document.querySelectorAll(".tabs").forEach(keepTabInView);
+
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.matches("[data-switch-theme]")) switchTheme();

@@ -169,6 +169,13 @@ def test_language_and_theme_are_remembered_and_the_menu_opens_on_a_phone(page, h
     expect(page).to_have_url(re.compile(f"{home}$"))
 
 
+def test_on_a_phone_the_tabs_keep_to_one_row_with_the_current_one_in_view(page, home):
+    page.set_viewport_size({"width": 375, "height": 800})
+    page.goto(f"{home}manage/")
+    expect(page.locator(".tabs [aria-current=page]")).to_be_in_viewport(ratio=0.95)
+    assert len({tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}) == 1
+
+
 def test_going_back_and_stray_keys_act_on_nothing_unseen(page, home, caller, project):
     caller.call(project, "cards", {"id": "c", "text": "start"})
     page.goto(home)

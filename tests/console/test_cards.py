@@ -179,6 +179,15 @@ def test_viewers_strangers_and_forged_requests_change_nothing(agent, owner, view
     assert "ours" in viewer.get(KILN).text and "ours" not in stranger.get(f"{KILN}cards/c/").text
 
 
+def test_refusals_are_in_the_readers_language_and_lead_back_to_the_project(agent, viewer):
+    agent.forget(agent.add("Gone", id="gone"))
+    for route, status in ("cards/gone/", 410), ("cards/none/", 404), ("forget/", 403):
+        page = viewer.get(KILN + route, headers={"Accept-Language": "zh-CN"})
+        assert page.status_code == status
+        assert re.search(r'id="refusal">\s*[\u4e00-\u9fff]', page.text)
+        assert f'class="button" href="{KILN}"' in page.text
+
+
 def test_a_personal_project_is_each_members_own(agent, owner, editor):
     agent.add("My own business", project="personal", id="c")
     pages = "/n/default/p/personal/", "/n/default/p/personal/cards/c/", f"{KILN}preview/"

@@ -63,6 +63,11 @@ def test_the_command_holds_the_address_and_not_the_token(owner, settings, public
     assert f"<code>{command}</code>" in create(owner).text
 
 
+@pytest.mark.parametrize(("name", "client"), [("cursor", "cursor"), ("nightly", "claude-code")])
+def test_the_client_to_connect_follows_the_agents_name(owner, name, client):
+    assert f"<code>memsea connect {client}</code>" in create(owner, agent=name).text
+
+
 @pytest.mark.parametrize(
     ("field", "changes"),
     [

@@ -13,6 +13,7 @@ from accounts import member_tokens
 from memory.console.pages import Place, namespace_page
 from memory.console.people.shown_once import is_local, server_url
 from memory.console.people.token_forms import NewTokenForm, ScopeForm
+from memsea.connect.clients import CLIENTS
 
 
 @namespace_page
@@ -22,7 +23,9 @@ def listing(request: HttpRequest, place: Place) -> HttpResponse:
         if not form.claim(request):
             return redirect(request.path)
         secret = member_tokens.create(place.actor, **form.options())
-        shown = {"secret": secret, "agent": form.cleaned_data["agent"]}
+        agent = form.cleaned_data["agent"]
+        client = agent if agent in CLIENTS else next(iter(CLIENTS))
+        shown = {"secret": secret, "agent": agent, "client": client}
         return render(request, "console/people/new_token.html", shown | _login_advice(request))
     groups: dict[str, list] = {"own": [], "others": [], "ended": []}
     for token in member_tokens.visible(place.actor):
