@@ -14,7 +14,7 @@ from memory.services.transaction import Write, writing
 from memory.stores import read_store
 from memsea.core.errors import MemseaError
 from memsea.core.records import PastVersion, Record
-from memsea.sync.batches import Checked, batches
+from memsea.sync.batches import NO_PLACE, Checked, batches
 from memsea.sync.entries import Entry, Summary
 
 _LAST_ACTIONS = {"archived": "archive", "superseded": "supersede", "forgotten": "forget"}
@@ -62,6 +62,7 @@ def _take_cards(grant: Grant, batch: list[Checked], summary: Summary, dry_run: b
                 write.enforce_secret_policy(record.masked)
             except MemseaError as error:
                 summary.skip(origin, error.message)
+                summary.spared += record.id in write.cards
                 continue
             if not grant.actor.is_owner:
                 record = _as_new(record, summary)
@@ -82,9 +83,7 @@ def _compare(write: Write, card: Card, record: Record) -> None:
             raise forgotten(card, write.grant.project)
         return
     given = _revision(write, record, record).content()
-    if record.occurred_at is None:
-        given["occurred_at"] = card.occurred_at
-    if given != card.current.content():
+    if given | NO_PLACE != card.current.content() | NO_PLACE:
         message = f"The project has another version of the card '{card.key}', and keeps it."
         raise MemseaError(message)
 

@@ -35,6 +35,7 @@ class Summary(Struct):
     unchanged: int = 0
     redacted: int = 0  # of those created
     skipped: int = 0
+    spared: int = 0  # of those skipped: the project has changed or forgotten the card
     queued: int = 0  # of those created: in the client's outbox, not yet on the server
     problems: list[Remark] = []
     notes: list[Remark] = []

@@ -65,6 +65,7 @@ def _send(
     summary.created += reply["created"]
     summary.unchanged += reply["unchanged"]
     summary.redacted += reply["redacted"]
+    summary.spared += reply["spared"]
 
     def origin_of(remark: dict[str, str]) -> str:
         return batch[int(remark["origin"].rpartition(":")[2]) - 1].origin
