@@ -22,9 +22,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     options = parser_for(name, summary).parse_intermixed_args(arguments)
     memory = Memory(via="cli")
     try:
-        if not options.project and memory_is_off(Path.cwd()):
-            raise InvalidInput(f"{WORKSPACE_FILE} switches memory off here. Name a --project.")
-        options.project = resolve_project(options.project, Path.cwd())
+        options.project = chosen_project(options.project)
         if name in _WRITES:
             display.show_write(_WRITES[name](memory, options), as_json=options.json)
         else:
@@ -32,6 +30,12 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     except MemseaError as error:
         display.show({"error": error.as_dict()}, "", as_json=options.json)
         raise
+
+
+def chosen_project(named: str | None) -> str:
+    if not named and memory_is_off(Path.cwd()):
+        raise InvalidInput(f"{WORKSPACE_FILE} switches memory off here. Name a --project.")
+    return resolve_project(named, Path.cwd())
 
 
 def _add(memory: Memory, options: Namespace) -> Json:

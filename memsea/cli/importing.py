@@ -1,0 +1,95 @@
+"""`memsea import`."""
+
+import io
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from tqdm import tqdm
+
+from memsea.cli import display
+from memsea.cli.cards import chosen_project
+from memsea.client.memory import Memory
+from memsea.core.errors import InvalidInput, MemseaError
+from memsea.sync.entries import Remark, Summary
+from memsea.sync.importing import import_entries
+from memsea.sync.membridge import import_outboxes
+from memsea.sync.membridge_files import local_files
+from memsea.sync.readers.contents import UTF_8, read_entries
+from memsea.sync.readers.files import Listing
+from memsea.sync.readers.outcome import by_reason, has_failed
+
+LISTED_ORIGINS = 20
+
+
+def run(name: str, summary: str, arguments: list[str]) -> None:
+    parser = ArgumentParser(prog=f"memsea {name}", description=summary)
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="a file, a folder or a zip")
+    add("--project", help="default: MEMSEA_PROJECT, or that of the working directory")
+    add("--dry-run", action="store_true", help="only say what would happen")
+    add("--encoding", type=_encoding, default=UTF_8, help="of every file; default: UTF-8")
+    add("--json", action="store_true", help="print the summary, with every reason")
+    options = parser.parse_intermixed_args(arguments)
+    try:
+        where, outcome = _import(Memory(via="cli"), options)
+    except MemseaError as error:
+        display.show({"error": error.as_dict()}, "", as_json=options.json)
+        raise
+    reply = {**where, "dry_run": options.dry_run, **msgspec.to_builtins(outcome)}
+    display.show(reply, "\n".join(_lines(reply, outcome)), as_json=options.json)
+    if has_failed(outcome):
+        sys.stdout.flush()
+        sys.exit(1)
+
+
+def _import(memory: Memory, options: Namespace) -> tuple[dict[str, str], Summary]:
+    paths = [path.expanduser() for path in options.paths]
+    if outboxes := [file for path in paths for file in local_files(path)]:
+        if options.project or not all(map(local_files, paths)):
+            advice = "Import them by themselves, and without --project."
+            raise InvalidInput(f"MemBridge's local files name their own projects. {advice}")
+        return {}, import_outboxes(memory, outboxes, dry_run=options.dry_run)
+
+    project, listing = chosen_project(options.project), Listing()
+    for path in paths:
+        listing.add_path(path)
+    # `disable=None` shows the bar only on a terminal.
+    with tqdm(total=listing.size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+        entries = read_entries(listing, options.encoding, bar.update)
+        outcome = import_entries(memory, project, entries, dry_run=options.dry_run)
+    outcome.notes += listing.passed_over
+    return {"project": project}, outcome
+
+
+def _encoding(name: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(), name).encoding
+    except LookupError:
+        raise ArgumentTypeError(f"{name} is unknown; try gb18030, cp1252 or utf-16") from None
+
+
+def _lines(reply: display.Json, outcome: Summary) -> Iterator[str]:
+    yield from _remarks("Skipped", outcome.problems)
+    yield from _remarks("Note", outcome.notes)
+    if not (outcome.created or outcome.unchanged or outcome.skipped):
+        yield "There was nothing to import."
+    where = f" into {reply['project']}" if "project" in reply else ""
+    counts = ("created", "unchanged", "redacted", "skipped")
+    tally = ", ".join(f"{reply[name]} {name}" for name in counts)
+    if reply["dry_run"]:
+        yield f"Dry run{where}, so nothing was saved: {tally}."
+        return
+    yield f"Import{where}: {tally}."
+    if outcome.queued:
+        yield f"Queued locally: {outcome.queued}. `memsea sync` sends them."
+
+
+def _remarks(label: str, remarks: list[Remark]) -> Iterator[str]:
+    for reason, origins in by_reason(remarks).items():
+        for origin in origins[:LISTED_ORIGINS]:
+            yield f"{label}: {origin}: {reason}" if origin else f"{label}: {reason}"
+        if (more := len(origins) - LISTED_ORIGINS) > 0:
+            yield f"{label}: {more} more for that reason, which --json lists"
