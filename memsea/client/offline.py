@@ -62,7 +62,11 @@ def search(
         found = (
             card | {"score": score}
             for card, score in word_index.matches(
-                replica.database, project, number, request["query"]
+                replica.database,
+                project,
+                number,
+                request["query"],
+                with_chat=_may_want_chat(request),
             )
             if (among is None or (project, card["id"]) in among) and passes(card, request)
         )
@@ -75,7 +79,8 @@ def cards(replica: Replica, project: str, filters: Json) -> Json:
     if ids := _many(filters.get("id")):
         stored = filter(None, (replica.card(project, card_id) for card_id in set(ids)))
         return page_of([card for card in stored if passes(card, filters)], filters)
-    wanted = (card for card in _newest(replica, project) if passes(card, filters))
+    stored_cards = _newest(replica, project, with_chat=_may_want_chat(filters))
+    wanted = (card for card in stored_cards if passes(card, filters))
     is_newest_first = filters.get("ordering", "-occurred_at") == "-occurred_at"
     limit = filters.get("limit", DEFAULT_PAGE) if is_newest_first else None
     return page_of(list(islice(wanted, limit)), filters)
@@ -151,16 +156,23 @@ class _ReplicaCards:
     def _newest(self, *, pinned: bool, limit: int | None) -> list[Card]:
         found: list[Json] = []
         for project in self.projects:
-            stored = _newest(self.replica, project, pinned)
+            stored = _newest(self.replica, project, pinned, with_chat=False)
             found += islice((each for each in stored if passes(each, {})), limit)
         return msgspec.convert(page_of(found, {"limit": limit})["results"], list[Card])
 
 
-def _newest(replica: Replica, project: str, pinned: bool | None = None) -> Iterator[Json]:
+def _may_want_chat(filters: Json) -> bool:
+    """If not, SQL passes over it: an archive can be far larger than the other cards."""
+    return "message" in _many(filters.get("kind")) or bool(filters.get("id"))
+
+
+def _newest(
+    replica: Replica, project: str, pinned: bool | None = None, *, with_chat: bool = True
+) -> Iterator[Json]:
     rows = replica.database.rows(
-        "SELECT row FROM cards WHERE project = ? AND pinned IN (?, ?) "
+        "SELECT row FROM cards WHERE project = ? AND pinned IN (?, ?) AND (? OR kind != 'message') "
         "ORDER BY occurred_at DESC, row DESC",
-        *(project, *((False, True) if pinned is None else (pinned, pinned))),
+        *(project, *((False, True) if pinned is None else (pinned, pinned)), with_chat),
     )
     for (row,) in rows:
         sql = "SELECT coalesce(local, server) FROM cards WHERE row = ?"

@@ -87,14 +87,21 @@ class Replica:
         self._store(project, card_id, None)
 
     def evict(self, project: str) -> None:
-        """Keep pinned cards, the newest others, and the tombstones that keep forgets in force."""
-        oldest = self.database.rows(
-            """SELECT id FROM cards WHERE project = ? AND pinned = 0 AND local IS NULL
-            ORDER BY occurred_at DESC, row DESC LIMIT -1 OFFSET ?""",
-            *(project, NEWEST_KEPT),
-        )
-        for (card_id,) in oldest:
-            self.drop_server_copy(project, card_id)
+        """Keep pinned cards, the newest others, and the tombstones that keep forgets in force.
+
+        Messages are counted apart, so that captured chat pushes out nothing but older chat.
+        """
+        unpinned = "FROM cards WHERE project = ? AND pinned = 0"
+        if self.database.value(f"SELECT count(*) {unpinned}", project) <= NEWEST_KEPT:
+            return
+        for is_message in False, True:
+            oldest = self.database.rows(
+                f"""SELECT id {unpinned} AND local IS NULL AND (kind = 'message') = ?
+                ORDER BY occurred_at DESC, row DESC LIMIT -1 OFFSET ?""",
+                *(project, is_message, NEWEST_KEPT),
+            )
+            for (card_id,) in oldest:
+                self.drop_server_copy(project, card_id)
 
     def _store(self, project: str, card_id: str, server: Json | None) -> None:
         local = self._with_pending_writes(project, card_id, server)

@@ -34,7 +34,7 @@ def remove(database: Database, row: int) -> None:
 
 
 def matches(
-    database: Database, project: str, project_number: int, query: str
+    database: Database, project: str, project_number: int, query: str, *, with_chat: bool
 ) -> Iterator[tuple[Json, float]]:
     """Cards in order of BM25, each with a score from the share of the query that it covers."""
     from memsea.core.terms import content_terms
@@ -52,8 +52,9 @@ def matches(
     total = math.fsum(weights.values())
     needed = min(NEEDED_WEIGHT_BY_SIZE * math.log(size / SMALL_STORE), MOST_WEIGHT_NEEDED)
     ranked = database.rows(
-        "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank, rowid DESC",
-        " OR ".join(f'"{token}"' for _, token in known),
+        "SELECT row FROM words CROSS JOIN cards ON row = words.rowid "
+        "WHERE words MATCH ? AND (? OR kind != 'message') ORDER BY bm25(words), row DESC",
+        *(" OR ".join(f'"{token}"' for _, token in known), with_chat),
     )
     for (row,) in ranked:
         for tokens, card in database.rows(
