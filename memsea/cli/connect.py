@@ -1,7 +1,7 @@
 """`memsea connect` and `memsea disconnect`."""
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -33,6 +33,11 @@ def _parser(name: str, summary: str) -> ArgumentParser:
         parser.add_argument(
             "--no-hooks", dest="hooks", action="store_false", help="only the tools and the skill"
         )
+        parser.add_argument(
+            "--capture",
+            action=BooleanOptionalAction,
+            help="archive its conversations in `personal`; default: as before, at first off",
+        )
         own = parser.add_mutually_exclusive_group()
         own.add_argument("--token", help="the client's own token; - asks for it or reads stdin")
         own.add_argument("--own-token", action="store_true", help="make one on the local server")
@@ -41,21 +46,30 @@ def _parser(name: str, summary: str) -> ArgumentParser:
 
 def _connect(client: Client, options: Namespace) -> None:
     is_configured = bool(read_saved())
-    edits = plan.connecting(client, hooks=options.hooks)
+    was_capturing = plan.captures(client)
+    capture = (was_capturing and options.hooks) if options.capture is None else options.capture
+    edits = plan.connecting(client, hooks=options.hooks, capture=capture)
     if options.token is not None or options.own_token:
         _give_token(client, options)
         # A running client may have rewritten its file while the server was asked.
-        edits = plan.connecting(client, hooks=options.hooks)
+        edits = plan.connecting(client, hooks=options.hooks, capture=capture)
     _carry_out(edits, dry_run=options.dry_run)
     _mention_edited_skill(client)
     if not edits:
         print(f"{client.title} is already connected. No file was changed.")
     if options.dry_run:
         return
+    if capture:
+        print(
+            f"Capture is on: {client.title}'s conversations are archived in `personal`. "
+            f"`memsea connect {client.arguments} --no-capture` turns it off."
+        )
+    elif was_capturing:
+        print(f"Capture is off once {client.title} restarts. What was captured stays.")
     if not is_configured and not os.environ.get("MEMSEA_URL"):
         _offer_service()
     print("\nNext:")
-    for step in filter(None, _next_steps(client, hooks=options.hooks)):
+    for step in filter(None, _next_steps(client, hooks=options.hooks, capture=capture)):
         print(f"  - {step}")
 
 
@@ -119,7 +133,7 @@ def _offer_service() -> None:
         service.install()
 
 
-def _next_steps(client: Client, *, hooks: bool) -> Iterator[str]:
+def _next_steps(client: Client, *, hooks: bool, capture: bool) -> Iterator[str]:
     saved, url = read_saved(), os.environ.get("MEMSEA_URL", "").strip().rstrip("/")
     if url and url != saved.get("url"):
         yield f"Run `memsea login {url}`: {client.title} may not pass MEMSEA_URL on."
@@ -131,6 +145,8 @@ def _next_steps(client: Client, *, hooks: bool) -> Iterator[str]:
     if "archive-v0" in Path(client.server.command[0]).parts:
         yield "This copy of Memsea is in uv's cache. Use `uv tool install`, and connect again."
     yield f"Restart {client.title}."
-    yield (client.hook_obstacle or client.hook_step) if hooks else ""
+    yield (client.hook_obstacle or client.hook_step) if hooks or capture else ""
+    if capture:
+        yield f"`memsea capture --client {client.name}` archives earlier conversations too."
     yield client.other_step
     yield "`memsea doctor` checks the whole set-up."

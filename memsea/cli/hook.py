@@ -11,7 +11,7 @@ import time
 from memsea.core.names import NAME_PATTERN
 from memsea.hooks import activity
 
-USAGE = "usage: memsea hook CLIENT [--home DIR], with the client's event as JSON on standard input"
+USAGE = "usage: memsea hook CLIENT [--capture] [--home DIR], with a JSON event on standard input"
 # Leaves room for Python to start and stop within 1.5 s.
 SECONDS = 1.2
 
@@ -27,13 +27,28 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
         print(USAGE, file=sys.stderr)
         return
 
+    client = arguments[0]
     outputs: list[str] = []
     answered = threading.Event()
-    worker = threading.Thread(target=_work, args=[arguments[0], outputs, answered], daemon=True)
+    is_capture = "--capture" in arguments
+    hook_name = activity.capture_name(client) if is_capture else client
+
+    def work() -> None:
+        try:
+            if is_capture:
+                _capture(client, deadline)
+            else:
+                _answer(client, outputs, answered)
+        except Exception as error:
+            activity.record(hook_name, f"The hook failed: {type(error).__name__}.")
+        finally:
+            answered.set()
+
+    worker = threading.Thread(target=work, daemon=True)
     worker.start()
     try:
         if not answered.wait(SECONDS):
-            activity.record(arguments[0], "The hook ran out of time.")
+            activity.record(hook_name, "The hook ran out of time.")
         sys.stdout.write("".join(outputs[-1:]))
         sys.stdout.flush()
         worker.join(deadline - time.monotonic())
@@ -41,24 +56,26 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
         os._exit(0)  # a stuck thread must not hold up the exit
 
 
-def _work(client: str, outputs: list[str], answered: threading.Event) -> None:
-    try:
-        from memsea.hooks import events
-        from memsea.hooks.respond import respond
+def _answer(client: str, outputs: list[str], answered: threading.Event) -> None:
+    from memsea.hooks import events
+    from memsea.hooks.respond import respond
 
-        event = events.read_event(sys.stdin.buffer.read())
+    event = events.read_event(sys.stdin.buffer.read())
 
-        def prepare(block: str, notice: str) -> None:
-            output = events.answer(client, event, block, notice)
-            outputs.append(f"{json.dumps(output)}\n" if output else "")
+    def prepare(block: str, notice: str) -> None:
+        output = events.answer(client, event, block, notice)
+        outputs.append(f"{json.dumps(output)}\n" if output else "")
 
-        def deliver(block: str, notice: str) -> None:
-            prepare(block, notice)
-            answered.set()
-
-        prepare("", "")
-        respond(client, event, deliver)
-    except Exception as error:
-        activity.record(client, f"The hook failed: {type(error).__name__}.")
-    finally:
+    def deliver(block: str, notice: str) -> None:
+        prepare(block, notice)
         answered.set()
+
+    prepare("", "")
+    respond(client, event, deliver)
+
+
+def _capture(client: str, deadline: float) -> None:
+    from memsea.hooks import events
+    from memsea.hooks.capture import capture_transcript
+
+    capture_transcript(client, events.read_event(sys.stdin.buffer.read()), deadline)

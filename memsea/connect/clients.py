@@ -9,8 +9,8 @@ from typing import Any
 
 from memsea.connect.codex import TomlServer
 from memsea.connect.dsh import BRIDGE_PLUGIN, HookBridge, PatchServer
-from memsea.connect.folders import folder_from, settings_folder
-from memsea.connect.json_parts import Hooks, JsonServer
+from memsea.connect.folders import claude_code_folder, codex_folder, folder_from, settings_folder
+from memsea.connect.json_parts import CaptureHooks, Hooks, JsonServer
 from memsea.connect.launcher import needs_powershell, own_command, shell_line
 from memsea.connect.parts import Part, Server
 from memsea.connect.skill import Skill
@@ -19,7 +19,12 @@ from memsea.core.names import PERSONAL
 
 # The hook stops itself much sooner. This leaves room for a cold disk and a slow shell.
 HOOK_SECONDS = 10
+HOOK_DEFAULTS = {"type": "command", "timeout": HOOK_SECONDS}
 CLAUDE_EVENTS = ("SessionStart", "UserPromptSubmit")
+# A turn's end keeps the archive current. A session's end catches what was written after it.
+CAPTURE_EVENTS = ("Stop", "SessionEnd")
+# The most that Codex allows as a session ends.
+SESSION_END_SECONDS = 3
 WORKSPACE_VARIABLE = "${workspaceFolder}"
 DSH_PATCH = "cordis.patch.yml"
 
@@ -31,6 +36,7 @@ class Client:
     server: Server
     hooks: tuple[Part, ...]
     skill: Skill
+    capture: tuple[Part, ...] = ()  # none where its transcripts cannot be read
     hook_step: str = ""  # what the user must do before the hooks run
     hook_obstacle: str = ""  # why it can have none at present
     other_step: str = ""
@@ -62,26 +68,28 @@ def every_client() -> Iterator[Client]:
 
 def _claude_code() -> Client:
     name = "claude-code"
-    folder = folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+    folder = claude_code_folder()
     state = folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
     hooks = _hooks(name, folder / "settings.json")
-    if sys.platform == "win32":
-        shell = {"shell": "powershell"} if needs_powershell(hooks.launch["command"]) else {}
-        hooks = replace(hooks, launch=hooks.launch | shell)
+    capture = _capture_hooks(name, hooks.path)
+    if sys.platform == "win32" and needs_powershell(hooks.launch["command"]):
+        shell = {"shell": "powershell"}
+        hooks, capture = (replace(each, launch=each.launch | shell) for each in (hooks, capture))
     # Without alwaysLoad the model has to search for the tools before it can save anything.
     server = JsonServer(state, _mcp(name), defaults={"type": "stdio", "alwaysLoad": True})
-    return Client(name, "Claude Code", server, (hooks,), _skill(folder))
+    return Client(name, "Claude Code", server, (hooks,), _skill(folder), (capture,))
 
 
 def _codex() -> Client:
-    folder = folder_from("CODEX_HOME", Path.home() / ".codex")
+    folder = codex_folder()
     return Client(
         "codex",
         "Codex",
         TomlServer(folder / "config.toml", _mcp("codex")),
         (_hooks("codex", folder / "hooks.json"),),
         _skill(),
-        hook_step="In Codex, open /hooks and trust Memsea's two hooks. Until then it skips them.",
+        (_capture_hooks("codex", folder / "hooks.json"),),
+        hook_step="In Codex, open /hooks and trust Memsea's hooks. Until then it skips them.",
     )
 
 
@@ -179,9 +187,21 @@ def _mcp(client: str, *options: str) -> list[str]:
 
 
 def _hooks(client: str, path: Path, **differences: Any) -> Hooks:
-    launch = {"command": shell_line(own_command("hook", client))}
-    defaults = {"type": "command", "timeout": HOOK_SECONDS}
-    return replace(Hooks(path, client, CLAUDE_EVENTS, launch, defaults), **differences)
+    words = "hook", client
+    return replace(Hooks(path, words, CLAUDE_EVENTS, _launch(words), HOOK_DEFAULTS), **differences)
+
+
+def _capture_hooks(client: str, path: Path) -> Hooks:
+    words = "hook", client, "--capture"
+    extras: dict[str, dict[str, Any]] = {
+        "Stop": {"async": True},  # the next prompt does not wait for it
+        "SessionEnd": {"timeout": SESSION_END_SECONDS},
+    }
+    return CaptureHooks(path, words, CAPTURE_EVENTS, _launch(words), HOOK_DEFAULTS, extras=extras)
+
+
+def _launch(words: tuple[str, ...]) -> dict[str, Any]:
+    return {"command": shell_line(own_command(*words))}
 
 
 def _skill(folder: Path | None = None) -> Skill:

@@ -9,6 +9,14 @@ def folder_from(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
+def claude_code_folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+
+def codex_folder() -> Path:
+    return folder_from("CODEX_HOME", Path.home() / ".codex")
+
+
 def settings_folder() -> Path:
     """As Electron applications and systemd find it."""
     if sys.platform == "win32":

@@ -33,12 +33,13 @@ class JsonServer(Server):
 
 @dataclass(frozen=True)
 class Hooks(Part):
-    client: str
+    words: tuple[str, ...]  # the arguments by which its handlers are known
     events: tuple[str, ...]
     launch: dict[str, Any]
     defaults: dict[str, Any]
     grouped: bool = True  # each event lists groups of handlers, as in Claude Code
     matchers: dict[str, str] = field(default_factory=dict)  # by event
+    extras: dict[str, dict[str, Any]] = field(default_factory=dict)  # more defaults, by event
     header: dict[str, Any] = field(default_factory=dict)
 
     label = "hooks"
@@ -70,7 +71,7 @@ class Hooks(Part):
         return text
 
     def _new_entry(self, event: str) -> dict[str, Any]:
-        handler = self.launch | self.defaults
+        handler = self.launch | self.defaults | self.extras.get(event, {})
         matcher = {"matcher": self.matchers[event]} if event in self.matchers else {}
         return matcher | {"hooks": [handler]} if self.grouped else handler
 
@@ -92,8 +93,12 @@ class Hooks(Part):
             handler
             for handler in handlers
             if isinstance(handler.settings, dict)
-            and is_own_hook(handler.settings.get("command"), self.client)
+            and is_own_hook(handler.settings.get("command"), self.words)
         ]
+
+
+class CaptureHooks(Hooks):
+    label = "chat capture"
 
 
 @dataclass(frozen=True)

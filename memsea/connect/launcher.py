@@ -57,15 +57,15 @@ def needs_powershell(line: str) -> bool:
     return line.startswith("& ")
 
 
-def is_own_hook(line: object, client: str) -> bool:
-    """Whether a line runs Memsea's hook and nothing else, from any installation."""
+def is_own_hook(line: object, words: Sequence[str]) -> bool:
+    """Whether a line runs `memsea WORDS` and nothing else, from any installation."""
     try:
         program, *arguments = shlex.split(str(line).removeprefix("& "))
     except ValueError:
         return False
-    options = arguments[2:]
+    options = arguments[len(words) :]
     only_names_home = not options or (len(options) == 2 and options[0] == "--home")
-    return _is_memsea(program) and arguments[:2] == ["hook", client] and only_names_home
+    return _is_memsea(program) and arguments[: len(words)] == [*words] and only_names_home
 
 
 def _is_memsea(program: str) -> bool:

@@ -43,12 +43,19 @@ class Edit:
         return self.text is not None or self.file.text != _with(self.removed[::-1], "")
 
 
-def connecting(client: Client, *, hooks: bool = True) -> list[Edit]:
+def connecting(client: Client, *, hooks: bool = True, capture: bool = False) -> list[Edit]:
+    if capture and not client.capture:
+        able = " and ".join(other.title for other in every_client() if other.capture)
+        raise InvalidInput(
+            f"Memsea cannot read {client.title}'s transcripts, only those of {able}. "
+            "Connect without --capture."
+        )
     if client.name == "dsh":
         _refuse_second_dsh_layer(client)
-    if hooks and not client.hook_obstacle:
-        return _edits([*client.hooks, client.server, client.skill], [])
-    return _edits([client.server, client.skill], client.hooks)
+    chosen = [*(client.hooks if hooks and not client.hook_obstacle else ())]
+    chosen += client.capture if capture else ()
+    unwanted = [part for part in (*client.hooks, *client.capture) if part not in chosen]
+    return _edits([*chosen, client.server, client.skill], unwanted)
 
 
 def disconnecting(client: Client) -> list[Edit]:
@@ -56,7 +63,7 @@ def disconnecting(client: Client) -> list[Edit]:
         other.skill.path.resolve() == client.skill.path.resolve() for other in others(client)
     )
     skill = [] if skill_is_shared else [client.skill]
-    return _edits([], [client.server, *reversed(client.hooks), *skill])
+    return _edits([], [client.server, *client.capture, *reversed(client.hooks), *skill])
 
 
 def others(client: Client) -> list[Client]:
@@ -67,6 +74,10 @@ def others(client: Client) -> list[Client]:
             if other.arguments != client.arguments and is_present(other.server):
                 connected.append(other)
     return connected
+
+
+def captures(client: Client) -> bool:
+    return any(map(is_present, client.capture))
 
 
 def is_present(part: Part) -> bool:

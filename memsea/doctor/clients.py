@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from memsea.connect.clients import CLIENTS, Client, every_client
 from memsea.connect.files import SettingsFile, explaining
 from memsea.connect.launcher import home_in
-from memsea.connect.plan import is_present
+from memsea.connect.plan import captures, is_present
 from memsea.core.errors import InvalidInput
 from memsea.doctor.check import Check, ago
 from memsea.home import home
@@ -23,6 +23,12 @@ def checks() -> Iterator[Check]:
                 findings.append(_entry(client))
             if client.hooks and all(map(is_present, client.hooks)):
                 hooked[client.name] = client
+            if captures(client):
+                hooked[activity.capture_name(client.name)] = client
+                message = f"{client.title}'s conversations are captured into `personal`."
+                findings.append(Check("ok", "capture", message))
+            else:  # an old failure could never be cleared
+                runs.pop(activity.capture_name(client.name), None)
         except InvalidInput as error:
             fix = f"{client.title} probably cannot read it either."
             findings.append(Check("warning", "client_unreadable", error.message, fix))

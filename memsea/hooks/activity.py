@@ -16,6 +16,11 @@ class Run(NamedTuple):
     problem: str
 
 
+def capture_name(client: str) -> str:
+    """A client's capture hook has a record apart from its other hooks'."""
+    return f"{client}-capture"
+
+
 def record(client: str, problem: str) -> None:
     with suppress(OSError):
         _touch(home() / "hooks" / client).write_text(problem, encoding="utf-8", errors="replace")

@@ -18,6 +18,7 @@ class Event(NamedTuple):
     directory: Path
     prompt: str
     source: str
+    transcript: str
 
     @property
     def is_start(self) -> bool:
@@ -47,6 +48,7 @@ def read_event(content: bytes) -> Event:
         directory=Path(roots[0]),
         prompt=text("prompt"),
         source=text("source"),
+        transcript=text("transcript_path"),
     )
 
 

@@ -22,7 +22,7 @@ def test_the_hook_runs_from_an_awkward_path_through_its_link(memsea, home, monke
     line = hooks["SessionStart"][0]["hooks"][0]["command"]
     arguments = subprocess.check_output(line, shell=True, encoding="utf-8").splitlines()
     assert arguments == ["hook", "codex", "--home", str(folder / "state")]
-    assert is_own_hook(line, "codex")
+    assert is_own_hook(line, ["hook", "codex"])
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_the_hook_runs_from_an_awkward_path_through_its_link(memsea, home, monke
 def test_windows_lines(monkeypatch, program, line):
     monkeypatch.setattr(sys, "platform", "win32")
     assert shell_line([program, "hook", "codex"]) == line
-    assert is_own_hook(line, "codex")
+    assert is_own_hook(line, ["hook", "codex"])
 
 
 def test_claude_code_is_told_when_a_line_needs_powershell(memsea, home, monkeypatch):
@@ -52,4 +52,4 @@ def test_claude_code_is_told_when_a_line_needs_powershell(memsea, home, monkeypa
     ["memsea hook cursor", "not-memsea hook codex", "memsea hook codex | tee log", "'", "", None],
 )
 def test_other_hooks_are_not_taken_for_memseas(line):
-    assert not is_own_hook(line, "codex")
+    assert not is_own_hook(line, ["hook", "codex"])

@@ -114,3 +114,27 @@ def test_cards_reach_the_model_and_it_can_save_one(tmp_path, model, client):
         saved = json.loads(person.run("list", "--json", cwd=workspace).stdout)["results"][0]
         assert (saved["text"], saved["author"], saved["via"]) == (SAVED_TEXT, client, client)
         assert f"The hook of {client} last ran" in person.run("doctor").stdout
+
+
+@pytest.mark.skipif("MEMSEA_TEST_CLIENTS" not in os.environ, reason="needs MEMSEA_TEST_CLIENTS")
+@pytest.mark.parametrize("client", ["claude-code", "codex"])
+def test_the_capture_hook_archives_what_was_said_and_nothing_else(tmp_path, model, client):
+    folder = tmp_path / "Team Tools 测试 (2)"
+    workspace = write(folder / "orders" / "AGENTS.md", "Indent with tabs").parent
+    (program, *arguments), variables = CLIENTS[client](folder, model.url)
+    with person_at(folder) as person:
+        person.run("add", PINNED, "--pin", cwd=workspace).check_returncode()
+        person.run("connect", client, "--capture").check_returncode()
+        subprocess.run(
+            [Path(os.environ["MEMSEA_TEST_CLIENTS"], program), *arguments],
+            cwd=workspace,
+            env=person.environment | variables,
+            stdin=subprocess.DEVNULL,
+            timeout=120,
+            check=True,
+        )
+        assert PINNED in model.requests[-1]
+        listed = person.run("list", "--project=personal", "--kind=message", "--json")
+        said = [(card["title"], card["text"]) for card in json.loads(listed.stdout)["results"]]
+        assert said == [("Assistant", "Done"), ("User", PROMPT)]
+        assert json.loads(person.run("capture", "--json").stdout)["created"] == 0

@@ -1,0 +1,29 @@
+"""Where transcripts are."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from memsea.capture import claude_code, codex
+from memsea.connect.folders import claude_code_folder, codex_folder
+from memsea.core.errors import InvalidInput
+
+SUFFIXES = (".jsonl", ".jsonl.zst")
+
+
+def named(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InvalidInput(f"There is no file or folder {path}.")
+    return _under(path) if path.is_dir() else [path]
+
+
+def _under(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*.jsonl*") if path.name.endswith(SUFFIXES)]
+
+
+USUAL: dict[str, Callable[[], list[Path]]] = {
+    # Those of subagents lie deeper.
+    claude_code.NAME: lambda: list(claude_code_folder().glob("projects/*/*.jsonl")),
+    codex.NAME: lambda: (
+        _under(codex_folder() / "sessions") + _under(codex_folder() / "archived_sessions")
+    ),
+}

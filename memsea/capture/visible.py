@@ -1,0 +1,65 @@
+"""Reduces a message to what a person saw, with its secrets masked."""
+
+import re
+from typing import Any
+
+from memsea.core import block
+from memsea.core.redaction import Redacted, redact
+
+# Clients put text between these tags into messages, for the model alone.
+_WRAPPERS = (
+    "system-reminder",
+    "command-(?:name|message|args|contents)",
+    "local-command-(?:stdout|stderr|caveat)",
+    "bash-(?:input|stdout|stderr)",
+    "ide_(?:opened_file|selection|diagnostics)",
+    "task-notification",
+    "teammate-message",
+    "user-prompt-submit-hook",
+    "environment_context",
+    "user_instructions",
+    "user_shell_command",
+    "turn_aborted",
+    "subagent_notification",
+    "hook_prompt",
+)
+_WRAPPER_START = re.compile(rf"<({'|'.join(_WRAPPERS)})(?:\s[^<>]{{0,500}})?>")
+# Memsea's block is known by its notice, also when it is quoted, escaped or cut short.
+_NOTICE = re.escape(block.OPENING.partition("\n")[2])
+_OWN_BLOCK = re.compile(
+    rf"(?:<|&lt;)memsea\s.{{0,80}}?{_NOTICE}.*?(?:(?:<|&lt;)\\?/memsea(?:>|&gt;)|\Z)", re.DOTALL
+)
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def visible(text: str) -> Redacted:
+    return redact(_without_wrappers(_OWN_BLOCK.sub("", storable(text))).strip())
+
+
+def storable(value: Any) -> str:
+    """Empty unless it is a string."""
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else ""
+
+
+def texts_in(content: Any) -> list[str]:
+    """Of a string, or of a list of blocks of which some are text."""
+    if isinstance(content, str):
+        return [content]
+    blocks = [each for each in content if isinstance(each, dict)] if type(content) is list else []
+    return [storable(each.get("text")) for each in blocks if each.get("type") in ("text", "Text")]
+
+
+def _without_wrappers(text: str) -> str:
+    """A tag that is never closed is only talked about, and stays."""
+    kept, position = [], 0
+    unclosed: set[str] = set()  # looking for their ends again would take quadratic time
+    for start in _WRAPPER_START.finditer(text):
+        closing = f"</{start[1]}>"
+        if start.start() < position or closing in unclosed:
+            continue
+        if (end := text.find(closing, start.end())) < 0:
+            unclosed.add(closing)
+        else:
+            kept.append(text[position : start.start()])
+            position = end + len(closing)
+    return "".join(kept) + text[position:]
