@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from api.errors import Error
+from api.membridge.views import TOO_LARGE
 from memsea.core.cards import MAX_BODY_BYTES
 from memsea.core.errors import TooLarge
 from memsea.core.records import MAX_IMPORT_BYTES
@@ -36,7 +37,7 @@ class BodyLimit:
         if length > MAX_BODY_BYTES:
             limit = _limit_of(scope["path"])
             if length > limit:
-                return await _refuse(receive, send, limit, more=True)
+                return await _refuse(scope, receive, send, limit, more=True)
             return await self.application(scope, receive, send)
 
         body, more = bytearray(), True
@@ -47,7 +48,7 @@ class BodyLimit:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > MAX_BODY_BYTES:
-                return await _refuse(receive, send, MAX_BODY_BYTES, more=more)
+                return await _refuse(scope, receive, send, MAX_BODY_BYTES, more=more)
 
         unread = [{"type": "http.request", "body": bytes(body)}]
 
@@ -64,11 +65,12 @@ def _limit_of(path: str) -> int:
     return next(limits, MAX_BODY_BYTES)
 
 
-async def _refuse(receive: Receive, send: Send, limit: int, *, more: bool) -> None:
+async def _refuse(scope: Message, receive: Receive, send: Send, limit: int, *, more: bool) -> None:
     error = TooLarge(
         f"body: is over the limit of {limit // 2**20} MB", details={"field": "body", "limit": limit}
     )
-    body = msgspec.json.encode(Error.of(error))
+    is_membridge = scope["path"].startswith("/v1/")
+    body = msgspec.json.encode(TOO_LARGE if is_membridge else Error.of(error))
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": error.status, "headers": headers})
     await send({"type": "http.response.body", "body": body, "more_body": True})

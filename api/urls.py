@@ -1,6 +1,7 @@
 from django.urls import include, path, re_path
 
 from api.mcp.view import McpView
+from api.membridge import views as membridge
 from api.views import cards, projects, recall, server, transfer
 
 project_routes = [
@@ -29,5 +30,7 @@ urlpatterns = [
     path("healthz", server.HealthView.as_view()),
     path("mcp", McpView.as_view()),
     path("mcp/", McpView.as_view()),
+    path("health", membridge.health),
+    path("v1/<path:route>", membridge.call),
     re_path(r"^api/", server.UnknownRouteView.as_view()),
 ]

@@ -51,7 +51,7 @@ def timeline(anchor: Card, depth: int) -> list[Card]:
 
 
 def beyond(
-    rows: QuerySet, field: str, value: Any, pk: int, *, descending: bool, tie: str = "pk"
+    rows: QuerySet, field: str, value: Any, pk: Any, *, descending: bool, tie: str = "pk"
 ) -> QuerySet:
     """The rows that follow one in the order of `field`, with ties in order of arrival."""
     past, sign = ("lt", "-") if descending else ("gt", "")

@@ -110,11 +110,15 @@ class Write:
     def adopt(self, key: str, history: Sequence[Revision], created_at: datetime) -> Card:
         """Create a card that has a past, oldest version first."""
         card = self.cards[key] = Card(store=self.store, key=key, created_at=created_at)
+        self.extend(card, history)
+        return card
+
+    def extend(self, card: Card, history: Sequence[Revision]) -> None:
+        """Add versions that were made elsewhere, oldest first."""
         for revision in history:
             revision.pk, revision.card = None, card
         self._revisions += history[:-1]
-        self._make_current(card, history[-1], before={})
-        return card
+        self._make_current(card, history[-1], card.current.content() if card.version else {})
 
     def record(self, card: Card, action: str) -> None:
         """Give the card a version that says only what happened to it."""
@@ -169,6 +173,7 @@ class Write:
         Receipt.objects.bulk_create(self.new_receipts)
         if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
             transaction.on_commit(lambda: jobs.request(tasks.embed_pending))
+        self._changed, self._revisions, self._outdated_vectors, self.new_receipts = {}, [], [], []
 
     def _drop_vector(self, card: Card) -> None:
         if card.embedded_space is not None and card.pk:

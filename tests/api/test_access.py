@@ -26,7 +26,7 @@ WRITES = [
     ("POST", "import/", {"id": "x", "text": "x"}),
     ("PATCH", "settings/", {"min_score": 1}),
 ]
-OPEN_PATHS = {"/healthz", "/sign-in/", "/sign-out/", "/language/"}
+OPEN_PATHS = {"/healthz", "/health", "/sign-in/", "/sign-out/", "/language/"}
 
 
 @pytest.fixture
@@ -48,11 +48,11 @@ def all_paths(patterns=None, prefix="/"):
 def test_every_route_is_closed_unless_listed(card, client):
     paths = {path for path in all_paths() if "(" not in path}
     one_of_each = {"/api/v1/projects/1/cards/1/", "/admin/memory/card/", "/n/1/p/1/", "/join/1/"}
-    assert one_of_each | OPEN_PATHS <= paths
+    assert one_of_each | OPEN_PATHS | {"/v1/1"} <= paths
     for path in paths - OPEN_PATHS:
         for method in "GET", "POST", "PATCH", "DELETE", "OPTIONS":
             response = client.generic(method, path, follow=False)
-            if path.startswith(("/api/", "/mcp")):
+            if path.startswith(("/api/", "/mcp")) or (path, method) == ("/v1/1", "POST"):
                 assert response.status_code == 401, (method, path)
             elif response.status_code == 302:
                 assert response.url.startswith(("/admin/", "/sign-in/")), (method, path)

@@ -1,0 +1,57 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import CommandError
+
+from accounts.commands import ServerCommand
+from api.membridge.importing import import_pages
+from api.membridge.tables import read_pages
+from api.membridge.token_file import import_tokens, read_token_file
+from memsea.cli.display import inert
+from memsea.sync.entries import Summary
+
+
+class Command(ServerCommand):
+    help = "Import a MemBridge server's tokens and records. It is safe to run again."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--tokens", metavar="FILE", help="default: $MEMBRIDGE_TOKENS_FILE")
+        parser.add_argument(
+            "--mysql", metavar="URL", help="default: $MYSQL_URL, which other users cannot see"
+        )
+        parser.add_argument("--user", help="who gets the agents; default: the first admin")
+        parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
+
+    def handle(self, *args: Any, dry_run: bool, **options: Any) -> None:
+        token_file = options["tokens"] or os.environ.get("MEMBRIDGE_TOKENS_FILE")
+        url = options["mysql"] or os.environ.get("MYSQL_URL")
+        if not (token_file or url):
+            raise CommandError("Name the token file with --tokens, or set MYSQL_URL, or both.")
+        user = User.objects.filter(username=options["user"], is_active=True).first()
+        if options["user"] and user is None:
+            raise CommandError(f"There is no active user '{options['user']}'.")
+        credentials = read_token_file(Path(token_file)) if token_file else []
+
+        skipped = 0
+        # Records come first, so that no client finds its project half empty.
+        if url:
+            tally = import_pages(read_pages(url), user, dry_run=dry_run)
+            self._report("Records", tally, "created", "updated", "unchanged", "redacted", "skipped")
+            skipped = tally.skipped
+        if token_file:
+            summary = import_tokens(credentials, user, dry_run=dry_run)
+            self._report("Tokens", summary, "created", "unchanged")
+        if dry_run:
+            self.stdout.write("This was a dry run: nothing was changed.")
+        if skipped:
+            raise CommandError("Some records were skipped. MemBridge's tables still have them.")
+
+    def _report(self, subject: str, summary: Summary, *counts: str) -> None:
+        figures = ", ".join(f"{getattr(summary, name):,} {name}" for name in counts)
+        self.stdout.write(f"{subject}: {figures}.")
+        for label, remarks in ("Skipped", summary.problems), ("Note on", summary.notes):
+            for remark in remarks:
+                self.stdout.write(inert(f"  {label} {remark.origin}: {remark.reason}"))

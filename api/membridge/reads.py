@@ -1,0 +1,108 @@
+"""MemBridge's reads. They cover what is in recall, in order of the last update."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.access import Actor, authorize
+from api.membridge.records import Record, entry, records
+from memory.models import Card, State, Store, unexpired
+from memory.queries import beyond
+from memory.stores import read_store
+from memsea.core.membridge import requests
+from memsea.core.membridge.ids import card_id_of, ends_of_card_id, uuid_of
+from memsea.core.membridge.mapping import SHOWN_KINDS
+
+NEWEST_FIRST = ("-updated_at", "-key")
+
+
+def get(actor: Actor, request: requests.Get) -> list[Record]:
+    store = read_store(authorize(actor, request.project))
+    rows = _in_recall(store, messages=True).filter(key__in=card_ids(store, request.ids))
+    found = records(_loaded(_pks(rows)), request.project, store.zone)
+    return sorted(found, key=lambda record: record["id"])
+
+
+def recent(actor: Actor, request: requests.Recent) -> list[Record]:
+    store = read_store(authorize(actor, request.project))
+    rows = _in_recall(store).order_by(*NEWEST_FIRST)
+    if request.kind:
+        alike = [kind for kind, shown in SHOWN_KINDS.items() if shown == request.kind]
+        rows = rows.filter(kind__in=[request.kind, *alike])
+    return _entries(_pks(rows[: request.limit]), request.project, store)
+
+
+def search(actor: Actor, request: requests.Search) -> list[Record]:
+    store, query = read_store(authorize(actor, request.project)), request.query.lower()
+    rows = _in_recall(store).filter(_may_contain(query)).order_by(*NEWEST_FIRST)
+    found: list[int] = []
+    for pk, title, text in rows.values_list("pk", "current__title", "current__text").iterator():
+        if query in f"{title}\n{text}".lower():
+            found.append(pk)
+            if len(found) == request.limit:
+                break
+    return _entries(found, request.project, store)
+
+
+def timeline(actor: Actor, request: requests.Timeline) -> list[Record]:
+    store = read_store(authorize(actor, request.project))
+    named = _in_recall(store, messages=True).filter(key__in=card_ids(store, [request.anchor]))
+    if (anchor := next(iter(named), None)) is None:
+        return []
+    rows = _in_recall(store, messages=anchor.kind == "message")
+    before, after = (
+        _pks(
+            beyond(rows, "updated_at", anchor.updated_at, anchor.key, descending=back, tie="key")[
+                : request.depth
+            ]
+        )
+        for back in (True, False)
+    )
+    return _entries([*reversed(before), anchor.pk, *after], request.project, store)
+
+
+def card_ids(store: Store, uuids: Iterable[str]) -> list[str]:
+    """The id of the card that each UUID is shown for, or that a put would give it."""
+    return [_behind_stand_in(store, uuid) or card_id_of(uuid) for uuid in uuids]
+
+
+def _behind_stand_in(store: Store, uuid: str) -> str | None:
+    if (ends := ends_of_card_id(uuid)) is None:
+        return None
+    head, tail = ends
+    alike = Card.objects.filter(store=store.pk, key__range=(head, f"{head}~"), key__endswith=tail)
+    return next((key for key in alike.values_list("key", flat=True) if uuid_of(key) == uuid), None)
+
+
+def _in_recall(store: Store, *, messages: bool = False) -> QuerySet[Card]:
+    rows = Card.objects.filter(unexpired(timezone.now()), store=store.pk, state=State.ACTIVE)
+    return rows if messages else rows.exclude(kind="message")
+
+
+def _may_contain(query: str) -> Q:
+    """Lets the database pass over most cards. Each folds case its own way, so it decides nothing.
+
+    It gets the longest piece in which case is a matter of ASCII alone. That leaves out i, k and
+    the combining dot, which U+0130 and U+212A become in lower case.
+    """
+    plain = "".join(
+        letter if letter.isascii() or letter == letter.upper() else "\n" for letter in query
+    )
+    piece = max(re.split("[\nik\u0307]", plain), key=len)
+    return Q(current__title__icontains=piece) | Q(current__text__icontains=piece) if piece else Q()
+
+
+def _pks(rows: QuerySet[Card]) -> list[int]:
+    return list(rows.values_list("pk", flat=True))
+
+
+def _loaded(pks: Sequence[int]) -> list[Card]:
+    """Apart from the search for them, so that the database never sorts whole texts."""
+    active = Card.objects.filter(state=State.ACTIVE).select_related("current").in_bulk(pks)
+    return [active[pk] for pk in pks if pk in active]
+
+
+def _entries(pks: Sequence[int], project: str, store: Store) -> list[Record]:
+    return list(map(entry, records(_loaded(pks), project, store.zone)))

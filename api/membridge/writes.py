@@ -1,0 +1,126 @@
+"""MemBridge's writes. Its clients count on each one adding exactly one to the version."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC
+from typing import Any
+
+from django.db.models import Q
+
+from accounts.access import Actor, Grant, authorize
+from api.membridge.reads import card_ids
+from api.membridge.records import Record, record, spelling_of
+from api.models import Spelling
+from memory.digests import digest
+from memory.models import Card, Receipt, State
+from memory.refusals import forgotten
+from memory.services.change import erase
+from memory.services.receipts import Claim, Receipts
+from memory.services.transaction import Write, writing
+from memsea.core.cards import CardEdit, parse_card
+from memsea.core.errors import Conflict, NotFound
+from memsea.core.membridge.mapping import changes_to, content_of, masked, with_words
+from memsea.core.membridge.requests import Draft, Forget, Put
+
+BLANK_FIELDS: dict[str, Any] = {"tags": [], "thread": "", "pinned": False}
+
+
+def put(actor: Actor, request: Put) -> Record:
+    draft, expected = request.memory, request.expected_version
+    draft.check_lengths()
+    grant = authorize(actor, draft.project)
+    safe = with_words(draft, masked(content_of(draft, UTC))[0])
+    asked = Claim(operation_key(actor.name, request.operation_id), fingerprint(safe, expected))
+    with _writing(grant, asked, expected) as write:
+        card = _named(write, draft.id)
+        if card and (version := _replayed_version(write, asked, card)):
+            if card.state == State.FORGOTTEN:
+                raise forgotten(card, draft.project)
+            revision = write.revision_of(card, version)
+            spelling = Spelling.objects.filter(card=card, version=version).first()
+            return record(card, revision, spelling, draft.project, write.store.zone)
+        _refuse_used_operation(actor, asked)
+        card = _save(write, card, draft, expected)
+        Receipts(write, []).record(asked, card, "updated" if expected else "created", [])
+        write.flush()  # a new card has no row to refer to until then
+        (spelling := spelling_of(card.current, draft)).save()
+        return record(card, card.current, spelling, draft.project, write.store.zone)
+
+
+def forget(actor: Actor, request: Forget) -> Record:
+    grant, expected = authorize(actor, request.project), request.expected_version
+    asked = Claim(operation_key(actor.name, request.operation_id), fingerprint(None, expected))
+    with _writing(grant, asked, expected) as write:
+        card = _named(write, request.id)
+        is_gone = card and (card.state, card.version) == (State.FORGOTTEN, expected + 1)
+        if not (card and is_gone and _replayed_version(write, asked, card)):
+            _refuse_used_operation(actor, asked)
+            if card is None or card.state == State.FORGOTTEN or card.version != expected:
+                raise _version_conflict()
+            erase(write, card, "forget")
+            Receipts(write, []).record(asked, card, "forgotten", [])
+    return {"id": request.id, "version": expected + 1, "deleted": True}
+
+
+def operation_key(agent: str, operation_id: str) -> str:
+    """By the agent's name, which is all that an imported operation says of it."""
+    return digest("membridge", agent, operation_id)
+
+
+def fingerprint(safe: Draft | None, expected_version: int) -> str:
+    """`safe` is the masked draft of a put, or None for a forget."""
+    return digest(safe, expected_version)
+
+
+@contextmanager
+def _writing(grant: Grant, asked: Claim, expected: int) -> Iterator[Write]:
+    try:
+        with writing(grant, may_create_project=expected == 0) as write:
+            yield write
+    except NotFound:  # the project has no cards
+        _refuse_used_operation(grant.actor, asked)
+        raise _version_conflict() from None
+
+
+def _named(write: Write, uuid: str) -> Card | None:
+    return next(iter(write.load("key", card_ids(write.store, [uuid]))), None)
+
+
+def _replayed_version(write: Write, asked: Claim, card: Card) -> int | None:
+    receipt = Receipts(write, [asked]).check(asked)
+    return receipt.version if receipt and receipt.card_id == card.pk else None
+
+
+def _refuse_used_operation(actor: Actor, asked: Claim) -> None:
+    """An operation id is the agent's across all projects, though a receipt is one project's."""
+    if Receipt.objects.filter(
+        Q(store__project__owner=None) | Q(store__project__owner=actor.member_id),
+        store__project__namespace=actor.namespace_id,
+        key=asked.key,
+    ).exists():
+        raise Conflict("This operation id was used before.", code="idempotency_conflict")
+
+
+def _save(write: Write, card: Card | None, draft: Draft, expected: int) -> Card:
+    if card is None and not expected:
+        content = _checked(write, content_of(draft, write.store.zone))
+        (key,) = card_ids(write.store, [draft.id])
+        return write.create(key, **BLANK_FIELDS | {"occurred_at": write.now} | content)
+    # A put to an archived or superseded card could not be read back.
+    if card is None or card.state != State.ACTIVE or card.version != expected:
+        raise _version_conflict()
+    changes = changes_to(card.as_data(draft.project), draft, write.store.zone)
+    if not write.revise(card, "edit", **_checked(write, changes)):
+        write.record(card, "edit")
+    return card
+
+
+def _checked(write: Write, content: dict[str, Any]) -> dict[str, Any]:
+    safe, fields_with_secrets = masked(content)
+    write.enforce_secret_policy(fields_with_secrets)
+    parse_card(safe | {"expected_version": 0}, CardEdit)
+    return safe
+
+
+def _version_conflict() -> Conflict:
+    return Conflict("The card is not at that version.", code="version_conflict")

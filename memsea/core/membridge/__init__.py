@@ -1,0 +1,1 @@
+"""MemBridge's formats, which the adapter and both importers share."""

@@ -1,0 +1,120 @@
+"""MemBridge's requests, checked as strictly as it checks them."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from memsea.core.cards import MAX_SOURCES, Name
+from memsea.core.errors import InvalidInput
+from memsea.core.membridge.ids import UUID_PATTERN
+from memsea.core.membridge.text import check_length, tidy
+from memsea.core.parsing import spelt
+
+VIA = "membridge"
+
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
+
+Kind = Literal["decision", "discovery", "bugfix", "summary", "preference"]
+Uuid = Annotated[str, spelt(UUID_PATTERN)]
+Date = Annotated[str, spelt(_DATE)]
+Time = Annotated[str, spelt(rf"{_DATE}T{_CLOCK}(?::[0-5][0-9](?:\.[0-9]+)?)?(?:Z|[+-]{_CLOCK})")]
+Limit = Annotated[int, Meta(ge=1, le=30)]
+_LARGEST_INTEGER = 2**53 - 1
+
+
+class Message(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, rename="camel"):
+    pass
+
+
+class Draft(Message, kw_only=True):
+    """The part of a record that its writer gives."""
+
+    id: Uuid
+    project: Name
+    title: str
+    body: str
+    kind: Kind
+    sources: Annotated[list[str], Meta(min_length=1, max_length=MAX_SOURCES)]
+    evidence_date: Date | UnsetType = UNSET
+    expires_at: Time | UnsetType | None = UNSET
+
+    def __post_init__(self) -> None:
+        self.title, self.body = tidy(self.title), tidy(self.body)
+        self.sources = list(map(tidy, self.sources))
+        for spelling in self.evidence_date, self.expires_at:
+            if isinstance(spelling, str):
+                moment(spelling)
+
+    def check_lengths(self) -> None:
+        """Only for a request: a stored or queued record can have outgrown them when masked."""
+        check_length(self.title, "title")
+        check_length(self.body, "body")
+        for source in self.sources:
+            check_length(source, "source")
+
+
+class Put(Message):
+    operation_id: Uuid
+    memory: Draft
+    expected_version: Annotated[int, Meta(ge=0, le=_LARGEST_INTEGER)]
+
+
+class Forget(Message):
+    operation_id: Uuid
+    project: Name
+    id: Uuid
+    expected_version: Annotated[int, Meta(ge=1, le=_LARGEST_INTEGER)]
+
+
+class Get(Message):
+    project: Name
+    ids: Annotated[list[Uuid], Meta(min_length=1, max_length=20)]
+
+
+class Search(Message):
+    project: Name
+    query: str
+    limit: Limit = 10
+
+    def __post_init__(self) -> None:
+        self.query = tidy(self.query)
+        check_length(self.query, "query")
+
+
+class Recent(Message):
+    project: Name
+    kind: Kind | UnsetType = UNSET
+    limit: Limit = 10
+
+
+class Timeline(Message):
+    project: Name
+    anchor: Uuid
+    depth: Annotated[int, Meta(ge=1, le=10)] = 3
+
+
+T = TypeVar("T")
+
+
+def read(data: Any, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        cause, found, place = str(error).rpartition(" - at ")
+        if "matching regex" in cause:
+            cause = "A name, id, hash or date is misspelt"
+        raise InvalidInput(f"{cause}{found}{place}") from None
+    except UnicodeError:
+        raise InvalidInput("A name or id has a lone surrogate") from None
+
+
+def moment(spelling: str) -> datetime:
+    """A date stays naive. Years that the databases cannot hold become the first that they can."""
+    year = int(spelling[:4])
+    if year > 1000:
+        return datetime.fromisoformat(spelling)
+    datetime.fromisoformat(f"{2000 + year % 400}{spelling[4:]}")  # has the same leap days
+    return datetime(1001, 1, 2, tzinfo=UTC)
