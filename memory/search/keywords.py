@@ -1,5 +1,7 @@
 """The terms of a shelf's cards: by row, to examine candidates, and by term, to find them."""
 
+from copy import copy
+
 import numpy as np
 
 from memory.search.arrays import Column, offsets, spans
@@ -37,6 +39,16 @@ class KeywordStore:
         store = KeywordStore()
         store.append(*self.codes_of(rows))
         return store
+
+    def snapshot(self) -> "KeywordStore":
+        """A view that later changes leave alone. It copies no terms, since they are only added."""
+        view = KeywordStore()
+        vars(view).update({name: copy(part) for name, part in vars(self).items()})
+        return view
+
+    def holders(self, codes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `most` rows that hold each code, removed ones too, after that code's position."""
+        return self._added.latest(codes, most)
 
     def codes_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows' term codes end to end, and how many each row has."""

@@ -6,7 +6,7 @@ small one. A posting is 32 bits: a row, then the term's count in that row.
 
 import numpy as np
 
-from memory.search.arrays import run_starts
+from memory.search.arrays import run_starts, spans
 
 _COUNT_BITS = 4
 _LARGEST_COUNT = (1 << _COUNT_BITS) - 1
@@ -58,6 +58,23 @@ class Postings:
         found = np.concatenate(parts, dtype=np.int64)
         positions = (np.arange(len(parts)) % len(codes)).repeat(list(map(len, parts)))
         return positions, found >> _COUNT_BITS, found & _LARGEST_COUNT
+
+    def latest(self, codes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each code's last `most` postings: its position and the row. Suits many codes."""
+        positions, rows = [np.empty(0, np.int64)], [np.empty(0, np.uint32)]
+        room = np.full(len(codes), most)
+        for segment in reversed(self._segments):
+            starts, ends = segment.locate(codes)
+            counts = np.minimum(ends - starts, room)
+            room -= counts
+            positions.append(np.arange(len(codes)).repeat(counts))
+            rows.append(segment.postings[spans(ends - counts, counts)] >> _COUNT_BITS)
+        return np.concatenate(positions), np.concatenate(rows)
+
+    def __copy__(self) -> "Postings":
+        twin = Postings()
+        twin._segments = self._segments.copy()
+        return twin
 
 
 class _Segment:

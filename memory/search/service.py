@@ -14,7 +14,7 @@ from memory.search.indexes import current_index
 from memory.search.query import parse_query
 from memory.search.ranker import rank
 from memory.stores import cursors_of, read_store
-from memsea.core import cards
+from memsea.core import cards, disputes
 from memsea.core.parsing import in_utc
 from memsea.core.requests import SearchRequest
 
@@ -92,4 +92,10 @@ def find(
     # A card may have been forgotten since the index was read.
     rows = recall_rows.by_pk({hit.pk: project for project, hit in best}, now)
     found = [Found(rows[hit.pk], hit.score, hit.explanation) for _, hit in best if hit.pk in rows]
-    return Answer(found, status, cursors_of(stores))
+    return Answer(_newer_first(found), status, cursors_of(stores))
+
+
+def _newer_first(found: list[Found]) -> list[Found]:
+    """Cards that disagree trade places, and the scores stay in falling order."""
+    order = disputes.newer_first([each.card for each in found])
+    return [found[old]._replace(score=found[new].score) for new, old in enumerate(order)]

@@ -17,6 +17,7 @@ from memory.search.keywords import KeywordStore
 from memory.search.term_codes import code_texts
 from memory.search.traits import card_traits
 from memory.search.vectors import VectorStore
+from memsea.core.statements import statement_key
 
 NO_THREAD = 0
 _RETIRED = -1
@@ -32,6 +33,7 @@ class Shelf:
         self.threads = Column(np.int64)
         self.traits = Column(np.uint8)
         self.wordings = Column(np.int64)
+        self.statements = Column(np.int64)
         self._expires_at = Column(np.float64)
         self._kinds = Column(np.int64)
         self._authors = Column(np.int64)
@@ -41,7 +43,7 @@ class Shelf:
         self._row_columns = (
             *(self.pks, self.occurred_at, self.threads, self.traits, self.wordings),
             *(self._expires_at, self._kinds, self._authors, self._pinned),
-            *(self._previous, self._next),
+            *(self.statements, self._previous, self._next),
         )
         self._tags = Column(np.int64)
         self._tagged_rows = Column(np.int32)
@@ -76,6 +78,9 @@ class Shelf:
         self.threads.extend(threads)
         self.traits.extend(card_traits([card.text for card in cards], codes, lengths))
         self.wordings.extend([_digest(f"{card.title}\0{card.text}") for card in cards])
+        self.statements.extend(
+            [hash((statement_key(card.title), statement_key(card.text))) for card in cards]
+        )
         self._expires_at.extend([math.inf if c.expires_at is None else c.expires_at for c in cards])
         self._kinds.extend([_label(card.kind) for card in cards])
         self._authors.extend([_label(card.author) for card in cards])

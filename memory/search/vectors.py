@@ -1,5 +1,7 @@
 """The vectors of a shelf's cards, one for each chunk, as 8-bit integers."""
 
+from typing import NamedTuple
+
 import numkong
 import numpy as np
 
@@ -12,6 +14,15 @@ _SHORTLIST_PER_ROOT = 4
 _TELLING_SHARE = 0.6
 # Few enough chunks for the sign comparison's temporaries to stay in the processor's cache.
 _SIGN_BLOCK = 32_768
+
+
+class Openings(NamedTuple):
+    """The vector of each row's first chunk, as it was when this was taken."""
+
+    chunks: np.ndarray
+    """By row; NO_ROW where there is no vector."""
+    components: np.ndarray
+    scales: np.ndarray
 
 
 class VectorStore:
@@ -68,6 +79,10 @@ class VectorStore:
         """The rows' chunk counts and vectors, as `put` takes them."""
         chunks, counts = self._chunks_of(rows)
         return counts, self._restore(chunks)
+
+    def openings(self) -> Openings:
+        chunks = np.where(self.chunk_counts.values > 0, self._first_chunks.values, NO_ROW)
+        return Openings(chunks, self._components.values, self._scales.values)
 
     def nearest(
         self, query: np.ndarray, allowed: np.ndarray, count: int

@@ -1,0 +1,146 @@
+"""Finds the cards of a project that repeat or contradict one another. It writes nothing."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from memory.consolidation.candidates import Candidate, candidates
+from memory.consolidation.pacing import Pacer
+from memory.consolidation.snapshot import Snapshot, take_snapshot
+from memory.models import Card, State, Store, Vector, unexpired
+from memory.search.arrays import run_starts
+from memory.search.calibration import Calibration
+from memory.search.indexes import PAGE_ROWS
+from memsea.core.judging.claims import Claim, read_claim
+from memsea.core.judging.verdicts import PairType, judge
+from memsea.core.statements import statement_key
+from memsea.core.terms import is_cjk
+
+PAIRS_PER_CARD = 3
+_CARDS_PER_READ = 500
+
+
+class Seen(NamedTuple):
+    pk: int
+    version: int
+
+
+class Pair(NamedTuple):
+    first: Seen
+    second: Seen
+    type: PairType
+    score: float
+
+
+class Findings(NamedTuple):
+    examined: int
+    same: list[list[Seen]]
+    """Groups with equal statement keys, each from its newest card to its oldest."""
+    close: list[Pair]
+    """Best first. Only the newest card of a group appears here."""
+
+
+def find_pairs(
+    store: Store,
+    *,
+    after_change: int,
+    after_vector: int,
+    threshold: float,
+    heartbeat: Callable[[], None],
+) -> Findings:
+    """What involves a card whose change or vector is past the given numbers."""
+    pace = Pacer(heartbeat)
+    cards = Card.objects.filter(store=store)
+    fresh_pks = [
+        *_pks_past(cards, "change", after_change, pace),
+        *_pks_past(Vector.objects.filter(store=store), "sequence", after_vector, pace),
+    ]
+    snapshot = take_snapshot(store, pace) if fresh_pks else None
+    if snapshot is None:
+        return Findings(0, [], [])
+    fresh = snapshot.in_recall & np.isin(snapshot.pks, fresh_pks)
+    leaders, groups = _group_by_statement(snapshot, fresh)
+    close = []
+    if len(rows := (fresh & leaders).nonzero()[0]):
+        judged = _judged(candidates(snapshot, rows, leaders, pace), snapshot.calibration, pace)
+        close = _few_per_card(pair for pair in judged if pair.score >= threshold)
+    return Findings(int(fresh.sum()), _confirmed(groups, pace), close)
+
+
+def _pks_past(rows: QuerySet[Any], counter: str, after: int, pace: Pacer) -> Iterator[int]:
+    while page := list(
+        rows.filter(**{f"{counter}__gt": after})
+        .order_by(counter)
+        .values_list(counter, "pk")[:PAGE_ROWS]
+    ):
+        yield from (pk for _, pk in page)
+        after = page[-1][0]
+        pace()
+
+
+def _group_by_statement(snapshot: Snapshot, fresh: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """Which rows lead their group, and the cards of groups with a fresh member, newest first."""
+    rows = snapshot.in_recall.nonzero()[0]
+    keys = -snapshot.pks[rows], -snapshot.occurred_at[rows], snapshot.statements[rows]
+    rows = rows[np.lexsort(keys)]
+    starts = run_starts(snapshot.statements[rows])
+    sizes = np.diff(starts, append=len(rows))
+    leaders = np.zeros_like(fresh)
+    leaders[rows[starts]] = True
+    wanted = (sizes > 1) & np.logical_or.reduceat(fresh[rows], starts)
+    return leaders, snapshot.pks[rows[wanted.repeat(sizes)]].tolist()
+
+
+def _confirmed(pks: list[int], pace: Pacer) -> list[list[Seen]]:
+    """Grouped again by their present words, since the index holds only hashes and may lag."""
+    groups = defaultdict(list)
+    for seen, title, text in _read(pks, pace):
+        groups[statement_key(title), statement_key(text)].append(seen)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _judged(found: np.ndarray, calibration: Calibration | None, pace: Pacer) -> Iterator[Pair]:
+    for start in range(0, len(found), _CARDS_PER_READ):
+        batch = list(map(Candidate._make, found[start : start + _CARDS_PER_READ].tolist()))
+        pks = {pk for first, second, _ in batch for pk in (first, second)}
+        read = {seen.pk: (seen, read_claim(text, title)) for seen, title, text in _read(pks, pace)}
+        for first, second, cosine in batch:
+            if first in read and second in read:
+                (one, claim), (other, other_claim) = read[first], read[second]
+                trusted = not math.isnan(cosine) and _reads_both(calibration, claim, other_claim)
+                yield Pair(one, other, *judge(claim, other_claim, cosine if trusted else None))
+                pace()
+
+
+def _reads_both(calibration: Calibration | None, *claims: Claim) -> bool:
+    """A model that cannot read Chinese finds all Chinese alike."""
+    ours, theirs = (int(any(map(is_cjk, claim.words[:8]))) for claim in claims)
+    return calibration is not None and calibration.trusts[ours, theirs] > 0.8
+
+
+def _read(pks: Iterable[int], pace: Pacer) -> Iterator[tuple[Seen, str, str]]:
+    """The title and text of those cards that still take part, in the order given."""
+    remaining = iter(pks)
+    while batch := list(islice(remaining, _CARDS_PER_READ)):
+        cards = Card.objects.filter(unexpired(timezone.now()), pk__in=batch, state=State.ACTIVE)
+        fields = "pk", "version", "current__title", "current__text"
+        rows = {row[0]: row for row in cards.exclude(kind="message").values_list(*fields)}
+        for pk, version, title, text in (rows[pk] for pk in batch if pk in rows):
+            yield Seen(pk, version), title, text
+            pace()
+
+
+def _few_per_card(pairs: Iterable[Pair]) -> list[Pair]:
+    kept = []
+    appearances: Counter[Seen] = Counter()
+    for pair in sorted(pairs, key=lambda pair: (-pair.score, pair)):
+        if max(appearances[pair.first], appearances[pair.second]) < PAIRS_PER_CARD:
+            kept.append(pair)
+            appearances.update((pair.first, pair.second))
+    return kept
