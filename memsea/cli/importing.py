@@ -1,6 +1,7 @@
 """`memsea import`."""
 
 import io
+import shutil
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
@@ -56,12 +57,18 @@ def _import(memory: Memory, options: Namespace) -> tuple[dict[str, str], Summary
     project, listing = chosen_project(options.project), Listing()
     for path in paths:
         listing.add_path(path)
-    # `disable=None` shows the bar only on a terminal.
-    with tqdm(total=listing.size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+    with _progress_bar(listing.size) as bar:
         entries = read_entries(listing, options.encoding, bar.update)
         outcome = import_entries(memory, project, entries, dry_run=options.dry_run)
     outcome.notes += listing.passed_over
     return {"project": project}, outcome
+
+
+def _progress_bar(size: int) -> tqdm:
+    # Left to itself, tqdm shows nothing on a terminal that states no size.
+    columns, rows = shutil.get_terminal_size()
+    shape = {"ncols": min(columns - 1, 100), "nrows": rows, "unit": "B", "unit_scale": True}
+    return tqdm(total=size, leave=False, disable=not sys.stderr.isatty(), **shape)
 
 
 def _encoding(name: str) -> str:

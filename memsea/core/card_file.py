@@ -9,7 +9,7 @@ from memsea.core.cards import KINDS
 from memsea.core.errors import InvalidInput
 from memsea.core.front_matter import LINE_END, Entry, read_list, read_string, write_string
 from memsea.core.moments import read_moment
-from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE
+from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, derived_id
 from memsea.core.parsing import split_tags
 from memsea.core.redaction import redact
 
@@ -86,6 +86,11 @@ def render_card_file(card: Json, foreign: Sequence[Entry] = ()) -> str:
     }
     lines = [f"{key}: {value}" for key, value in header.items() if value]
     return "\n".join(["---", *lines, *(entry.source for entry in foreign), "---", text, ""])
+
+
+def id_from_text(masked_text: str) -> str:
+    """For a file that gives no id. Not from its name, which is soon used again for another note."""
+    return derived_id("card file", masked_text)
 
 
 def file_name(card: Json) -> str:

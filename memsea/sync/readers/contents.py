@@ -58,7 +58,7 @@ def _text_entries(file: File, encoding: str, progress: Progress) -> Iterator[Ent
         limits = f"{MAX_NOTE_BYTES // 2**20} MB or {MAX_NOTE_LINES:,} lines"
         raise InvalidInput(f"is over {limits}; divide it")
     if "\0" in text:
-        raise InvalidInput("is not text, or is UTF-16; if so, give --encoding utf-16-le")
+        raise InvalidInput("has a NUL character; if it is UTF-16, give --encoding utf-16-le")
     entries = list(_or_empty(file, markdown_entries(file, text)))
     for at, entry in enumerate(entries):
         yield entry

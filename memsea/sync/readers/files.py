@@ -92,7 +92,9 @@ class Listing:
             inner = entry.name if origin == "." else f"{origin.rstrip(os.sep)}{os.sep}{entry.name}"
             if "cards" in names and _DSH_INDEX.fullmatch(entry.name):
                 continue
-            if reason := _why_passed_over(entry.name) or _why_not_followed(entry):
+            if "cards" in names and entry.name == "conflicts":
+                self.passed_over.append(Remark(printable(inner), "holds old copies of cards"))
+            elif reason := _why_passed_over(entry.name) or _why_not_followed(entry):
                 self.passed_over.append(Remark(printable(inner), reason))
             elif entry.is_dir():
                 yield inner, entry.path, place / entry.name

@@ -6,11 +6,11 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from memsea.core import front_matter
-from memsea.core.card_file import CardFile, Json, read_card_file
+from memsea.core.card_file import CardFile, Json, id_from_text, read_card_file
 from memsea.core.cards import KINDS
 from memsea.core.errors import InvalidInput
 from memsea.core.front_matter import LINE_END
-from memsea.core.names import CARD_ID_PATTERN, derived_id
+from memsea.core.names import CARD_ID_PATTERN
 from memsea.core.redaction import redact
 from memsea.sync.entries import Found
 from memsea.sync.notes.cards import Note, note_cards
@@ -21,6 +21,8 @@ from memsea.sync.readers.files import MARKDOWN, File
 # A paragraph under a header that is any longer is worth splitting.
 LONGEST_PLAIN_CARD = 1000
 
+# Markdown takes neither for a space, so pasted or Chinese lists would run together.
+_PASTED_SPACE = re.compile(r"[\xa0\u202f]|(?<=[-*#.])\u3000")
 _HAS_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HAS_PARTS = re.compile(r"\n[ \t]*\n|^[ \t]*(?:[-*+]|\d{1,9}[.)]|#{1,6}) ", re.MULTILINE)
 # What a note's header passes on to its cards. Pinning them all would crowd every prompt.
@@ -79,8 +81,9 @@ def _looks_like_a_card(place: PurePosixPath, text: str) -> bool:
 def _card(file: File, card: CardFile) -> Found:
     fields = dict(card.fields)
     if "id" not in fields:
-        stem = file.place.stem
-        fields["id"] = stem if re.fullmatch(CARD_ID_PATTERN, stem) else derived_id("file", stem)
+        # In cards/ it must be the id that `memsea folder` would give, or there would be two cards.
+        is_named = not _folder_state(file.place) and re.fullmatch(CARD_ID_PATTERN, file.place.stem)
+        fields["id"] = file.place.stem if is_named else id_from_text(redact(fields["text"]).text)
     if card.version:
         fields["version"] = card.version
     if _folder_state(file.place) == "archived":
@@ -96,7 +99,7 @@ def _card(file: File, card: CardFile) -> Found:
 
 def _note(file: File, text: str) -> Note:
     # First, so that no secret is cut in two, and no id tells anything about one.
-    text, secrets = redact(LINE_END.sub("\n", text))
+    text, secrets = redact(_PASTED_SPACE.sub(" ", LINE_END.sub("\n", text)))
     header, body, _ = front_matter.split_header(text) or ([], None, "")
     if body is None or any(entry.is_stray for entry in header):
         header, body = [], text

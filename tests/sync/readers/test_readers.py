@@ -9,6 +9,7 @@ import pytest
 from accounts.access import actor_for, authorize
 from accounts.models import Member
 from memory.services.importing import import_entries
+from memsea.core.card_file import id_from_text
 from memsea.core.errors import InvalidInput
 from memsea.sync.entries import Found, Skipped
 from memsea.sync.readers import contents, files
@@ -75,8 +76,8 @@ def test_a_dsh_home_as_it_stands(path):
         "sources": ["日记/a.md"],
         "text": "代理不通；要换端口。",
     }
-    assert by_hand.fields == {"id": "by-hand", "text": "# One card\n\n- however it looks"}
-    assert (odd.fields["id"], odd.note) == ("odd", "left out of the card: type: lesson")
+    assert by_hand.fields["text"] == "# One card\n\n- however it looks"
+    assert odd.note == "left out of the card: type: lesson"
     assert old.fields == {"id": "old", "text": "Old", "state": "archived"}
     assert listing.passed_over == []
 
@@ -97,6 +98,19 @@ def test_a_dsh_home_as_it_stands(path):
 def test_a_card_is_told_from_a_note(text, is_card):
     write({"a.md": text})
     assert ("thread" not in cards("a.md")[0]) == is_card
+
+
+def test_a_loose_card_without_an_id_takes_its_name_if_that_is_one():
+    write(dict.fromkeys(("pager.md", "My Card.md"), "---\ntype: fact\n---\nText"))
+    assert [card["id"] for card in cards(".")] == [id_from_text("Text"), "pager"]
+
+
+def test_pasted_spaces_are_spaces():
+    write({"a.md": "#\u3000窑\n-\xa0Lit\xa0it\n-\u3000开窑"})
+    assert [(card["title"], card["text"]) for card in cards(".")] == [
+        ("窑", "Lit it"),
+        ("窑", "开窑"),
+    ]
 
 
 def test_front_matter_dates_and_tags_a_note_and_the_rest_of_it_is_kept():
@@ -155,7 +169,7 @@ def test_each_unreadable_file_is_named_and_the_rest_import(monkeypatch):
     )
     causes = {
         "n/legacy.md": "is not UTF-8 (byte 2); give its encoding",
-        "n/wide.txt": "is not text, or is UTF-16",
+        "n/wide.txt": "has a NUL character",
         "n/photo.png": "is not Markdown",
         "n/blank.md": "has no text",
         "n/long.md": "is over 8 MB or 50 lines",
