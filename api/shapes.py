@@ -7,10 +7,12 @@ from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from api.errors import Error
 from api.schema import any_of
+from memory.consolidation.report import Report
 from memory.semantic import Mode, State
 from memsea.core.cards import (
     MAX_BULK_CARDS,
     Card,
+    Disagreement,
     NewCard,
     Redaction,
     Tombstone,
@@ -20,6 +22,7 @@ from memsea.core.parsing import Request
 from memsea.core.requests import ProjectSettings
 
 Cursors = Annotated[dict[str, str], Meta(description="Where each project's change feed ends.")]
+Disagreements = list[Disagreement] | UnsetType
 
 
 class BulkQuery(Request):
@@ -148,6 +151,7 @@ class Timeline(Struct):
 class Hit(Card, kw_only=True):
     score: float
     explain: dict[str, Any] | UnsetType = UNSET
+    disagrees_with: Disagreements = UNSET
 
 
 class SearchResults(Struct):
@@ -160,6 +164,7 @@ class SearchResults(Struct):
 class InjectedCard(Card, kw_only=True):
     excerpted: bool
     score: float | UnsetType = UNSET
+    disagrees_with: Disagreements = UNSET
 
 
 class CardName(Struct):
@@ -193,10 +198,52 @@ class Stats(Struct, kw_only=True):
     superseded: int
     forgotten: int
     kinds: dict[str, int]
+    proposals: Annotated[int, Meta(description="Those that are open.")]
     embedding_backlog: int
     embedding_failures: int
     semantic: State
     semantic_detail: str
+
+
+class ProposalQuery(PageQuery, kw_only=True):
+    type: Literal["duplicate", "conflict"] | None = None
+
+
+class Proposal(Struct, kw_only=True):
+    id: int
+    type: str
+    score: float
+    state: str
+    cards: Annotated[list[str], Meta(description="Two ids, the newer first.")]
+    versions: list[int]
+    updated_at: datetime
+
+
+class ProposalPage(Struct):
+    results: list[Proposal]
+    next: str | None
+
+
+class JobStarted(Struct):
+    job: Annotated[str, Meta(description="A path to poll.")]
+
+
+class Job(Report, kw_only=True):
+    id: int
+    state: Annotated[str, Meta(description="`queued`, `running`, `done` or `failed`.")]
+    threshold: float
+    dry_run: bool
+    error: str
+    created_at: datetime
+    updated_at: datetime
+
+
+class RelatedCard(Card, kw_only=True):
+    relation: Literal["duplicate", "conflict", "related"]
+
+
+class RelatedCards(Struct):
+    results: list[RelatedCard]
 
 
 CardT = TypeVar("CardT", bound=Card)

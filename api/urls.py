@@ -2,7 +2,7 @@ from django.urls import include, path, re_path
 
 from api.mcp.view import McpView
 from api.membridge import views as membridge
-from api.views import cards, projects, recall, server, transfer
+from api.views import cards, consolidation, projects, recall, server, transfer
 
 project_routes = [
     path("cards/", cards.CardsView.as_view()),
@@ -14,6 +14,11 @@ project_routes = [
     path("cards/<str:id>/timeline/", cards.TimelineView.as_view()),
     path("cards/<str:id>/archive/", cards.ArchiveView.as_view()),
     path("cards/<str:id>/restore/", cards.RestoreView.as_view()),
+    path("cards/<str:id>/related/", consolidation.RelatedView.as_view()),
+    path("consolidate/", consolidation.ConsolidateView.as_view()),
+    path("jobs/<int:id>/", consolidation.JobView.as_view()),
+    path("proposals/", consolidation.ProposalsView.as_view()),
+    path("proposals/<int:id>/", consolidation.ProposalView.as_view()),
     path("changes/", projects.ChangesView.as_view()),
     path("export/", transfer.ExportView.as_view()),
     path("records/", transfer.RecordsView.as_view()),

@@ -7,7 +7,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_wsgi_application()
 
 from api.body_limit import BodyLimit  # noqa: E402
-from memory.tasks import start_background_work  # noqa: E402
+from memory.background import start_background_work  # noqa: E402
 
 # Django's own ASGI handler would take a new thread, and so a new database connection, per request.
 application = BodyLimit(WSGIMiddleware(django_application, workers=16))  # type: ignore[arg-type]

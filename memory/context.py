@@ -8,9 +8,9 @@ from accounts.access import Grant
 from memory import recall_rows, sessions, usage
 from memory.models import Store
 from memory.search.index import Filters
-from memory.search.service import find, with_also
+from memory.search.service import Found, find, with_also
 from memory.stores import cursors_of, read_store
-from memsea.core import injection
+from memsea.core import disputes, injection
 from memsea.core.cards import Card
 from memsea.core.requests import parse_context
 
@@ -24,21 +24,21 @@ class Context(NamedTuple):
     cursors: dict[str, str]
 
 
-def build_context(grant: Grant, data: Any, *, for_model: bool = True) -> Context:
+def build_context(grant: Grant, data: Any) -> Context:
     store = read_store(grant)
     request = parse_context(data, store.settings)
-    source = _StoredCards(with_also(grant, store, request.also))
+    source = StoredCards(with_also(grant, store, request.also))
     continues = request.session and not request.reset
     sent = sessions.recall_sent(grant, request.session) if continues else None
     chosen = injection.choose(source, request, sent=sent, project=grant.project, zone=store.zone)
     if request.session and (sent is None or chosen.text):
         sessions.record_sent(grant, request.session, (sent or set()) | chosen.stamps())
-    for entry in chosen.standing + chosen.relevant if for_model else ():
+    for entry in chosen.standing + chosen.relevant:
         usage.note(source.stores[entry.card.project].pk, entry.card.id)
     return Context(chosen, source.scores, cursors_of(source.stores))
 
 
-class _StoredCards:
+class StoredCards:
     def __init__(self, stores: dict[str, Store]):
         self.stores = stores
         self.scores: dict[str, float] = {}
@@ -50,9 +50,22 @@ class _StoredCards:
         return self._newest(pinned=False, limit=limit)
 
     def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
-        found = find(self.stores, prompt, Filters(), limit=limit, min_score=min_score).found
+        found = self._ranked(prompt, limit, min_score)
         self.scores = {injection.stamp(each.card): each.score for each in found}
-        return [each.card for each in found]
+        return self._with_corrections([each.card for each in found])
+
+    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
+        return find(self.stores, prompt, Filters(), limit=limit, min_score=min_score).found
+
+    def _with_corrections(self, cards: list[Card]) -> list[Card]:
+        """A card does not reach a model without the newer one that disagrees with it."""
+        present = {(card.project, card.id) for card in cards}
+        for card in cards.copy():
+            newer = (other.id for other in disputes.disagreements_of(card) if other.is_newer)
+            if missing := [key for key in newer if (card.project, key) not in present]:
+                present.update((card.project, key) for key in missing)
+                cards += recall_rows.by_key(card.project, self.stores[card.project], missing)
+        return [cards[position] for position in disputes.newer_first(cards)]
 
     def _newest(self, *, pinned: bool, limit: int) -> list[Card]:
         now = timezone.now()

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import connection
 
 from memory.digests import digest
-from memory.models import Card, Facet, Revision, State
+from memory.models import Card, Facet, Revision, State, Store
 
 
 def facet_digest(*parts: Any) -> int:
@@ -27,6 +27,7 @@ def digests_of(revision: Revision) -> set[int]:
         ("author", revision.author),
         ("via", revision.via),
         *(("tag", tag) for tag in revision.tags),
+        *([("successor", revision.superseded_by)] if revision.superseded_by else []),
         *([("expiring",)] if revision.expires_at else []),
     ]
     return {facet_digest(*facet) for facet in facets}
@@ -52,3 +53,9 @@ def add(cards: Iterable[tuple[Card, Revision]]) -> None:
                 " VALUES (%s, %s, %s, %s)",
                 rows,
             )
+
+
+def having(store: Store, *facet: Any) -> list[int]:
+    """The keys of the cards that have this facet, and perhaps of a few more."""
+    rows = Facet.objects.filter(store=store.pk, digest=facet_digest(*facet))
+    return list(rows.values_list("card", flat=True))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from celery import Task
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from kombu.exceptions import OperationalError as BrokerError
 
 logger = logging.getLogger(__name__)
@@ -62,5 +62,18 @@ def _serve(sweep: Callable[[], None]) -> None:
 def _run(task: Task) -> None:
     if settings.MEMSEA_REDIS_URL:
         task.apply_async(expires=MESSAGE_LIFETIME_SECONDS)
+    elif getattr(task, "is_long", False):
+        threading.Thread(target=_run_apart, args=[task], name=task.name, daemon=True).start()
     else:
         task()
+
+
+def _run_apart(task: Task) -> None:
+    """So that new cards are still embedded meanwhile."""
+    try:
+        task()
+    except Exception:
+        if not stopping.is_set():
+            logger.exception("Background work failed, and will be tried again.")
+    finally:
+        connection.close()

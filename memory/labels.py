@@ -25,6 +25,10 @@ ACTION_LABELS = {
     "archive": pgettext_lazy("action", "Archived"),
     "restore": pgettext_lazy("action", "Restored"),
     "supersede": pgettext_lazy("action", "Superseded"),
+    "merge": pgettext_lazy("action", "Merged into another card"),
+    "absorb": pgettext_lazy("action", "Took over from another card"),
+    "unmerge": pgettext_lazy("action", "Merge undone"),
+    "expire": pgettext_lazy("action", "Archived on expiry"),
     "forget": pgettext_lazy("action", "Forgotten"),
     "move": pgettext_lazy("action", "Moved"),
 }

@@ -1,4 +1,4 @@
-"""Tables. Only `memory.services` and `memory.vectors` write to them."""
+"""Tables. Only `memory.services` writes to those that hold cards."""
 
 import secrets
 from datetime import datetime
@@ -9,6 +9,7 @@ import msgspec
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from accounts.models import Project
 from memsea.core import cards
@@ -40,6 +41,11 @@ class Store(models.Model):
     index_generation = models.IntegerField(default=0)
     # Only what differs from the defaults, so that better defaults reach every project.
     overrides = models.JSONField(default=dict, blank=True)
+    # How far consolidation has read each sequence, and how closely it looked.
+    consolidated_change = models.BigIntegerField(default=0)
+    consolidated_vector = models.BigIntegerField(default=0)
+    consolidated_threshold = models.FloatField(default=0)
+    nightly_run_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         verbose_name = verbose_name_plural = "project settings"
@@ -242,3 +248,68 @@ class Usage(models.Model):
 
     def __str__(self) -> str:
         return f"{self.injections} injections"
+
+
+class Proposal(models.Model):
+    """Two cards that seem to repeat or contradict each other, and what was decided of them."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        DISMISSED = "dismissed"
+        APPLIED = "applied"
+        OUTDATED = "outdated"  # one of its cards has changed
+
+    store = models.ForeignKey(Store, models.PROTECT, db_index=False)
+    # In order of arrival.
+    first = models.ForeignKey(Card, models.PROTECT, related_name="+")
+    second = models.ForeignKey(Card, models.PROTECT, related_name="+")
+    type = models.CharField(max_length=10)
+    score = models.FloatField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN.value)
+    updated_at = models.DateTimeField()
+    decision = models.CharField(max_length=10, blank=True)
+    decided_by = models.CharField(max_length=150, blank=True)
+    dropped = models.ForeignKey(Card, models.PROTECT, null=True, related_name="+")
+    # The version in which the kept card took over the other's tags, sources or pin.
+    absorbed_in = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["store", "status", "score"], name="proposal_by_score"),
+            models.Index(fields=["store", "status", "updated_at"], name="proposal_by_time"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Proposal {self.pk}"
+
+    @property
+    def newer_first(self) -> list[Card]:
+        return sorted([self.second, self.first], key=lambda card: card.occurred_at, reverse=True)
+
+
+class Job(models.Model):
+    """One run of consolidation. Its report names cards, and holds none of their words."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    store = models.ForeignKey(Store, models.CASCADE)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED.value)
+    threshold = models.FloatField()
+    dry_run = models.BooleanField(default=False)
+    is_nightly = models.BooleanField(default=False)
+    attempts = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    # While it runs, when its process last showed life.
+    updated_at = models.DateTimeField(default=timezone.now)
+    report = models.JSONField(default=dict)
+    error = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["status", "updated_at"], name="job_by_status")]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk}"

@@ -9,7 +9,7 @@ from msgspec import structs
 from accounts.access import Grant
 from memory import semantic, vectors
 from memory.facets import facet_digest
-from memory.models import Card, Facet, State, Store, unexpired
+from memory.models import Card, Facet, Proposal, State, Store, unexpired
 from memory.refusals import forgotten, not_found
 from memory.stores import read_store
 from memsea.core import cards
@@ -89,6 +89,12 @@ def changes_since(grant: Grant, cursor: str, limit: int) -> Changes:
     )
 
 
+def open_proposals(store: Store) -> QuerySet[Proposal]:
+    now = timezone.now()
+    rows = Proposal.objects.filter(store=store.pk, status=Proposal.Status.OPEN)
+    return rows.exclude(first__expires_at__lte=now).exclude(second__expires_at__lte=now)
+
+
 def stats(grant: Grant) -> dict[str, Any]:
     store, status = read_store(grant), semantic.status()
     rows = Card.objects.filter(store=store.pk)
@@ -114,6 +120,7 @@ def stats(grant: Grant) -> dict[str, Any]:
         "project": grant.project,
         **counts,
         "kinds": {kind: kinds[kind] for kind in cards.KINDS if kinds.get(kind)},
+        "proposals": open_proposals(store).count(),
         **waiting.aggregate(
             embedding_backlog=Count("pk"), embedding_failures=Count("embed_retry_at")
         ),

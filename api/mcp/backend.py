@@ -13,6 +13,7 @@ from api import shapes
 from api.errors import as_refusal
 from api.pagination import in_order
 from api.views.cards import saved_card
+from api.views.consolidation import related_results
 from api.views.recall import search_results
 from memory import queries
 from memory.filters import filter_cards
@@ -60,6 +61,9 @@ class ServerBackend:
 
     def get(self, project: str, card_id: str) -> Json:
         return self._in(project, lambda grant: queries.get_card(grant, card_id).as_data(project))
+
+    def related(self, project: str, card: Json) -> list[Json]:
+        return self._in(project, lambda grant: related_results(grant, card["id"]))["results"]
 
     def add(self, project: str, fields: Json) -> Json:
         return self._in(project, lambda grant: saved_card(create_card(grant, fields))) | _SYNCED

@@ -8,6 +8,7 @@ from django.db import transaction
 from accounts.access import Grant
 from memory import erasure
 from memory.models import Card, Receipt, State
+from memory.services import merging
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
 from memsea.core.cards import NO_WORDS, CardEdit, Redaction, mask_secrets, parse_card
@@ -26,7 +27,14 @@ def edit_card(grant: Grant, key: str, data: Any, *, idempotency_key: str | None 
         changes = edit.changes()
         for field in changes.keys() & {"occurred_at", "expires_at"}:
             changes[field] = write.in_utc(changes[field])
-        return card, "updated" if write.revise(card, "edit", **changes) else "unchanged"
+        write.load("key", (old.id for old in edit.supersedes))
+        replaced = write.expect_replaceable(edit.supersedes)
+        if replaced and (card in replaced or card.state != State.ACTIVE):
+            raise InvalidInput.of_field("supersedes", "only an active card can replace other ones")
+        changed = write.revise(card, "edit", **changes)
+        for old in replaced:
+            write.supersede(old, by=card)
+        return card, "updated" if changed or replaced else "unchanged"
 
     return _change(grant, key, claim(grant, idempotency_key, "edit", key, edit), apply, redactions)
 
@@ -55,15 +63,11 @@ def restore_card(
     expected_version: int | None = None,
     idempotency_key: str | None = None,
 ) -> Written:
-    """Bring a card back into recall, whether it was archived, superseded or has expired."""
+    """Bring back a card that was archived, superseded or merged, or has expired."""
 
     def apply(write: Write) -> tuple[Card, str]:
         card = write.expect(key, expected_version)
-        expires_at = card.expires_at if card.expires_at and card.expires_at > write.now else None
-        changed = write.revise(
-            card, "restore", state=State.ACTIVE.value, superseded_by=None, expires_at=expires_at
-        )
-        return card, "restored" if changed else "unchanged"
+        return card, "restored" if merging.bring_back(write, card) else "unchanged"
 
     asked = claim(grant, idempotency_key, "restore", key, expected_version)
     return _change(grant, key, asked, apply, [])
@@ -78,7 +82,8 @@ def forget_card(
         card = write.cards.get(key)
         if card is None or card.state != State.FORGOTTEN:
             card = write.expect(key, expected_version)
-            erase(write, card, "forget")
+            for each in [card, *merging.copies_merged_into(write, card)]:
+                erase(write, each, "forget")
         return card, "forgotten"
 
     asked = claim(grant, idempotency_key, "forget", key, expected_version)

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from accounts.access import Grant
 from memory.digests import content_digest
-from memory.models import Card, State
+from memory.models import Card
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
 from memsea.core.cards import NewCard, Redaction, mask_secrets, parse_card, united
@@ -113,9 +113,7 @@ class _Creation:
         if key in write.cards:
             taken = write.expect(key, None)
             raise write.conflict(taken, f"The card '{key}' exists already.", code="id_taken")
-        replaced = [write.expect(old.id, old.version) for old in new.supersedes]
-        for old in replaced:
-            write.refuse_if_superseded(old)
+        replaced = write.expect_replaceable(new.supersedes)
 
         card = write.create(
             key,
@@ -130,5 +128,5 @@ class _Creation:
             expires_at=write.in_utc(new.expires_at),
         )
         for old in replaced:
-            write.revise(old, "supersede", state=State.SUPERSEDED.value, superseded_by=key)
+            write.supersede(old, by=card)
         return card

@@ -1,7 +1,6 @@
 """Adds cards that come from a file or another server. Nothing that is there is replaced."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import msgspec
@@ -51,7 +50,7 @@ def _take_cards(grant: Grant, batch: list[Checked], summary: Summary, dry_run: b
     records = [(origin, record) for origin, record, _ in batch if isinstance(record, Record)]
     if not records:
         return
-    with _open(grant, dry_run) as write:
+    with writing(grant, may_create_project=True, dry_run=dry_run) as write:
         write.load("key", (record.id for _, record in records))
         for origin, record in records:
             try:
@@ -69,12 +68,6 @@ def _take_cards(grant: Grant, batch: list[Checked], summary: Summary, dry_run: b
             history = [_revision(write, each, record) for each in [*record.revisions, record]]
             write.adopt(record.id, history, write.in_utc(record.created_at) or write.now)
             summary.count_created(redacted=bool(record.masked))
-
-
-def _open(grant: Grant, dry_run: bool) -> AbstractContextManager[Write]:
-    if dry_run:  # nothing is stored until a write is flushed
-        return nullcontext(Write(grant, read_store(grant)))
-    return writing(grant, may_create_project=True)
 
 
 def _compare(write: Write, card: Card, record: Record) -> None:

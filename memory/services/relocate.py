@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from accounts import aliases
 from accounts.access import Grant, require_owner
 from accounts.models import Project
-from memory.models import Card, Facet, Receipt, State, Store, Vector
+from memory.models import Card, Facet, Proposal, Receipt, State, Store, Vector
 from memory.queries import cards_in
 from memory.services.change import erase
+from memory.services.merging import copies_merged_into
 from memory.services.transaction import Write, writing
 from memory.stores import create_store, read_store
 from memsea.core.errors import InvalidInput
@@ -26,11 +27,17 @@ def move_card(grant: Grant, key: str, *, target: Grant, expected_version: int) -
     with _writing_both(grant, target) as (source, destination):
         source.load("key", [key])
         card = source.expect(key, expected_version)
-        new_key = new_card_id() if destination.load("key", [key]) else key
-        history = list(card.revisions.order_by("version"))
-        destination.record(destination.adopt(new_key, history, card.created_at), "move")
-        erase(source, card, "move")
-    return new_key
+        new_keys: dict[str | None, str] = {}
+        # Copies merged into it go too, so that a forget there still reaches them.
+        for each in [card, *copies_merged_into(source, card)]:
+            is_taken = destination.load("key", [each.key])
+            new_key = new_keys[each.key] = new_card_id() if is_taken else each.key
+            history = list(each.revisions.order_by("version"))
+            moved = destination.adopt(new_key, history, each.created_at)
+            successor = moved.current.superseded_by
+            destination.record(moved, "move", superseded_by=new_keys.get(successor, successor))
+            erase(source, each, "move")
+    return new_keys[key]
 
 
 def rename_project(grant: Grant, name: str) -> None:
@@ -68,7 +75,8 @@ def merge_projects(grant: Grant, *, into: Grant) -> None:
         Card.objects.filter(store=source).update(
             store=target, change=F("change") + target.last_change
         )
-        Facet.objects.filter(store=source).update(store=target)
+        for model in Facet, Proposal:
+            model.objects.filter(store=source).update(store=target)
         Vector.objects.filter(store=source).update(
             store=target, sequence=F("sequence") + target.last_vector
         )

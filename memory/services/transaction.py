@@ -6,14 +6,16 @@ from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Grant, authorize
 from memory import facets, jobs, tasks
 from memory.digests import content_digest, thread_digest
-from memory.models import AWAITS_VECTOR, Card, Receipt, Revision, State, Store, Vector
+from memory.models import AWAITS_VECTOR, Card, Proposal, Receipt, Revision, State, Store, Vector
 from memory.refusals import forgotten, not_found
-from memory.stores import create_store, stores_of
+from memory.stores import create_store, read_store, stores_of
+from memsea.core.cards import CardVersion
 from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
 
@@ -26,12 +28,19 @@ _REPEATED_ON_CARD = (
     "expires_at",
     "updated_at",
 )
+# A proposal is about these, and so outlives a change of tags, sources or pin.
+_JUDGED = ("text", "title", "kind", "thread", "occurred_at", "expires_at", "state")
 
 
 @contextmanager
-def writing(grant: Grant, *, may_create_project: bool = False) -> Iterator["Write"]:
+def writing(
+    grant: Grant, *, may_create_project: bool = False, dry_run: bool = False
+) -> Iterator["Write"]:
     """Holds the project's lock until commit, so change order is commit order."""
     grant.require_write()
+    if dry_run:  # a write stores nothing until it is flushed
+        yield Write(grant, read_store(grant))
+        return
     with transaction.atomic():
         if store := next(iter(stores_of(grant).select_for_update(of=("self",))), None):
             write = Write(grant, store)
@@ -60,6 +69,7 @@ class Write:
         self._changed: dict[str, Card] = {}
         self._revisions: list[Revision] = []
         self._outdated_vectors: list[int] = []
+        self._restated: list[int] = []
 
     def load(self, field: str, values: Iterable[Any]) -> list[Card]:
         """Fetch cards into `cards`, so that each has one object however it was found."""
@@ -91,6 +101,15 @@ class Write:
             message = f"The card '{card.key}' is superseded by '{card.current.superseded_by}'."
             raise self.conflict(card, message, code="superseded")
 
+    def expect_replaceable(self, named: Sequence[CardVersion]) -> list[Card]:
+        replaced = [self.expect(old.id, old.version) for old in named]
+        for old in replaced:
+            self.refuse_if_superseded(old)
+        return replaced
+
+    def supersede(self, old: Card, by: Card, action: str = "supersede") -> None:
+        self.revise(old, action, state=State.SUPERSEDED.value, superseded_by=by.key)
+
     def conflict(self, card: Card, message: str, *, code: str) -> Conflict:
         return Conflict(message, code=code, details={"card": card.as_data(self.grant.project)})
 
@@ -120,9 +139,9 @@ class Write:
         self._revisions += history[:-1]
         self._make_current(card, history[-1], card.current.content() if card.version else {})
 
-    def record(self, card: Card, action: str) -> None:
-        """Give the card a version that says only what happened to it."""
-        self._append(card, action, card.current.content(), {})
+    def record(self, card: Card, action: str, **changes: Any) -> None:
+        """Give the card a version that says what happened to it, even if nothing changes."""
+        self._append(card, action, card.current.content(), changes)
 
     def revise(self, card: Card, action: str, **changes: Any) -> bool:
         """Give the card a new version, unless nothing would change."""
@@ -158,6 +177,8 @@ class Write:
         )
         if any(before.get(name) != getattr(revision, name) for name in ("text", "title", "state")):
             self._drop_vector(card)
+        if card.pk and any(before.get(name) != getattr(revision, name) for name in _JUDGED):
+            self._restated.append(card.pk)
         self._changed[card.key] = card
         self._revisions.append(revision)
 
@@ -170,10 +191,19 @@ class Write:
             Store.objects.filter(pk=self.store.pk).update(last_change=self.store.last_change)
         if self._outdated_vectors:
             Vector.objects.filter(pk__in=self._outdated_vectors).delete()
+        if self._restated:
+            self._outdate_proposals()
         Receipt.objects.bulk_create(self.new_receipts)
         if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
             transaction.on_commit(lambda: jobs.request(tasks.embed_pending))
         self._changed, self._revisions, self._outdated_vectors, self.new_receipts = {}, [], [], []
+
+    def _outdate_proposals(self) -> None:
+        Proposal.objects.filter(
+            Q(first__in=self._restated) | Q(second__in=self._restated),
+            status__in=[Proposal.Status.OPEN, Proposal.Status.DISMISSED],
+        ).update(status=Proposal.Status.OUTDATED, updated_at=self.now)
+        self._restated = []
 
     def _drop_vector(self, card: Card) -> None:
         if card.embedded_space is not None and card.pk:

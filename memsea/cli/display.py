@@ -90,8 +90,12 @@ def card_line(card: Json, project: str) -> str:
         f"{_local(card['occurred_at']):%Y-%m-%d}",
         card["author"],
         *(f"#{tag}" for tag in card["tags"]),
+        *(
+            f"(disagrees with {other['id']} of {_local(other['occurred_at']):%Y-%m-%d})"
+            for other in card.get("disagrees_with", ())
+        ),
     ]
-    lines = ["  ".join(filter(None, facts)), _one_line(card)]
+    lines = ["  ".join(filter(None, facts)), one_line(card)]
     lines += [f"{name}: {json.dumps(part)}" for name, part in card.get("explain", {}).items()]
     return "\n    ".join(lines)
 
@@ -104,7 +108,7 @@ def whole_card(card: Json) -> str:
 def history(revisions: list[Json]) -> str:
     return "\n".join(
         f"version {each['version']}  {each['action']}  {_local(each['updated_at']):%Y-%m-%d %H:%M}"
-        f"  {each['author']}\n    {_one_line(each)}"
+        f"  {each['author']}\n    {one_line(each)}"
         for each in revisions
     )
 
@@ -120,7 +124,7 @@ def fields(values: Json) -> str:
     return "\n".join(f"{name:{width}}  {text}" for name in values if (text := shown(values[name])))
 
 
-def _one_line(card: Json) -> str:
+def one_line(card: Json) -> str:
     text = " ".join(": ".join(filter(None, [card["title"], card["text"]])).split())
     return text if len(text) <= LINE_CHARS else text[: LINE_CHARS - 1] + "…"
 

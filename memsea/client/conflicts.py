@@ -85,9 +85,8 @@ def confirm(writer: Writer, card_id: str, version: int | None, token: str) -> Js
         kind, fields = operation.kind, operation.fields
         if kind == "create" and version:  # its id is taken, so it becomes an edit of that card
             kind, fields = "edit", {name: fields[name] for name in fields if name != "id"}
-        else:
-            others = (name for name in versions if name != card_id)
-            touches += [Touch(name, versions[name], shown=versions[name] + 1) for name in others]
+        others = (name for name in versions if name != card_id)
+        touches += [Touch(name, versions[name], shown=versions[name] + 1) for name in others]
         changes: Json = {"key": new_key(), "kind": kind, "fields": fields, "status": "pending"}
         changes |= {"error": None, "preview": None}
         replica.outbox.set_touches(operation, touches)

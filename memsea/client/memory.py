@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from memsea.client.writes import Writer
 
 READ_SECONDS = 4
+RELATED_SECONDS = 0.3
 CATCH_UP_SECONDS = 0.3
 LONGEST_CATCH_UP_SECONDS = 2
 
@@ -68,6 +69,19 @@ class Memory:
 
     def stats(self, project: str) -> Json:
         return self._read(project, Reader.stats)
+
+    def related(self, project: str, card: Json) -> list[Json]:
+        """From the replica if the server lacks the card, or is slow."""
+        if card["sync_status"] == "synced":
+            path = project_path(project, "cards", card["id"], "related")
+            deadline = time.monotonic() + RELATED_SECONDS
+            with suppress(MemseaError):
+                return self.account.call("GET", path, expect="results", deadline=deadline)[
+                    "results"
+                ]
+        from memsea.client import offline
+
+        return offline.related(self.account.replica, project, card)
 
     def revisions(self, project: str, card_id: str) -> Json:
         """Only the server has a card's history."""

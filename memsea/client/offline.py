@@ -102,6 +102,17 @@ def card(replica: Replica, project: str, card_id: str) -> Json:
     return found
 
 
+def related(replica: Replica, project: str, card: Json) -> list[Json]:
+    from memsea.core.judging.verdicts import OPENING_CHARS, closest  # slow to import
+
+    request = {"query": f"{card['title']} {card['text'][:OPENING_CHARS]}", "limit": 12}
+    others = [
+        hit for hit in search(replica, [project], request)["results"] if hit["id"] != card["id"]
+    ]
+    found = closest((card["text"], card["title"]), [(hit["text"], hit["title"]) for hit in others])
+    return [others[position] | {"relation": relation} for position, relation in found]
+
+
 def timeline(replica: Replica, project: str, card_id: str, depth: int) -> Json:
     anchor = card(replica, project, card_id)
     filters = {"thread": anchor["thread"] or None}

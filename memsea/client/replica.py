@@ -15,7 +15,7 @@ from memsea.client.projection import epoch_seconds, is_tombstone
 NEWEST_KEPT = 20_000
 
 # The parts of a reply that describe the request, not the card.
-_REPLY_FIELDS = ("outcome", "redactions", "score", "explain", "excerpted")
+_REPLY_FIELDS = ("outcome", "redactions", "score", "explain", "excerpted", "disagrees_with")
 
 
 class Project(NamedTuple):

@@ -187,10 +187,9 @@ def set_status(
 
 def _body(replica: Replica, operation: Operation) -> Json:
     own, *replaced = replica.outbox.touches_of(operation)
-    if operation.kind != "create":
-        return operation.fields | {"expected_version": own.expected}
     supersedes = [{"id": touch.card_id, "version": touch.expected} for touch in replaced]
-    return operation.fields | {"supersedes": supersedes}
+    body = operation.fields | ({"supersedes": supersedes} if supersedes else {})
+    return body if operation.kind == "create" else body | {"expected_version": own.expected}
 
 
 def _acknowledge(replica: Replica, operation: Operation, card: Json) -> None:

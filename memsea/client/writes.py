@@ -13,7 +13,7 @@ from memsea.client.projection import is_tombstone
 from memsea.client.replica import Replica
 from memsea.client.sender import Sender
 from memsea.core.cards import CardEdit, CardVersion, NewCard, gone, mask_secrets, parse_card, united
-from memsea.core.errors import Conflict, MemseaError, NotFound, Unavailable
+from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.names import check_name, new_card_id
 from memsea.core.parsing import parse
 
@@ -94,9 +94,16 @@ class Writer:
 
     def change(self, kind: str, card_id: str, version: int, fields: Json) -> Json:
         parse({"id": card_id, "version": version}, CardVersion)
+        return self.deliver(self.queue_change(kind, card_id, version, fields))
+
+    def queue_change(self, kind: str, card_id: str, version: int, fields: Json) -> Operation:
+        supersedes = fields.get("supersedes", ())
+        if any(old["id"] == card_id for old in supersedes):
+            raise InvalidInput.of_field("supersedes", "a card cannot replace itself")
+        content = {name: fields[name] for name in fields if name != "supersedes"}
         with self.replica.database.transaction(durable=True):
-            operation = self._queue(kind, fields, [self._touch(card_id, version)])
-        return self.deliver(operation)
+            replaced = [self._touch(old["id"], old["version"]) for old in supersedes]
+            return self._queue(kind, content, [self._touch(card_id, version), *replaced])
 
     def forget(self, card_id: str, version: int) -> Json:
         parse({"id": card_id, "version": version}, CardVersion)

@@ -60,6 +60,18 @@ class Card(Struct, kw_only=True):
     updated_at: datetime
 
 
+class Disagreement(Struct):
+    """The other card of an open conflict."""
+
+    id: str
+    occurred_at: datetime
+    is_newer: bool
+
+
+class DisputedCard(Card, kw_only=True):
+    disagrees_with: list[Disagreement]
+
+
 class Tombstone(Struct, kw_only=True):
     """All that is left of a forgotten card."""
 
@@ -91,6 +103,9 @@ class CardVersion(Request):
     version: Version
 
 
+Supersedes = Annotated[list[CardVersion], Meta(max_length=100)]
+
+
 class Content(Request, kw_only=True):
     text: Text
     title: Title = ""
@@ -106,7 +121,7 @@ class Content(Request, kw_only=True):
 
 class NewCard(Content, kw_only=True):
     id: CardId | None = None
-    supersedes: Annotated[list[CardVersion], Meta(max_length=100)] = []
+    supersedes: Supersedes = []
     if_absent: Annotated[bool, Meta(description="If `id` is taken, leave that card alone.")] = False
 
 
@@ -123,17 +138,18 @@ class CardEdit(Request, kw_only=True):
     thread: Thread | UnsetType = UNSET
     occurred_at: datetime | UnsetType = UNSET
     expires_at: datetime | UnsetType | None = UNSET
+    supersedes: Supersedes = []
     masked: Masked = []
 
     def changes(self) -> dict[str, Any]:
         given = structs.asdict(self)
-        del given["expected_version"], given["masked"]
+        del given["expected_version"], given["supersedes"], given["masked"]
         return {name: value for name, value in given.items() if value is not UNSET}
 
 
 WriteT = TypeVar("WriteT", bound=Content | CardEdit)
 
-_REPLY_FIELDS = {*Card.__struct_fields__, "outcome", "redactions", "score"}
+_REPLY_FIELDS = {*Card.__struct_fields__, "outcome", "redactions", "score", "disagrees_with"}
 
 
 def parse_card(data: Any, write_type: type[WriteT]) -> WriteT:

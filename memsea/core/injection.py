@@ -9,7 +9,12 @@ from memsea.core.cards import Card
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.names import version_stamp
 from memsea.core.requests import ContextRequest
+from memsea.core.statements import without_repeats
 from memsea.core.terms import is_small_talk
+
+# More are read than are sent, since some may repeat others.
+CANDIDATES = 30
+RECENT_SURPLUS = 3
 
 
 class CardSource(Protocol):
@@ -62,10 +67,12 @@ def choose(
     relevant: list[block.Entry] = []
     if request.relevant_chars and request.relevant_cards and prompt and not is_small_talk(prompt):
         known_pins = taken.intersection(map(stamp, pins))
-        limit = request.relevant_cards + min(len(known_pins), 50)
+        limit = max(request.relevant_cards + min(len(known_pins), 50), CANDIDATES)
         matches = source.matching(prompt, limit, request.min_score)
+        shown_pins = [card for card in matches if stamp(card) in known_pins]
+        others = [card for card in matches if stamp(card) not in known_pins]
         # Cards already sent keep their places, or a repeated prompt would draw ever weaker ones.
-        best = [card for card in matches if stamp(card) not in known_pins][: request.relevant_cards]
+        best = _adding_to(shown_pins, others)[: request.relevant_cards]
         relevant = take(best, block.room_in(request.relevant_chars, block.RELEVANT_HEADING))
 
     cut_short = {stamp(entry.card) for entry in standing if entry.excerpted}
@@ -73,5 +80,13 @@ def choose(
     # Last, so that a card that is both recent and relevant is shown as relevant.
     if sent is None and request.standing_chars and request.standing_recent:
         room = standing_room - block.size_of(standing)
-        standing += take(source.recent(request.standing_recent), room)
+        recent = source.recent(request.standing_recent * RECENT_SURPLUS)
+        shown = [entry.card for entry in relevant if entry.card not in recent]
+        standing += take(_adding_to(shown, recent)[: request.standing_recent], room)
     return Injection(standing, relevant, overflow, block.render(standing, relevant))
+
+
+def _adding_to(shown: Sequence[Card], cards: Sequence[Card]) -> list[Card]:
+    """The cards that say something which neither a shown one nor an earlier one does."""
+    kept = without_repeats([f"{card.title}\n{card.text}" for card in [*shown, *cards]])
+    return [cards[position - len(shown)] for position in kept if position >= len(shown)]

@@ -24,7 +24,20 @@ FORMAT = 1
 JSON_LINES = "application/x-ndjson"
 MAX_IMPORT_BYTES = 256 * 1024 * 1024
 
-Action = Literal["create", "edit", "duplicate", "archive", "restore", "supersede", "forget", "move"]
+Action = Literal[
+    "create",
+    "edit",
+    "duplicate",
+    "archive",
+    "restore",
+    "supersede",
+    "forget",
+    "move",
+    "merge",
+    "absorb",
+    "unmerge",
+    "expire",
+]
 
 
 class PastVersion(Content, kw_only=True):

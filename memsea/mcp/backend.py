@@ -22,6 +22,9 @@ class Backend(Protocol):
 
     def get(self, project: str, card_id: str) -> Json: ...
 
+    def related(self, project: str, card: Json) -> list[Json]:
+        """What a card just written probably repeats or replaces, each with its `relation`."""
+
     def add(self, project: str, fields: Json) -> Json: ...
 
     def edit(self, project: str, card_id: str, fields: Json) -> Json: ...

@@ -25,6 +25,10 @@ _AFTER_WRITE = {
     "and call sync with retryFailed once access is fixed.",
     "rejected": "Not applied. Call discard_pending, then write again with the cause fixed.",
 }
+_AFTER_RELATED = (
+    "If this memory replaces or repeats any in `related`, call remember once more with the same "
+    "body, and their id and version in supersedes. If they are all still true, do nothing."
+)
 _AFTER_REFUSAL = {
     "version_conflict": "Nothing changed. Read `current`, then call again with its version.",
     "id_taken": "Nothing changed. To edit `current`, pass its version as expectedVersion.",
@@ -50,6 +54,15 @@ def entry(card: Json) -> Json:
         shown["state"] = card["state"]
     if card["superseded_by"]:
         shown["supersededBy"] = card["superseded_by"]
+    if others := card.get("disagrees_with"):
+        shown["disagreesWith"] = [
+            {
+                "id": each["id"],
+                "evidenceDate": _local_date(each["occurred_at"]),
+                "newer": each["is_newer"],
+            }
+            for each in others
+        ]
     return shown
 
 
@@ -117,6 +130,19 @@ def fate(written: Json) -> Json:
 def saved(written: Json) -> Json:
     told = {"memory": in_full(written), "redactions": written["redactions"]} | fate(written)
     return told | ({"outcome": written["outcome"]} if told["syncStatus"] in UNREFUSED else {})
+
+
+def related(cards: list[Json], saved: Json) -> Json:
+    if not cards:
+        return {}
+    shown = hits([{name: card[name] for name in card if name != "score"} for card in cards])
+    advice = f"{saved.get('next', '')} {_AFTER_RELATED}".strip()
+    return {
+        "related": [
+            hit | {"relation": card["relation"]} for hit, card in zip(shown, cards, strict=True)
+        ],
+        "next": advice,
+    }
 
 
 def failure(error: MemseaError) -> Json:

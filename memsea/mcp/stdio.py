@@ -18,6 +18,7 @@ from memsea.core.names import PERSONAL
 from memsea.mcp.backend import QueuingBackend
 from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox
+from memsea.sync.folder import keeper
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Workspace:
     def keep_in_step(self) -> None:
         try:
             self.memory.keep_in_step(list(dict.fromkeys([self.choose_project(None), PERSONAL])))
+            keeper.start()
         except MemseaError as error:  # each call reports it too, where the model can read it
             logger.warning("memsea: %s", error.message)
 

@@ -3,7 +3,8 @@
 from contextlib import suppress
 from datetime import date
 
-from memsea.core.errors import InvalidInput
+from memsea.core.cards import united
+from memsea.core.errors import InvalidInput, MemseaError
 from memsea.mcp import replies
 from memsea.mcp.arguments import KIND, array, flag, integer, record, text
 from memsea.mcp.backend import Backend, Json
@@ -31,22 +32,44 @@ def remember(call: Call[Backend]) -> Json:
     if "id" in fields:
         project, fields["id"] = call.locate(fields["id"])
     try:
-        return replies.saved(_add_or_edit(call.backend, project, fields))
+        written = _add_or_edit(call.backend, project, fields)
     except InvalidInput as error:
         if (argument := _ARGUMENT_OF.get(error.details.get("field", ""))) is None:
             raise
         raise InvalidInput.of_field(argument, error.details["cause"], code=error.code) from None
+    reply = replies.saved(written)
+    if reply.get("outcome") in ("created", "duplicate") and not call.arguments.get("supersedes"):
+        # The write has succeeded, and no trouble with advice may say otherwise.
+        with suppress(Exception):
+            reply |= replies.related(call.backend.related(project, written), reply)
+    return reply
 
 
 def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
-    version = fields.pop("expected_version", 0)
-    if not version:
-        return backend.add(project, fields)
-    if "id" not in fields:
-        raise InvalidInput.of_field("id", "is required with expectedVersion")
-    if fields.pop("supersedes", None):
-        raise InvalidInput.of_field("supersedes", "is for a new memory, not for an edit")
-    return backend.edit(project, fields.pop("id"), fields | {"expected_version": version})
+    if version := fields.pop("expected_version", 0):
+        if "id" not in fields:
+            raise InvalidInput.of_field("id", "is required with expectedVersion")
+        return backend.edit(project, fields.pop("id"), fields | {"expected_version": version})
+    if (
+        fields.get("supersedes")
+        and "id" not in fields
+        and (twin := _twin(backend, project, fields))
+    ):
+        edit = fields | united(twin, fields) | {"expected_version": twin["version"]}
+        return backend.edit(project, twin["id"], edit)
+    return backend.add(project, fields)
+
+
+def _twin(backend: Backend, project: str, fields: Json) -> Json | None:
+    """Having seen what its memory replaces, an agent may well save it again to say so."""
+    same = {"title": "", "kind": "fact"} | fields
+    replaced = {old["id"] for old in fields["supersedes"]}
+    with suppress(MemseaError):
+        for card in backend.cards(project, {"ordering": "-updated_at", "limit": 10})["results"]:
+            is_same = all(card[name] == same[name] for name in ("text", "title", "kind"))
+            if is_same and not card["thread"] and card["id"] not in replaced:
+                return card
+    return None
 
 
 def forget(call: Call[Backend]) -> Json:

@@ -12,7 +12,8 @@ from tests.agents import Agent
 
 READS = [
     *(("GET", route) for route in ("cards/", "changes/", "stats/", "settings/", "records/")),
-    *(("GET", f"cards/c/{route}") for route in ("", "revisions/", "timeline/")),
+    ("GET", "proposals/"),
+    *(("GET", f"cards/c/{route}") for route in ("", "revisions/", "timeline/", "related/")),
     ("POST", "search/", {"query": "vault"}),
     ("POST", "context/", {"prompt": "where is the vault"}),
 ]
@@ -24,6 +25,8 @@ WRITES = [
     ("POST", "cards/c/archive/"),
     ("POST", "cards/c/restore/"),
     ("POST", "import/", {"id": "x", "text": "x"}),
+    ("POST", "consolidate/"),
+    ("POST", "proposals/1/", {"decision": "merge"}),
     ("PATCH", "settings/", {"min_score": 1}),
 ]
 OPEN_PATHS = {"/healthz", "/health", "/sign-in/", "/sign-out/", "/language/"}

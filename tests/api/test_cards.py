@@ -266,3 +266,12 @@ def test_an_intent_is_never_dropped_silently(agent):
 @pytest.mark.parametrize("via", ["two words", TOKEN])
 def test_a_clients_name_is_checked(agent, via):
     agent.refused(400, "POST", "cards/", {"text": "x"}, **{"Memsea-Via": via})
+
+
+def test_an_edit_cannot_make_cards_replace_themselves_or_each_other(agent):
+    agent.add("First", id="a")
+    agent.add("Second", id="b", supersedes=[{"id": "a", "version": 1}])
+    for key, version in ("b", 1), ("a", 2):
+        body = {"expected_version": version, "supersedes": [{"id": "b", "version": 1}]}
+        agent.refused(400, "PATCH", f"cards/{key}/", body)
+    assert agent.listed() == ["Second"]

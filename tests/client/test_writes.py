@@ -318,3 +318,17 @@ def test_with_no_server_everything_works_and_is_uploaded_on_request(network, age
     memory.upload_local()
     assert memory.sync()["operations"] == memory.local_cards() == []
     assert agent.listed("state=superseded") == ["We build with Gradle"]
+
+
+def test_offline_a_write_finds_what_it_replaces_and_an_edit_supersedes_it(agent, memory, network):
+    old = memory.add("kiln", {"text": "Standup is at 09:15"})
+    network.cut(memory)
+    new = memory.add("kiln", {"text": "Standup is at 10:45"})
+    (found,) = memory.related("kiln", new)
+    assert (found["id"], found["relation"]) == (old["id"], "conflict")
+    replaced = [{"id": old["id"], "version": 1}]
+    memory.edit("kiln", new["id"], {"expected_version": 1, "supersedes": replaced})
+    assert [card["id"] for card in memory.cards("kiln", {})["results"]] == [new["id"]]
+    network.mend()
+    assert memory.sync()["operations"] == []
+    assert agent.listed() == [new["text"]]

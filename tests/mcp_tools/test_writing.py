@@ -81,7 +81,6 @@ def test_a_secret_is_masked_and_reported(agent, mcp):
         ({"expectedVersion": 1}, "id"),
         ({"id": "a b"}, "id"),
         ({"project": "no spaces"}, "project"),
-        ({"id": "a", "expectedVersion": 1, "supersedes": {"id": "b", "version": 1}}, "supersedes"),
     ],
 )
 def test_a_refusal_names_the_argument_as_the_tool_spells_it(agent, mcp, arguments, field):
@@ -111,3 +110,29 @@ def test_forgetting_twice_spares_a_personal_card_of_the_same_id(agent):
     simple.ok("memory_forget", id="style")
     assert simple.refused("memory_forget", id="style")["error"]["code"] == "forgotten"
     assert agent.listed(project="personal") == ["mine"]
+
+
+@pytest.mark.parametrize("names_itself", [False, True])
+def test_remember_shows_what_it_may_replace_and_one_more_call_does_it(agent, mcp, names_itself):
+    agent.add("We build with Gradle", id="old")
+    assert "related" not in mcp.ok("remember", body="Invoices go out on the 3rd")
+    body = "We no longer build with Gradle"
+    saved = mcp.ok("remember", body=body, tags=["build"])
+    (old,) = saved["related"]
+    assert (old["id"], old["relation"], old["excerpt"]) == (
+        "old",
+        "conflict",
+        "We build with Gradle",
+    )
+
+    own = {"id": saved["memory"]["id"], "expectedVersion": 1} if names_itself else {}
+    replaced = [{"id": old["id"], "version": old["version"]}]
+    assert mcp.ok("remember", body=body, supersedes=replaced, **own)["memory"] == saved["memory"]
+    assert agent.found("gradle") == [body]
+    assert agent.ok("GET", "cards/old/")["superseded_by"] == saved["memory"]["id"]
+
+
+def test_remember_succeeds_when_the_look_for_related_cards_fails(agent, mcp, monkeypatch):
+    monkeypatch.setattr("api.views.consolidation.related_cards", lambda *_: 1 / 0)
+    assert mcp.ok("remember", body="We use tabs")["outcome"] == "created"
+    assert agent.listed() == ["We use tabs"]

@@ -11,14 +11,13 @@ from msgspec import structs
 from memory import semantic
 from memory.console.cards.rows import row_of
 from memory.console.pages import ProjectPlace, project_page
-from memory.context import _StoredCards
+from memory.context import StoredCards
 from memory.forms import SettingsFields
 from memory.search.index import Filters
 from memory.search.service import Found, find, with_also
 from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core import block
-from memsea.core.cards import Card
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.errors import InvalidInput
 from memsea.core.injection import choose, stamp
@@ -32,7 +31,7 @@ NEAR_MISSES = 6
 RANKED_CARDS = 40
 
 
-class _SearchedOnce(_StoredCards):
+class _SearchedOnce(StoredCards):
     """One search serves both the block and its near misses."""
 
     _found: list[Found] | None = None
@@ -43,10 +42,8 @@ class _SearchedOnce(_StoredCards):
             self._found = find(self.stores, prompt, Filters(), limit=limit).found if prompt else []
         return self._found
 
-    def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
-        best = [each for each in self.ranking(prompt, limit)[:limit] if each.score >= min_score]
-        self.scores = {stamp(each.card): each.score for each in best}
-        return [each.card for each in best]
+    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
+        return [each for each in self.ranking(prompt, limit)[:limit] if each.score >= min_score]
 
 
 @project_page

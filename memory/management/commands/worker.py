@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from django.db import close_old_connections
 
 from accounts.commands import ServerCommand
-from memory.tasks import start_background_work
+from memory.background import start_background_work
 
 
 class Command(ServerCommand):

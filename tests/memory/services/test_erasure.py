@@ -10,7 +10,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from memory import erasure, tasks
+from memory import background, erasure, tasks
 from memory.models import Receipt, Vector
 from memsea.core.cards import NO_WORDS
 
@@ -118,5 +118,5 @@ def test_a_long_reader_only_delays_the_erasure(agent, monkeypatch):
         reader.execute("SELECT count(*) FROM memory_revision").fetchone()
         agent.forget(card)
         assert b"zq-words" in database_bytes()
-    tasks._request_pending_work()
+    background._request_pending_work()
     assert b"zq-words" not in database_bytes()

@@ -1,0 +1,109 @@
+"""Queues runs in the database, and lets any process take them: again, if one dies."""
+
+import logging
+import threading
+import time
+import traceback
+from datetime import timedelta
+from typing import Annotated
+
+import msgspec
+from celery import shared_task
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.access import Grant
+from memory import jobs
+from memory.consolidation.run import Run
+from memory.models import Job
+from memory.services.transaction import writing
+from memsea.core.parsing import Request
+from memsea.core.statements import DEFAULT_THRESHOLD
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 5
+PRESUMED_DEAD_AFTER = timedelta(seconds=60)
+MAX_ATTEMPTS = 3
+
+_one_at_a_time = threading.Lock()
+
+
+class Consolidation(Request):
+    threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] = DEFAULT_THRESHOLD
+    dry_run: bool = False
+
+
+class _Interrupted(Exception):
+    pass
+
+
+def start(grant: Grant, asked: Consolidation) -> Job:
+    """Joins an equal job that is still waiting."""
+    with writing(grant, may_create_project=True) as write:
+        wanted = {"store": write.store, "threshold": asked.threshold, "dry_run": asked.dry_run}
+        same = Job.objects.filter(status=Job.Status.QUEUED, is_nightly=False, **wanted)
+        transaction.on_commit(lambda: jobs.request(consolidate))
+        return same.first() or Job.objects.create(**wanted)
+
+
+def waiting() -> QuerySet[Job]:
+    silent_since = timezone.now() - PRESUMED_DEAD_AFTER
+    abandoned = Q(status=Job.Status.RUNNING, updated_at__lt=silent_since)
+    return Job.objects.filter(Q(status=Job.Status.QUEUED) | abandoned)
+
+
+@shared_task(is_long=True)
+def consolidate() -> None:
+    """A process runs one at a time, which leaves it room to embed and to answer."""
+    if _one_at_a_time.acquire(blocking=False):
+        try:
+            while not jobs.stopping.is_set() and (job := _take_next()):
+                _attempt(job)
+        finally:
+            _one_at_a_time.release()
+
+
+def _take_next() -> Job | None:
+    while job := waiting().order_by("is_nightly", "pk").first():
+        if _update(job, status=Job.Status.RUNNING, attempts=job.attempts + 1):
+            job.attempts += 1
+            return job
+    return None
+
+
+def _attempt(job: Job) -> None:
+    last_beat = time.monotonic()
+
+    def heartbeat() -> None:
+        nonlocal last_beat
+        if jobs.stopping.is_set():
+            raise _Interrupted
+        if time.monotonic() - last_beat > HEARTBEAT_SECONDS:
+            last_beat = time.monotonic()
+            if not _update(job):
+                raise _Interrupted
+
+    if job.attempts > MAX_ATTEMPTS:
+        _update(job, status=Job.Status.FAILED, error="It was cut short each time it ran.")
+        return
+    try:
+        report = Run(job, heartbeat).carry_out()
+    except _Interrupted:
+        _update(job, status=Job.Status.QUEUED)
+    except (InterfaceError, OperationalError):
+        raise  # it stays claimed, and runs again once that lapses
+    except Exception as error:
+        # Without the message, which could quote a card.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("Consolidation failed with %s:\n%s", type(error).__name__, where)
+        _update(job, status=Job.Status.FAILED, error=f"It failed with {type(error).__name__}.")
+    else:
+        _update(job, status=Job.Status.DONE, report=msgspec.to_builtins(report))
+
+
+def _update(job: Job, **fields: object) -> bool:
+    """False if another process has taken the job since."""
+    own = Job.objects.filter(pk=job.pk, attempts=job.attempts)
+    return bool(own.update(updated_at=timezone.now(), **fields))

@@ -1,0 +1,179 @@
+"""One run over one project, in many short transactions."""
+
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TypeVar
+
+from django.utils import timezone
+
+from accounts.access import Actor, Grant
+from accounts.models import Project
+from memory import facets
+from memory.consolidation.pairs import Pair, Seen, find_pairs
+from memory.consolidation.report import Report
+from memory.models import Card, Job, Proposal, Revision, State, Store
+from memory.services import merging
+from memory.services.transaction import Write, writing
+from memsea.core.errors import InvalidInput
+
+AUTHOR = "memsea"
+CARDS_PER_TRANSACTION = 100
+# SQLite gives its lock to whoever asks first, so a waiting writer needs a gap to get it.
+PAUSE_SECONDS = 0.02
+PROPOSALS_PER_GROUP = 3
+
+T = TypeVar("T")
+
+
+class Run:
+    def __init__(self, job: Job, heartbeat: Callable[[], None]):
+        self.job = job
+        self.heartbeat = heartbeat
+        self.store = Store.objects.select_related("project").get(pk=job.store_id)
+        self.grant = _housekeeper(self.store.project)
+        self.report = Report()
+
+    def carry_out(self) -> Report:
+        store, threshold = self.store, self.job.threshold
+        self._archive_expired()
+        looks_closer = threshold < store.consolidated_threshold
+        findings = find_pairs(
+            store,
+            after_change=0 if looks_closer else store.consolidated_change,
+            after_vector=0 if looks_closer else store.consolidated_vector,
+            threshold=threshold,
+            heartbeat=self.heartbeat,
+        )
+        self.report.examined = findings.examined
+        merges: list[Pair] = []
+        proposals = list(findings.close)
+        for group in findings.same:
+            self._plan(group, merges, proposals)
+        # Proposals first, since a merge gives the kept card a version that they have not seen.
+        self._settle(proposals, may_merge=False)
+        self._settle(merges, may_merge=True)
+        if not self.job.dry_run:
+            Store.objects.filter(pk=store.pk).update(
+                consolidated_change=store.last_change,
+                consolidated_vector=store.last_vector,
+                consolidated_threshold=threshold,
+            )
+        return self.report
+
+    def _archive_expired(self) -> None:
+        due = [
+            pk
+            for part in _parts(facets.having(self.store, "expiring"), 1000)
+            for pk in Card.objects.filter(
+                pk__in=part, state=State.ACTIVE, expires_at__lte=timezone.now()
+            ).values_list("pk", flat=True)
+        ]
+        for part in self._paced(due):
+            with writing(self.grant, dry_run=self.job.dry_run) as write:
+                for card in write.load("pk", part):
+                    if card.state == State.ACTIVE and not card.in_recall(write.now):
+                        write.revise(card, "expire", state=State.ARCHIVED.value)
+                        self.report.expired += 1
+
+    def _plan(self, group: Sequence[Seen], merges: list[Pair], proposals: list[Pair]) -> None:
+        """Of cards that say the same, those in the same setting merge into the newest."""
+        seen = {each.pk: each for each in group}
+        cards: list[Card] = []
+        unmerged: set[int] = set()
+        for part in _parts(list(seen), 1000):
+            cards += Card.objects.filter(pk__in=part)
+            undone = Revision.objects.filter(card__in=part, action="unmerge")
+            unmerged.update(undone.values_list("card", flat=True))
+        kept: dict[Hashable, Seen] = {}
+        for card in sorted(cards, key=lambda card: (card.occurred_at, card.pk), reverse=True):
+            setting = card.pk if card.pk in unmerged else self._setting_of(card)
+            if setting in kept:
+                merges.append(Pair(kept[setting], seen[card.pk], "duplicate", 1.0))
+            kept.setdefault(setting, seen[card.pk])
+        newest, *others = kept.values()
+        proposals += (Pair(newest, each, "duplicate", 1.0) for each in others[:PROPOSALS_PER_GROUP])
+        self.heartbeat()
+
+    def _setting_of(self, card: Card) -> Hashable:
+        """In a diary or a conversation, the same words on another day are another event."""
+        day = card.thread_digest and card.occurred_at.astimezone(self.store.zone).date()
+        return card.kind, card.expires_at, card.thread_digest, day
+
+    def _settle(self, pairs: Sequence[Pair], *, may_merge: bool) -> None:
+        absorbed: dict[Seen, int] = {}  # the versions that this run has given to kept cards
+        for part in self._paced(pairs):
+            with writing(self.grant, dry_run=self.job.dry_run) as write:
+                pks = {seen.pk for pair in part for seen in (pair.first, pair.second)}
+                cards = {card.pk: card for card in write.load("pk", pks)}
+                known = _standing_pairs(pks)
+                rows = []
+                for pair in part:
+                    sides = pair.first, pair.second
+                    if not all(_is_as_seen(write, cards, seen, absorbed) for seen in sides):
+                        continue  # the next run will look at it again
+                    first, second = (cards[seen.pk] for seen in sorted(sides))
+                    row = Proposal(store=write.store, first=first, second=second)
+                    row.type, row.score, row.updated_at = pair.type, pair.score, write.now
+                    standing = known.get((first.pk, second.pk))
+                    if may_merge and standing != Proposal.Status.DISMISSED and _merge(write, row):
+                        absorbed[pair.first] = cards[pair.first.pk].version
+                        self.report.add("merged", row)
+                    elif standing is None:
+                        self.report.add(pair.type, row)
+                    else:
+                        continue
+                    rows.append(row)
+                if not self.job.dry_run:
+                    Proposal.objects.bulk_create(rows)
+            if self.job.dry_run:
+                absorbed.clear()
+
+    def _paced(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+        for part in _parts(items, CARDS_PER_TRANSACTION):
+            yield part
+            self.heartbeat()
+            time.sleep(PAUSE_SECONDS)
+
+
+def _housekeeper(project: Project) -> Grant:
+    actor = Actor(
+        key=AUTHOR,
+        name=AUTHOR,
+        namespace_id=project.namespace_id,
+        member_id=project.owner_id,
+        can_write=True,
+        via="consolidation",
+    )
+    return Grant(actor, project.name, project.name)
+
+
+def _parts(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _is_as_seen(
+    write: Write, cards: dict[int, Card], seen: Seen, absorbed: dict[Seen, int]
+) -> bool:
+    card = cards.get(seen.pk)
+    version = absorbed.get(seen, seen.version)
+    return card is not None and card.version == version and card.in_recall(write.now)
+
+
+def _standing_pairs(pks: set[int]) -> dict[tuple[int, int], str]:
+    statuses = Proposal.Status.OPEN, Proposal.Status.DISMISSED
+    rows = Proposal.objects.filter(first__in=pks, status__in=statuses)
+    return {
+        (first, second): status
+        for first, second, status in rows.values_list("first", "second", "status")
+    }
+
+
+def _merge(write: Write, row: Proposal) -> bool:
+    kept, dropped = row.newer_first
+    try:
+        row.absorbed_in = merging.replace(write, dropped, kept, is_merge=True)
+    except InvalidInput:  # together they have too many tags or sources, so a person must choose
+        return False
+    row.status, row.dropped = Proposal.Status.APPLIED, dropped
+    row.decision, row.decided_by = "merge", AUTHOR
+    return True

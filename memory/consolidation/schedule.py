@@ -1,0 +1,35 @@
+"""The nightly run. Every process checks what is due, so a missed night is made up at a start."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from memory.models import Job, Proposal, Store
+from memsea.core.statements import DEFAULT_THRESHOLD
+
+NIGHTLY_HOUR = 3
+KEPT_FOR = timedelta(days=30)
+
+
+def last_night(now: datetime) -> datetime:
+    local = now.astimezone(timezone.get_default_timezone())
+    today = local.replace(hour=NIGHTLY_HOUR, minute=0, second=0, microsecond=0)
+    return today if today <= local else today - timedelta(days=1)
+
+
+def queue_nightly_runs() -> None:
+    now = timezone.now()
+    due = Store.objects.filter(nightly_run_at__lt=last_night(now), last_change__gt=0)
+    for pk in list(due.values_list("pk", flat=True)):
+        with transaction.atomic():
+            # Of several processes, only the one whose update counts goes on.
+            if due.filter(pk=pk).update(nightly_run_at=now):
+                Job.objects.create(store_id=pk, threshold=DEFAULT_THRESHOLD, is_nightly=True)
+                _prune(pk, before=now - KEPT_FOR)
+
+
+def _prune(store_id: int, before: datetime) -> None:
+    Job.objects.filter(store=store_id, updated_at__lt=before).delete()
+    outdated = Proposal.objects.filter(store=store_id, status=Proposal.Status.OUTDATED)
+    outdated.filter(updated_at__lt=before).delete()

@@ -1,0 +1,140 @@
+import pytest
+
+from tests.agents import texts
+from tests.consolidating import consolidate, decide, proposals
+
+MARCH, JUNE = "Standup is at 09:15", "Standup is at 10:45"
+
+
+@pytest.fixture
+def proposal(agent):
+    agent.add(JUNE, id="june", occurred_at="2026-06-01T12:00Z")
+    agent.add(MARCH, id="march", occurred_at="2026-03-01T12:00Z", tags=["team"], pinned=True)
+    consolidate(agent)
+    (only,) = proposals(agent)
+    return only
+
+
+def test_a_correction_is_offered_for_review(agent, proposal):
+    assert (proposal["type"], proposal["cards"]) == ("conflict", ["june", "march"])
+    assert agent.ok("GET", "stats/")["proposals"] == 1
+    assert consolidate(agent, threshold=0.5)["proposed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("decision", "left", "tags"),
+    [
+        ("merge", [JUNE], ["team"]),
+        ("keep_newer", [JUNE], []),
+        ("keep_older", [MARCH], ["team"]),
+        ("keep_both", [JUNE, MARCH], []),
+    ],
+)
+def test_each_decision_and_its_undoing(agent, proposal, decision, left, tags):
+    for _ in range(2):
+        decide(agent, proposal, decision, versions=proposal["versions"])
+    cards = agent.ok("GET", "cards/")["results"]
+    assert (texts(cards), cards[0]["tags"], cards[-1]["pinned"]) == (left, tags, True)
+    assert proposals(agent) == []
+
+    for key in "june", "march":
+        agent.ok("POST", f"cards/{key}/restore/")
+    june, march = agent.ok("GET", "cards/")["results"]
+    assert (june["tags"], june["pinned"], march["pinned"]) == ([], False, True)
+    assert consolidate(agent, threshold=0.5)["proposed"] == 0
+
+
+def test_a_dismissed_pair_returns_only_when_a_card_says_something_else(agent, proposal):
+    decide(agent, proposal, "keep_both")
+    june = agent.edit({"id": "june", "version": 1}, tags=["daily"])
+    assert consolidate(agent)["proposed"] == 0
+    agent.edit(june, text="Standup is at 11:00")
+    assert consolidate(agent)["proposed"] == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda agent: agent.edit({"id": "june", "version": 1}, text="Lunch is at noon"),
+        lambda agent: agent.edit({"id": "june", "version": 1}, occurred_at="2020-01-01"),
+        lambda agent: agent.edit({"id": "june", "version": 1}, pinned=True),
+        lambda agent: agent.ok("POST", "cards/june/archive/"),
+        lambda agent: agent.forget({"id": "june", "version": 1}),
+    ],
+    ids=["text", "date", "pin", "archive", "forget"],
+)
+def test_a_proposal_whose_card_has_changed_cannot_be_applied(agent, proposal, change):
+    change(agent)
+    body = {"decision": "keep_newer", "versions": proposal["versions"]}
+    refusal = agent.refused(409, "POST", f"proposals/{proposal['id']}/", body)
+    assert refusal["code"] == "proposal_outdated"
+    assert MARCH in agent.listed()
+
+
+def test_a_decided_pair_is_not_decided_another_way(agent, proposal):
+    decide(agent, proposal, "keep_newer")
+    agent.refused(409, "POST", f"proposals/{proposal['id']}/", {"decision": "keep_older"})
+    assert agent.listed() == [JUNE]
+
+
+def test_proposals_and_jobs_belong_to_their_project(agent, proposal):
+    agent.add("Elsewhere", project="ferry")
+    body = {"decision": "merge"}
+    agent.refused(404, "POST", f"proposals/{proposal['id']}/", body, project="ferry")
+    agent.refused(404, "GET", f"jobs/{consolidate(agent)['id']}/", project="ferry")
+    assert proposals(agent, project="ferry") == []
+
+
+def test_proposals_come_best_first_in_pages(agent, proposal):
+    for text in "周五可以发布", "周五不可以发布", "The cache holds 40 GB", "The cache holds 90 GB":
+        agent.add(text)
+    consolidate(agent)
+    seen, route = [], "proposals/?limit=1"
+    while route:
+        page = agent.ok("GET", route)
+        seen, route = seen + page["results"], page["next"]
+    assert (len(seen), seen) == (3, sorted(proposals(agent), key=lambda each: -each["score"]))
+    agent.refused(400, "GET", "proposals/?cursor=nan_1")
+
+
+def test_search_marks_an_open_conflict_newer_first(agent, proposal):
+    june, march = agent.ok("POST", "search/", {"query": "standup at 09:15"})["results"]
+    assert (june["text"], march["text"]) == (JUNE, MARCH)
+    assert june["score"] > march["score"]
+    assert march["disagrees_with"] == [
+        {"id": "june", "occurred_at": "2026-06-01T12:00:00Z", "is_newer": True}
+    ]
+    decide(agent, proposal, "keep_both")
+    hits = agent.ok("POST", "search/", {"query": "standup at 09:15"})["results"]
+    assert (texts(hits), "disagrees_with" in hits[0]) == ([MARCH, JUNE], False)
+
+
+def test_the_block_brings_the_newer_card_along_with_both_dates(agent, proposal):
+    agent.edit({"id": "march", "version": 1}, pinned=False)
+    reply = agent.context(prompt="09:15", standing_chars=0, min_score=0)
+    assert reply["text"].splitlines()[-3:-1] == [
+        f"- [2026-06-01 codex #june; disagrees with the older #march of 2026-03-01] {JUNE}",
+        f"- [2026-03-01 codex #march; disagrees with the newer #june of 2026-06-01] {MARCH}",
+    ]
+
+
+def test_a_fact_that_moved_on_is_shown_with_dates_until_it_is_superseded(agent, model):
+    old = agent.add("Queue runs on RabbitMQ", occurred_at="2026-03-01")
+    new = agent.add("Queue moved to NATS", occurred_at="2026-06-01")
+    consolidate(agent)
+    hits = agent.ok("POST", "search/", {"query": "What does the queue run on?"})["results"]
+    assert [(hit["id"], hit["disagrees_with"][0]["id"]) for hit in hits] == [
+        (new["id"], old["id"]),
+        (old["id"], new["id"]),
+    ]
+    agent.edit(new, supersedes=[{"id": old["id"], "version": 1}])
+    assert agent.found("What does the queue run on?") == [new["text"]]
+    assert proposals(agent) == []
+
+
+def test_near_identical_cards_do_not_fill_the_budget(agent):
+    agent.add("Deploys need a green build first")
+    for number in range(12):
+        agent.add("deploys go out on Tuesdays" + "." * (number % 2), id=f"c{number}")
+    for reply in agent.context(prompt="deploys", min_score=0), agent.context():
+        assert len(texts(reply["relevant"] + reply["standing"])) == 2
