@@ -14,13 +14,13 @@ def make_private_folder(path: Path) -> None:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-def write_private(path: Path, text: str) -> None:
+def write_private(path: Path, content: str | bytes) -> None:
     """Replace a file atomically with one that only this user can read."""
     import tempfile  # slow to import, and most commands write nothing
 
     make_private_folder(path.parent)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+        draft.write(content.encode() if isinstance(content, str) else content)
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(path)

@@ -14,6 +14,7 @@ from memsea.client.memory import Memory
 from memsea.client.project import memory_is_off, resolve_project
 from memsea.core.errors import InvalidInput
 from memsea.hooks.activity import last_runs
+from memsea.sync.folder.links import all_links
 
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
@@ -40,7 +41,9 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     else:
         each = [one.status() for one in memories]
     status = _together(each)
-    display.show(status, "\n".join(_status_lines(status)), as_json=options.json)
+    status["folders"] = [link.as_json() for link in all_links()]
+    lines = [*_status_lines(status), *(f"Folder   {link.described()}" for link in all_links())]
+    display.show(status, "\n".join(lines), as_json=options.json)
     is_unfinished = status["cause"] or status["storage_problem"] or status["pending"]
     return sys.exit(1) if name == "sync" and status["configured"] and is_unfinished else None
 

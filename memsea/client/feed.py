@@ -36,7 +36,7 @@ def pull(account: Account, project: str, *, deadline: float) -> None:
             if replica.project(project).cursor != cursor:
                 continue  # another process took this page
             if page is None:
-                _start_again(replica, project)
+                start_again(replica, project)
             else:
                 _take_page(replica, project, page, moved=page["cursor"] != cursor)
                 more = page["more"]
@@ -114,7 +114,7 @@ def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
         replica.database.plan_scrub()
 
 
-def _start_again(replica: Replica, project: str) -> None:
+def start_again(replica: Replica, project: str) -> None:
     replica.database.rows("UPDATE projects SET cursor = '' WHERE name = ?", project)
     replica.database.rows(
         "UPDATE cards SET unconfirmed = 1 WHERE project = ? AND server IS NOT NULL", project

@@ -19,6 +19,7 @@ from accounts.tokens import sha256
 from memory import jobs
 from memsea import __version__
 from memsea.client import configuration
+from memsea.sync.folder import keeper
 
 SHUTDOWN_SECONDS = 20
 LOCAL_AGENT = "local"
@@ -41,6 +42,7 @@ class Command(ServerCommand):
         with one_process_at_a_time():
             self._set_up(f"http://{own_host}:{listener.getsockname()[1]}")
         connection.close()
+        keeper.start()
 
         # Uvicorn raises the signal again once it has stopped, and that is a clean exit.
         for stop in signal.SIGTERM, signal.SIGINT:

@@ -1,0 +1,71 @@
+"""Keeps a folder from being poured into a server that it was not linked to."""
+
+import time
+from urllib.parse import urlsplit
+
+from memsea.client import database
+from memsea.client.account import LOCAL_FILE, Account, file_of
+from memsea.client.configuration import is_loopback
+from memsea.client.http import is_outage
+from memsea.core.errors import Conflict, MemseaError
+from memsea.sync.folder.links import Link
+from memsea.sync.folder.remote import read_feed
+from memsea.sync.folder.state import State, StateFile
+
+CONFIRM_SECONDS = 4
+
+
+def confirm(account: Account) -> None:
+    """Who the token belongs to decides which file holds its outbox."""
+    try:
+        if account.connection:
+            account.confirm(time.monotonic() + CONFIRM_SECONDS)
+    except MemseaError as error:
+        if not is_outage(error):
+            raise
+
+
+def bind(account: Account, link: Link, file: StateFile, *, is_attended: bool) -> None:
+    """Moves the link to this account's outbox, if that leads to the same project."""
+    confirm(account)
+    outbox = account.replica.database.path.name
+    if outbox != link.outbox:
+        state = file.state
+        is_waiting = any(known.line for known in state.cards.values())
+        if not _may_move(account, link, state, is_attended):
+            raise Conflict(
+                f"{link.path} was linked with another server or token, or with none. "
+                "Run `memsea folder` on it with --relink to copy its cards to this one."
+            )
+        if is_waiting and link.server and not is_attended:
+            raise Conflict("Its changes wait in another token's queue. Run `memsea folder` on it.")
+        if is_waiting or not link.server:
+            state.start_again()
+        state.last_sequence = 0
+        file.save()
+    link.outbox, link.server = outbox, _server_of(account)
+
+
+def _may_move(account: Account, link: Link, state: State, is_attended: bool) -> bool:
+    if not account.connection:
+        return False
+    if link.outbox == LOCAL_FILE:
+        # Cards kept on this machine are uploaded only if the user agrees, as `login` asks.
+        local = account.replica_at(database.folder() / LOCAL_FILE)
+        return is_attended or not local.pending_cards([link.project])
+    if not link.server:
+        return is_attended or link.outbox == file_of(account.connection, None).name
+    if link.server != _server_of(account):
+        return False
+    try:  # another agent of the same member: only the same project takes the cursor
+        read_feed(account, link.project, state.cursor, limit=1)
+    except Conflict:
+        return False
+    return True
+
+
+def _server_of(account: Account) -> str:
+    if not (account.connection and (identity := account.identity)):
+        return ""
+    host = urlsplit(account.connection.url).hostname or ""
+    return "/".join(["" if is_loopback(host) else host, identity["namespace"], identity["user"]])

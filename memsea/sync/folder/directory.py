@@ -1,0 +1,144 @@
+"""The files themselves. Links are never followed, so nothing outside is read or written."""
+
+import itertools
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memsea.core.card_file import MAX_FILE_BYTES, file_name
+from memsea.core.errors import InvalidInput
+from memsea.sync.folder.digests import digest
+
+# FAT keeps times to 2 s. Until then, another save could leave them as they are.
+SETTLED_NANOSECONDS = 2_100_000_000
+ABANDONED_SECONDS = 3600
+
+_DRAFT_PREFIX = ".memsea-draft-"
+
+
+class ChangedMeanwhile(Exception):
+    """The file was saved since it was read. The next scan takes that in."""
+
+
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidInput(f"{name}: {error.strerror}.") from None
+
+
+class Directory:
+    def __init__(self, root: Path):
+        self.cards = root / "cards"
+        self.conflicts = root / "conflicts"
+        for folder in self.cards, self.conflicts:
+            if folder.is_symlink():
+                raise InvalidInput(f"{folder} is a link. Make it a real folder.")
+
+    def create(self) -> None:
+        with naming(self.cards):
+            self.cards.mkdir(parents=True, exist_ok=True)
+
+    def scan(self) -> dict[str, bytes]:
+        """Each Markdown file's stamp, which is empty if only its content can tell a change."""
+        stamps, settled = {}, time.time_ns() - SETTLED_NANOSECONDS
+        with naming(self.cards), os.scandir(self.cards) as entries:
+            for entry in entries:
+                try:
+                    if _is_card_name(entry.name) and not entry.is_dir(follow_symlinks=False):
+                        stamps[entry.name] = _stamp(entry.stat(follow_symlinks=False), settled)
+                    elif entry.name.startswith(_DRAFT_PREFIX):
+                        _drop_if_abandoned(Path(entry))
+                except FileNotFoundError:
+                    continue
+        return stamps
+
+    def has(self, name: str) -> bool:
+        return os.path.lexists(self.cards / name)
+
+    def read(self, name: str) -> bytes:
+        path = self.cards / name
+        with naming(name):
+            if path.is_symlink() or not path.is_file():
+                raise InvalidInput(f"{name}: it is a link, or no ordinary file, so it is skipped.")
+            with path.open("rb") as stream:
+                if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
+                    raise InvalidInput(f"{name}: it is over 1 MB. `memsea import` splits notes.")
+                return stream.read()
+
+    def free_name(self, card: dict[str, str]) -> str:
+        usual = file_name(card)
+        others = (usual.replace(".md", f".{number}.md") for number in itertools.count(2))
+        return next(itertools.filterfalse(self.has, itertools.chain([usual], others)))
+
+    def write(self, name: str, content: bytes, *, replacing: bytes | None = None) -> None:
+        """Atomic. Only a file that is replaced is flushed: a new one can be written again."""
+        target = self.cards / name
+        with naming(name), self._draft(content, flush=replacing is not None) as draft:
+            if replacing is not None:
+                shutil.copymode(target, draft)
+            self._expect(name, replacing)
+            draft.replace(target)
+
+    def remove(self, name: str, content: bytes) -> None:
+        self._expect(name, content)
+        with naming(name):
+            (self.cards / name).unlink()
+
+    def keep_copy(self, card_id: str, content: bytes) -> str:
+        """Named by card and content, so that a forget finds it and a second try adds nothing."""
+        target = self.conflicts / f"{file_name({'id': card_id})[:-3]}.{digest(content).hex()}.md"
+        with naming(target), self._draft(content, flush=True) as draft:
+            self.conflicts.mkdir(exist_ok=True)
+            draft.replace(target)
+        return f"{self.conflicts.name}/{target.name}"
+
+    def kept_copies(self) -> list[Path]:
+        return sorted(self.conflicts.glob("*.*.md"))
+
+    def erase_copies(self, card_ids: Collection[str]) -> None:
+        for path in self.kept_copies():
+            if path.name.lstrip("_").partition(".")[0] in card_ids:
+                with naming(path):
+                    path.unlink()
+
+    def _expect(self, name: str, content: bytes | None) -> None:
+        if (self.read(name) if self.has(name) else None) != content:
+            raise ChangedMeanwhile
+
+    @contextmanager
+    def _draft(self, content: bytes, *, flush: bool) -> Iterator[Path]:
+        draft = self.cards / f"{_DRAFT_PREFIX}{os.urandom(6).hex()}"
+        try:
+            with draft.open("xb") as stream:
+                stream.write(content)
+                if flush:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            yield draft
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+
+
+def _is_card_name(name: str) -> bool:
+    """Editors keep locks and drafts beside a file, hidden or with another ending."""
+    lowered = name.lower()
+    is_temporary = lowered.startswith((".", "~$")) or lowered.endswith(".tmp.md")
+    return lowered.endswith(".md") and not is_temporary
+
+
+def _stamp(status: os.stat_result, settled: int) -> bytes:
+    if max(status.st_mtime_ns, status.st_ctime_ns) > settled:
+        return b""
+    return b"%x %x %x" % (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _drop_if_abandoned(draft: Path) -> None:
+    """A crash left it, with a card's words in it."""
+    if time.time() - draft.lstat().st_mtime > ABANDONED_SECONDS:
+        draft.unlink()

@@ -1,0 +1,72 @@
+"""What a file asks its card to be: checked, with secrets masked."""
+
+from contextlib import suppress
+from datetime import tzinfo
+from typing import NamedTuple
+
+import msgspec
+
+from memsea.client.http import Json
+from memsea.client.projection import BLANK_CARD, content_of
+from memsea.core.card_file import CardFile, read_card_file, refuse_conflict_markers
+from memsea.core.cards import NewCard, mask_secrets, parse_card
+from memsea.core.errors import InvalidInput
+from memsea.core.parsing import in_utc
+from memsea.sync.folder.digests import Digests, differing, digest, digests_of
+
+
+class Draft(NamedTuple):
+    name: str
+    checksum: bytes
+    file: CardFile
+    content: Json  # every field. One that the file leaves out has its default
+    masked: list[str]
+    digests: Digests
+
+    @property
+    def id(self) -> str | None:
+        return self.file.fields.get("id")
+
+    def differences(self, card: Digests) -> set[str]:
+        """A header with a version was written in full, so there a missing key is a cleared one."""
+        fields = self.changes_from(card)
+        return fields if self.file.version else fields & self.file.fields.keys()
+
+    def changes_from(self, earlier: Digests) -> set[str]:
+        fields = differing(self.digests, earlier)
+        if not self.file.has_header:
+            return fields & {"text"}
+        return fields if self.content["occurred_at"] else fields - {"occurred_at"}
+
+
+def read_draft(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> Draft:
+    """Raises InvalidInput, which names the file. `encoding` is for files that are not UTF-8."""
+    text = _decode(name, content, encoding)
+    file = read_card_file(text, name)
+    if "id" not in file.fields:
+        refuse_conflict_markers(text, name)
+    if not file.fields["text"]:
+        raise InvalidInput(f"{name}: it has no text. Write some, or remove the file.")
+    try:
+        card, _ = mask_secrets(parse_card(file.fields, NewCard))
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error.message}.") from None
+    fields = BLANK_CARD | content_of(msgspec.to_builtins(card))
+    for field in "occurred_at", "expires_at":
+        if moment := getattr(card, field):
+            fields[field] = in_utc(moment, zone).isoformat()
+    return Draft(name, digest(content), file, fields, list(card.masked), digests_of(fields))
+
+
+def _decode(name: str, content: bytes, encoding: str) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+    if encoding:
+        with suppress(UnicodeError):
+            return content.decode(encoding)
+    raise InvalidInput(
+        f"{name}:{line}: it is not UTF-8{encoding and f' or {encoding}'}. "
+        "Save it as UTF-8, or name its encoding with --encoding."
+    )

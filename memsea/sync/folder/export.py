@@ -1,0 +1,71 @@
+"""Writes a project's active cards to a folder once, without linking it."""
+
+from pathlib import Path
+
+from memsea.client.http import Json
+from memsea.client.memory import Memory
+from memsea.core.card_file import file_name, render_card_file
+from memsea.core.errors import Conflict, InvalidInput
+from memsea.sync.folder import links
+from memsea.sync.folder.binding import confirm
+from memsea.sync.folder.directory import ChangedMeanwhile, Directory
+from memsea.sync.folder.drafts import Draft, read_draft
+from memsea.sync.folder.remote import Remote
+from memsea.sync.folder.state import State
+
+
+def export_folder(memory: Memory, project: str, directory: Path) -> int:
+    """Returns the number of cards. Over an earlier export, edited files go to conflicts/."""
+    if linked := links.find(directory):
+        raise Conflict(f"{directory} is linked to {linked.project}. `memsea folder` updates it.")
+    confirm(memory.account)
+    files, remote = Directory(directory), Remote(memory, project, State())
+    remote.refresh()
+    if remote.outage:
+        raise remote.outage
+    files.create()
+    cards, names = remote.state.cards, files.scan().keys()
+    for card_id, known in list(cards.items()):
+        name = file_name({"id": card_id})
+        card = remote.card(card_id) if known.state == "active" else None
+        try:
+            if name in names:
+                _update(remote, files, card_id, card)
+            elif card:
+                files.write(name, render_card_file(card).encode())
+        except ChangedMeanwhile:
+            raise Conflict(f"{files.cards / name} is in the way, or was just changed.") from None
+    files.erase_copies({card_id for card_id in cards if cards[card_id].state == "forgotten"})
+    return sum(known.state == "active" for known in cards.values())
+
+
+def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -> None:
+    name, known = file_name({"id": card_id}), remote.state.cards[card_id]
+    content = files.read(name)
+    if card and content == render_card_file(card).encode():
+        return
+    old = _read(remote, name, content)
+    if not card and not (old and old.id == card_id):
+        return  # someone else's file, which only has that name
+    written = card and render_card_file(card, old.file.foreign if old else ()).encode()
+    if written == content:
+        return
+    is_safe_elsewhere = (
+        old
+        and not old.masked
+        and (card or not old.file.unknown)
+        and (old.digests == known.digests or remote.is_in_history(card_id, old.digests))
+    )
+    if not is_safe_elsewhere and known.state != "forgotten":
+        files.keep_copy(card_id, content)
+    if written:
+        files.write(name, written, replacing=content)
+    else:
+        files.remove(name, content)
+
+
+def _read(remote: Remote, name: str, content: bytes) -> Draft | None:
+    try:
+        return read_draft(name, content, remote.zone)
+    except InvalidInput:
+        return None

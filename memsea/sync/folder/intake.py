@@ -1,0 +1,224 @@
+"""Turns new, changed and removed files into queued writes. It never rewrites a file."""
+
+import os
+import time
+from collections import defaultdict
+from functools import cached_property
+
+from memsea.client.http import Json
+from memsea.client.memory import Memory
+from memsea.client.projection import iso_time
+from memsea.core.card_file import file_name, id_from_text
+from memsea.core.names import derived_id
+from memsea.sync.folder.digests import differing, digests_of, overlaid, text_digest
+from memsea.sync.folder.drafts import Draft
+from memsea.sync.folder.remote import Remote
+from memsea.sync.folder.report import Report
+from memsea.sync.folder.state import Known, Tracked
+from memsea.sync.folder.survey import Survey
+
+# Others wait for the outbox while a batch is committed.
+BATCH_CARDS = 1000
+
+
+class Intake:
+    def __init__(self, remote: Remote, report: Report, found: Survey):
+        self.remote = remote
+        self.state = remote.state
+        self.report = report
+        self.found = found
+        self.strays: list[tuple[str, Draft]] = []  # new files of cards that are not active
+        self._creates: list[Json] = []
+        self._changes: list[tuple[str, str, Json]] = []
+
+    def take_in(self, memory: Memory) -> bool:
+        """Returns whether anything was queued."""
+        for card_id, draft in self.found.changed.items():
+            self._take_tracked(card_id, draft)
+        for draft in sorted(self.found.new, key=self._claim_order):
+            self._take_new(draft)
+        for card_id in self.found.missing:
+            self._take_removal(card_id)
+
+        for start in range(0, len(self._creates), BATCH_CARDS):
+            batch = self._creates[start : start + BATCH_CARDS]
+            memory.queue_new(self.remote.project, batch)
+        if self._changes:
+            for card_id in self.remote.queue_changes(self._changes):
+                self.state.files[card_id].card = b""
+        return bool(self._creates or self._changes)
+
+    def _take_tracked(self, card_id: str, draft: Draft) -> None:
+        tracked = self.state.files[card_id]
+        if not self._clear_line(card_id, draft.name):
+            return None
+        if (known := self.state.cards.get(card_id)) is None:
+            line = self.remote.line(card_id)
+            if line and all((each.error or {}).get("code") == "server_restored" for each in line):
+                self.remote.take_back(card_id)  # the file puts it back, with nothing to ask
+            return self._create(card_id, draft)
+        if known.is_gone:
+            return None  # its file is erased next
+        is_current = known.digests == tracked.card and known.state == "active"
+        edited = draft.changes_from(tracked.file) & draft.changes_from(known.digests)
+        is_newer = (tracked.version or 0) < (draft.file.version or 0) == known.version
+
+        if not edited:
+            agrees = not draft.differences(known.digests)
+            return self._track(card_id, draft, known.digests if agrees else tracked.card)
+        if is_newer and known.state == "active":  # as from another machine, through git
+            return self._edit(card_id, draft, draft.differences(known.digests))
+        if is_current and not _is_old(draft, tracked):
+            return self._edit(card_id, draft, edited)
+        return self._track(card_id, draft, b"")
+
+    def _take_new(self, draft: Draft) -> None:
+        card_id = self._card_of(draft)
+        known, tracked = self.state.cards.get(card_id), self.state.files.get(card_id)
+        if self._has_file(card_id):
+            self.state.copies[os.fsencode(draft.name)] = draft.checksum, card_id
+            self.report.notes.append(f"{draft.name} repeats {card_id}. It is a card once edited.")
+            return
+        if known and known.state == "archived" and tracked and tracked.name is None:
+            if not self._clear_line(card_id, draft.name):
+                return
+            self._changes.append(("restore", card_id, {}))
+            known.state = "active"
+            self.report.restored += 1
+        self.found.missing.discard(card_id)
+        if known and known.state != "active":
+            self.strays.append((card_id, draft))
+        elif tracked:
+            tracked.name = os.fsencode(draft.name)
+            self._take_tracked(card_id, draft)
+        elif known is None:
+            self._create(card_id, draft)
+        elif not (differences := draft.differences(known.digests)):
+            self._track(card_id, draft, known.digests)
+        elif draft.file.version == known.version:
+            self._edit(card_id, draft, differences)
+        else:
+            self._track(card_id, draft, b"")
+
+    def _take_removal(self, card_id: str) -> None:
+        tracked = self.state.files[card_id]
+        name = os.fsdecode(tracked.name or b"")
+        if not self._clear_line(card_id, name):
+            return
+        known = self.state.cards.get(card_id)
+        tracked.name = None
+        if known is None:
+            del self.state.files[card_id]
+        elif known.state == "active" and known.digests == tracked.card:
+            self._changes.append(("archive", card_id, {}))
+            known.state, tracked.is_unsent = "archived", True
+            self.report.archived += 1
+        elif known.state == "active":
+            self.report.notes.append(f"{name} was removed, but its card has changed. It is kept.")
+
+    def _card_of(self, draft: Draft) -> str:
+        """The card that a new file stands for, which need not exist yet."""
+        if draft.id and not self._has_file(draft.id) and not self._is_renamed_copy(draft):
+            return draft.id
+        text = text_digest(draft.digests)
+        if (
+            gone := self.state.cards.get(self.state.forgotten_texts.get(text, ""))
+        ) and gone.is_gone:
+            return self.state.forgotten_texts[text]
+        for card_id in self.found.missing.intersection(self._by_text[text]):
+            return card_id
+        equals = [
+            card_id
+            for card_id in self._by_text[text]
+            if (known := self.state.cards.get(card_id))
+            and (known.state == "active" or card_id in self.state.files)
+            and not draft.differences(known.digests)
+        ]
+        if equals:
+            return min(equals, key=self._has_file)
+        card_id = id_from_text(draft.content["text"])
+        while self._has_file(card_id):
+            card_id = derived_id(card_id)
+        return card_id
+
+    def _is_renamed_copy(self, draft: Draft) -> bool:
+        same_text = self.found.missing.intersection(self._by_text[text_digest(draft.digests)])
+        return draft.id not in same_text and any(
+            self.state.files[card_id].claimed_id == draft.id for card_id in same_text
+        )
+
+    @cached_property
+    def _by_text(self) -> dict[bytes, list[str]]:
+        cards = defaultdict(list)
+        for card_id, known in self.state.cards.items():
+            cards[text_digest(known.digests)].append(card_id)
+        for card_id in self.found.missing:
+            cards[text_digest(self.state.files[card_id].file)].append(card_id)
+        return cards
+
+    def _has_file(self, card_id: str) -> bool:
+        tracked, known = self.state.files.get(card_id), self.state.cards.get(card_id)
+        is_there = tracked and tracked.name and card_id not in self.found.missing
+        return bool(is_there and not (known and known.is_gone))
+
+    def _claim_order(self, draft: Draft) -> tuple[bool, bool, bool, int, str]:
+        """Of several files with one id, the likeliest original comes first."""
+        known = self.state.cards.get(draft.id or "")
+        has_usual_name = draft.id and draft.name == file_name({"id": draft.id})
+        differs = bool(known and draft.differences(known.digests))
+        return not draft.id, not has_usual_name, differs, len(draft.name), draft.name
+
+    def _clear_line(self, card_id: str, name: str) -> bool:
+        """A file that has changed again replaces its refused writes, and waits behind others'."""
+        if (refused := self.remote.refusal(card_id)) is None:
+            return True
+        tracked = self.state.files[card_id]
+        if not self.remote.is_own_line(card_id):
+            self.report.problems.append(
+                f"{name}: it waits behind a write that is {refused.status}. See `memsea pending`."
+            )
+            return False
+        made_from = self.remote.take_back(card_id)
+        if (known := self.state.cards.get(card_id)) and known.version == made_from:
+            tracked.card = tracked.file = known.digests
+        return True
+
+    def _create(self, card_id: str, draft: Draft) -> None:
+        when = draft.content["occurred_at"] or iso_time(time.time())
+        content = draft.content | {"occurred_at": when}
+        self._creates.append(content | {"id": card_id, "masked": draft.masked})
+        known = self.state.cards[card_id] = Known(1, "active", digests_of(content))
+        self._by_text[text_digest(known.digests)].append(card_id)
+        self.remote.note_queued(card_id)
+        self._track(card_id, draft, known.digests)
+        self.state.files[card_id].made_card = True
+        self.report.created += 1
+
+    def _edit(self, card_id: str, draft: Draft, fields: set[str]) -> None:
+        edit = {name: draft.content[name] for name in fields}
+        self._changes.append(("edit", card_id, edit | {"masked": sorted(fields & {*draft.masked})}))
+        known = self.state.cards[card_id]
+        known.digests = overlaid(known.digests, draft.digests, fields)
+        self._track(card_id, draft, known.digests)
+        self.state.files[card_id].is_unsent = True
+        self.report.updated += 1
+
+    def _track(self, card_id: str, draft: Draft, card: bytes) -> None:
+        if draft.masked and card:
+            self.report.notes.append(
+                f"{draft.name}: a secret was masked in its card. The file still holds it."
+            )
+        tracked = self.state.files.setdefault(card_id, Tracked())
+        tracked.note(draft.name, draft.checksum, draft.id, draft.file.version, draft.digests)
+        tracked.card = card
+        # Its write may be in the outbox from before a crash.
+        tracked.is_unsent |= self.state.cards[card_id].line is not None
+
+
+def _is_old(draft: Draft, tracked: Tracked) -> bool:
+    """Edits leave the header's version as it is, so an old file is also known by its content."""
+    if draft.file.version not in (None, tracked.version):
+        return True
+    # Without a version, going back is only an undo. So is unticking the pin.
+    may_undo = tracked.version is None or differing(draft.digests, tracked.file) == {"pinned"}
+    return not may_undo and (draft.file.version, draft.digests) in tracked.past

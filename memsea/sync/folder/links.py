@@ -1,0 +1,192 @@
+"""The folders that are linked to projects, as remembered in MEMSEA_HOME.
+
+For a page that shows them: `local_links(project)` gives each `Link`, with its `path`, and its last
+`report` (`summary`, `stopped`, `problems`) and when that was made. `rescan(link)` syncs one now,
+through this home's client settings and so over HTTP, and returns the outcome as a sentence.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from memsea.client.account import fingerprint
+from memsea.client.http import Json
+from memsea.client.memory import Memory
+from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound
+from memsea.core.names import check_name
+from memsea.home import home, make_private_folder, write_private
+from memsea.sync.folder.report import Report
+
+if TYPE_CHECKING:
+    from memsea.sync.folder.syncing import Missing
+
+VIA = "folder"
+WAIT_SECONDS = 120
+RESCAN_WAIT_SECONDS = 5
+
+
+class Link(Struct, kw_only=True):
+    folder: str
+    project: str
+    encoding: str = ""
+    server: str = ""  # its host, namespace and member, once they are known
+    outbox: str = ""  # the name of the client's file
+    report: Report = msgspec.field(default_factory=Report)
+    reported_at: float | None = None
+
+    @property
+    def path(self) -> Path:
+        return Path(self.folder)
+
+    def described(self) -> str:
+        return f"{self.path / 'cards'} ({self.project}): {self.report.summary}"
+
+    def as_json(self) -> Json:
+        return {"path": self.folder, "project": self.project} | msgspec.to_builtins(self.report)
+
+
+class Busy(Conflict):
+    code = "folder_busy"
+
+
+def all_links() -> list[Link]:
+    links = map(_read, (home() / "folders").glob("*.json"))
+    return sorted(filter(None, links), key=lambda link: link.folder)
+
+
+def local_links(project: str) -> list[Link]:
+    return [link for link in all_links() if link.project == project]
+
+
+def find(directory: Path) -> Link | None:
+    return _read(_file(directory, ".json"))
+
+
+def link(
+    memory: Memory, project: str, directory: Path, *, encoding: str = "", again: bool = False
+) -> Link:
+    """Remember the link, for `sync` to act on. `again` replaces an earlier one."""
+    from memsea.sync.folder.directory import Directory
+
+    check_name(project, "project")
+    directory = _absolute(directory)
+    with _locked(directory, WAIT_SECONDS):
+        made = None if again else find(directory)
+        if made and made.project != project:
+            raise Conflict(
+                f"{directory} is linked to the project {made.project}. "
+                f"Add --relink to copy its cards into {project} and follow that instead.",
+                code="folder_linked",
+            )
+        if made is None:
+            Directory(directory).create()
+            _file(directory, ".state").unlink(missing_ok=True)
+            outbox = memory.account.replica.database.path.name
+            made = Link(folder=str(directory), project=project, outbox=outbox)
+        made.encoding = encoding or made.encoding
+        _save(made)
+    return made
+
+
+def unlink(directory: Path) -> None:
+    """The files and the cards stay as they are."""
+    with _locked(directory, WAIT_SECONDS):
+        if not _file(directory, ".json").exists():
+            raise NotFound(f"{_absolute(directory)} is not linked. See `memsea folder --list`.")
+        for suffix in ".json", ".state":
+            _file(directory, suffix).unlink(missing_ok=True)
+
+
+def sync(
+    memory: Memory,
+    directory: Path,
+    *,
+    missing: "Missing | None" = None,
+    is_attended: bool = True,
+    wait: float = WAIT_SECONDS,
+) -> Link:
+    """What stops it is in the link's report. Raises `Busy` if another process keeps at it."""
+    from memsea.sync.folder.binding import bind
+    from memsea.sync.folder.state import StateFile
+    from memsea.sync.folder.syncing import FolderSync
+
+    with _locked(directory, wait):
+        if (linked := find(directory)) is None:
+            raise NotFound(f"{directory} is no longer linked.")
+        before = msgspec.structs.replace(linked)
+        try:
+            file = StateFile(_file(directory, ".state"))
+            bind(memory.account, linked, file, is_attended=is_attended)
+            folder = FolderSync(memory, linked.project, linked.path, file, linked.encoding)
+            report = folder.run(missing=missing, is_attended=is_attended)
+        except MemseaError as error:
+            report = Report(stopped=error.message)
+        except OSError as error:
+            report = Report(stopped=f"{error.filename}: {error.strerror}.")
+        linked.report = _printable(report)
+        if linked != before:
+            linked.reported_at = time.time()
+            _save(linked)
+    return linked
+
+
+def rescan(link: Link) -> str:
+    try:
+        link = sync(Memory(VIA), link.path, is_attended=False, wait=RESCAN_WAIT_SECONDS)
+    except MemseaError as error:
+        return error.message
+    return link.report.summary
+
+
+@contextmanager
+def _locked(directory: Path, wait: float) -> Iterator[None]:
+    """The system frees it if its holder dies."""
+    from filelock import FileLock, Timeout
+
+    path = _file(directory, ".lock")
+    make_private_folder(path.parent)
+    lock = FileLock(path, timeout=wait, mode=0o600)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise Busy(f"Another process is syncing {directory}. Try again later.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _absolute(directory: Path) -> Path:
+    path = directory.expanduser().resolve()
+    if str(path).encode(errors="ignore") != os.fsencode(path):
+        raise InvalidInput("A linked folder's path must be UTF-8.")
+    return path
+
+
+def _file(directory: Path, suffix: str) -> Path:
+    return home() / "folders" / (fingerprint(os.path.normcase(_absolute(directory))) + suffix)
+
+
+def _read(path: Path) -> Link | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(path.read_bytes(), type=Link)
+    return None
+
+
+def _save(link: Link) -> None:
+    write_private(_file(link.path, ".json"), msgspec.json.encode(link))
+
+
+def _printable(report: Report) -> Report:
+    """A file's name need not be Unicode."""
+    problems, notes = (
+        [line.encode(errors="backslashreplace").decode() for line in dict.fromkeys(lines)]
+        for lines in (report.problems, report.notes)
+    )
+    return msgspec.structs.replace(report, problems=problems, notes=notes)

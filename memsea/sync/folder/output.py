@@ -1,0 +1,173 @@
+"""Brings the files in line with the cards. Words that only a file holds go to conflicts/ first."""
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+from memsea.client.http import Json
+from memsea.core.card_file import file_name, render_card_file
+from memsea.core.errors import InvalidInput
+from memsea.sync.folder.digests import digest, text_digest
+from memsea.sync.folder.directory import ChangedMeanwhile, Directory
+from memsea.sync.folder.drafts import Draft
+from memsea.sync.folder.remote import Remote
+from memsea.sync.folder.report import Report
+from memsea.sync.folder.state import Known, Tracked
+
+
+class Output:
+    def __init__(
+        self,
+        remote: Remote,
+        report: Report,
+        directory: Directory,
+        read_draft: Callable[[str, bytes], Draft],
+    ):
+        self.remote = remote
+        self.state = remote.state
+        self.report = report
+        self.directory = directory
+        self.read_draft = read_draft
+
+    def erase_forgotten(self, unreadable: Collection[str]) -> None:
+        gone = {card_id for card_id, known in self.state.cards.items() if known.is_gone}
+        for card_id in gone & self.state.files.keys():
+            with self._one_file():
+                self._erase(card_id, self.state.files[card_id])
+        forgotten = {card_id for card_id in gone if self.state.cards[card_id].state == "forgotten"}
+        for name in unreadable:  # such as an old copy with conflict markers
+            if (card_id := name.lstrip("_")[:-3]) in forgotten and self.directory.has(name):
+                with self._one_file():
+                    if card_id.encode() in (content := self.directory.read(name)):
+                        self._remove(name, content)
+        self.directory.erase_copies(forgotten)
+
+    def set_aside(self, card_id: str, draft: Draft) -> None:
+        """A file that has turned up for a card that is not active."""
+        state = self.state.cards[card_id].state
+        with self._one_file():
+            content = self._read_as_of(draft.name, draft.checksum)
+            if state == "forgotten":
+                self.report.notes.append(f"{draft.name} is removed: its card was forgotten.")
+            else:
+                self._keep(card_id, draft.name, content, f"its card is {state}")
+            self._remove(draft.name, content)
+
+    def write_out(self, unreadable: Collection[str]) -> None:
+        for card_id, known in list(self.state.cards.items()):
+            tracked = self.state.files.get(card_id)
+            is_refused = known.line and known.line.refused
+            if not (known.is_gone or (_is_in_step(known, tracked) and not is_refused)):
+                with self._one_file():
+                    self._update(card_id, tracked, unreadable)
+            elif tracked and not known.line:
+                tracked.is_unsent = False
+
+    def _update(self, card_id: str, tracked: Tracked | None, unreadable: Collection[str]) -> None:
+        name = os.fsdecode(tracked.name) if tracked and tracked.name else None
+        if (name or file_name({"id": card_id})) in unreadable:
+            return
+        if tracked and (refused := self.remote.refusal(card_id)):
+            if refused.status == "conflict" and self.remote.is_own_line(card_id):
+                self.remote.take_back(card_id)  # the file has the same words, and is kept below
+            elif tracked.is_unsent:
+                cause = (refused.error or {}).get("message", "")
+                raise InvalidInput(
+                    f"{name or card_id}: its change is held as {refused.status}. {cause} "
+                    "See `memsea pending`."
+                )
+        is_waiting = name and tracked and tracked.is_unsent and self.remote.awaits_verdict(card_id)
+        if is_waiting or card_id not in self.state.cards:
+            return
+        card = self.remote.card(card_id) if self.state.cards[card_id].state == "active" else None
+        known = self.state.cards[card_id]
+        if known.is_gone or _is_in_step(known, tracked) or (known.state == "active" and not card):
+            return
+        if tracked and name:
+            self._replace(card_id, name, tracked, card if known.state == "active" else None)
+        elif card and known.state == "active":
+            self._write(self.directory.free_name(card), card, tracked or Tracked())
+
+    def _replace(self, card_id: str, name: str, tracked: Tracked, card: Json | None) -> None:
+        content = self._read_as_of(name, tracked.checksum)
+        old = self.read_draft(name, content)
+        if not tracked.card or (
+            tracked.is_unsent and not self.remote.has_had(card_id, tracked.card)
+        ):
+            self._keep(card_id, name, content, "it conflicts with its card")
+        elif old.masked:
+            self._keep(card_id, name, content, "its card has changed, and lacks what was masked")
+        elif old.file.unknown and not card:
+            self._keep(card_id, name, content, "its card is not active, and lacks its own keys")
+        if card:
+            self._write(name, card, tracked, old, content)
+        else:
+            self._remove(name, content)
+            del self.state.files[card_id]
+
+    def _write(
+        self,
+        name: str,
+        card: Json,
+        tracked: Tracked,
+        old: Draft | None = None,
+        replacing: bytes | None = None,
+    ) -> None:
+        content = render_card_file(card, old.file.foreign if old else ()).encode()
+        if content != replacing:
+            self.directory.write(name, content, replacing=replacing)
+            self.report.written += 1
+        known = self.state.cards[card["id"]]
+        tracked.note(name, digest(content), card["id"], card["version"], known.digests)
+        tracked.card, tracked.is_unsent = known.digests, tracked.is_unsent and bool(known.line)
+        self.state.files[card["id"]] = tracked
+
+    def _erase(self, card_id: str, tracked: Tracked) -> None:
+        name = os.fsdecode(tracked.name or b"")
+        if name and self.directory.has(name):
+            content = self.directory.read(name)
+            is_edited = digest(content) != tracked.checksum
+            if self.state.cards[card_id].state == "moved":
+                if is_edited or tracked.is_unsent:
+                    self._keep(card_id, name, content, "its card is in another project now")
+            elif is_edited and (tracked.claimed_id or card_id).encode() not in content:
+                raise InvalidInput(  # it may be another note, under the same name
+                    f"{name}: its card was forgotten, but the file has changed since. "
+                    "Remove it, or rename it to make it a new card."
+                )
+            self._remove(name, content)
+        if self.remote.refusal(card_id) and self.remote.is_own_line(card_id):
+            self.remote.take_back(card_id)
+        for version, digests in [*tracked.past, (tracked.version, tracked.file)]:
+            if version is None or tracked.claimed_id != card_id:
+                self.state.forgotten_texts[text_digest(digests)] = card_id
+        del self.state.files[card_id]
+
+    def _read_as_of(self, name: str, checksum: bytes) -> bytes:
+        if not self.directory.has(name) or digest(content := self.directory.read(name)) != checksum:
+            raise ChangedMeanwhile
+        return content
+
+    def _keep(self, card_id: str, name: str, content: bytes, why: str) -> None:
+        copy = self.directory.keep_copy(card_id, content)
+        self.report.notes.append(f"{name} is kept as {copy}: {why}.")
+
+    def _remove(self, name: str, content: bytes) -> None:
+        self.directory.remove(name, content)
+        self.report.removed += 1
+
+    @contextmanager
+    def _one_file(self) -> Iterator[None]:
+        """Trouble with one file holds up no other."""
+        try:
+            yield
+        except InvalidInput as error:
+            self.report.problems.append(error.message)
+        except ChangedMeanwhile:
+            pass
+
+
+def _is_in_step(known: Known, tracked: Tracked | None) -> bool:
+    if known.state != "active":
+        return not (tracked and tracked.name)
+    return bool(tracked and tracked.name and tracked.card == known.digests)

@@ -1,0 +1,261 @@
+"""The whole project as a folder sees it: the server's feed, with queued writes laid over it."""
+
+import math
+from collections.abc import Iterable
+from datetime import tzinfo
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from memsea.client import feed, upkeep
+from memsea.client.account import Account
+from memsea.client.http import Json, is_outage, project_path
+from memsea.client.memory import Memory
+from memsea.client.outbox import Operation
+from memsea.client.projection import is_tombstone
+from memsea.client.sender import Sender
+from memsea.client.writes import Writer, withdraw
+from memsea.core.errors import Conflict, Forgotten, MemseaError, NotFound, Unavailable
+from memsea.sync.folder.digests import Digests, digests_of
+from memsea.sync.folder.links import VIA
+from memsea.sync.folder.state import Known, Line, State
+
+PAGE_CARDS = 500
+MAX_REVISIONS = 200
+
+
+class Remote:
+    """Keeps `state.cards` current. A card's words are held only for as long as this lives."""
+
+    def __init__(self, memory: Memory, project: str, state: State):
+        self.account = memory.account
+        self.replica = self.account.replica
+        self.project = project
+        self.state = state
+        self.outage: MemseaError | None = None
+        self._words: dict[str, Json] = {}
+        if problem := self.replica.database.problem:
+            message = f"{self.replica.database.path} cannot be used: {problem}."
+            raise Unavailable(message, code="local_storage")
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        """The project's, in which times without a zone are read. Until it is known, this one."""
+        if name := self.state.zone or self.replica.project(self.project).settings.get("time_zone"):
+            return ZoneInfo(name)
+        from tzlocal import get_localzone
+
+        return get_localzone()
+
+    def refresh(self, *, ignore_backoff: bool = True) -> None:
+        """Send what is queued, and see what changed. An outage is noted, and a refusal raised."""
+        self.note_outbox()
+        if self.account.connection and not self.outage:
+            try:
+                upkeep.patiently(lambda: self._exchange(ignore_backoff))
+            except MemseaError as error:
+                if not is_outage(error):
+                    raise
+                self.outage = error
+                self._read_replica()
+        self._read_outbox()
+
+    def card(self, card_id: str) -> Json | None:
+        """The words of the version in `state.cards`, if they can be had now."""
+        if card_id not in self._words:
+            card = self.replica.card(self.project, card_id)
+            if not card or card["version"] < self.state.cards[card_id].version:
+                card = self._fetch(card_id)
+            if card:
+                self._see(card)
+        return self._words.get(card_id)
+
+    def has_had(self, card_id: str, digests: Digests) -> bool:
+        """Whether this content is safe elsewhere: in the card's history, or in the outbox."""
+        if line := self.line(card_id):
+            return not (line[0].is_optional and self.replica.server_copy(self.project, card_id))
+        return self.is_in_history(card_id, digests)
+
+    def is_in_history(self, card_id: str, digests: Digests) -> bool:
+        history = self._ask("cards", card_id, "revisions", expect="results", limit=MAX_REVISIONS)
+        revisions = history["results"] if history and "results" in history else []
+        return any(digests_of(revision) == digests for revision in revisions)
+
+    def line(self, card_id: str) -> list[Operation]:
+        return [operation for operation, _ in self.replica.outbox.touching(self.project, card_id)]
+
+    def is_own_line(self, card_id: str) -> bool:
+        """Whether all of a card's queued writes came from files, which hold their words too."""
+        return all(operation.via == VIA for operation in self.line(card_id))
+
+    def awaits_verdict(self, card_id: str) -> bool:
+        """Whether a file's change is the last in line, and a server has yet to answer it."""
+        line = self.line(card_id) if self.account.connection else []
+        return bool(line) and line[-1].via == VIA
+
+    def refusal(self, card_id: str) -> Operation | None:
+        known = self.state.cards.get(card_id)
+        line = self.line(card_id) if known and known.line and known.line.refused else []
+        return next((operation for operation in line if operation.status != "pending"), None)
+
+    def take_back(self, card_id: str) -> int | None:
+        """Drop a card's queued writes. Returns the version that the first was made from."""
+        with self.replica.database.transaction(durable=True):
+            line = self.replica.outbox.touching(self.project, card_id)
+            withdraw(self.replica, self.project, card_id, [operation for operation, _ in line])
+            self.replica.database.plan_scrub()
+        if known := self.state.cards.get(card_id):
+            known.line = None
+            if line and line[0][0].kind == "create" and not known.is_gone:
+                del self.state.cards[card_id]
+        return line[0][1].expected if line else None
+
+    def queue_changes(self, changes: Iterable[tuple[str, str, Json]]) -> list[str]:
+        """Each is a kind, an id and fields. Returns the cards that another process just changed."""
+        writer, refused = Writer(self.account, self.project, VIA), []
+        with self.replica.database.transaction(durable=True):
+            for kind, card_id, fields in changes:
+                known = self.state.cards[card_id]
+                try:
+                    operation = writer.queue_change(kind, card_id, known.version, fields)
+                except (Conflict, NotFound):  # only with no server, which would judge it later
+                    refused.append(card_id)
+                    continue
+                known.version = self.replica.outbox.touches_of(operation)[0].shown
+                self.note_queued(card_id)
+        return refused
+
+    def note_queued(self, card_id: str) -> None:
+        self.state.cards[card_id].line = Line(0, 1, 0)  # like no real one, so it is read again
+        self._words.pop(card_id, None)
+
+    def _exchange(self, ignore_backoff: bool) -> None:
+        if self.replica.outbox.oldest():
+            Sender(self.account, math.inf).send_all(ignore_backoff=ignore_backoff)
+        while True:
+            try:
+                page = read_feed(self.account, self.project, self.state.cursor)
+            except Conflict:
+                if not self.state.cursor:
+                    raise
+                # The replica must learn of a restore too, and sends its forgets again.
+                with self.replica.database.transaction():
+                    feed.start_again(self.replica, self.project)
+                feed.pull(self.account, self.project, deadline=math.inf)
+                self.state.start_again()
+                self._words.clear()
+                continue
+            if page["results"]:
+                with self.replica.database.transaction():
+                    for card in page["results"]:
+                        self._see(self._through_replica(card))
+            self.state.cursor, self.state.zone = page["cursor"], page["settings"]["time_zone"]
+            if not page["more"]:
+                return
+
+    def _through_replica(self, card: Json) -> Json:
+        """Queued writes are laid over the replica's copy, which must therefore not lag behind."""
+        card_id = card["id"]
+        copy = self.replica.server_copy(self.project, card_id)
+        if copy is None and not (is_tombstone(card) or self.line(card_id)):
+            return card
+        if copy != card:
+            feed.receive(self.replica, card)
+        return self.replica.card(self.project, card_id) or card
+
+    def _read_replica(self) -> None:
+        """Other processes may have pulled more than this folder has, before the outage."""
+        for card_id, version in self.replica.database.rows(
+            "SELECT id, json_extract(server, '$.version') FROM cards "
+            "WHERE project = ? AND server IS NOT NULL",
+            self.project,
+        ):
+            known = self.state.cards.get(card_id)
+            if (not known or known.version < version) and (
+                card := self.replica.card(self.project, card_id)
+            ):
+                self._see(card)
+
+    def _read_outbox(self) -> None:
+        cards = self.state.cards
+        lines = {
+            card_id: Line(*line)
+            for card_id, *line in self.replica.database.rows(
+                """SELECT touches.card_id, max(sequence), count(*), sum(status != 'pending')
+                FROM touches JOIN operations USING (sequence)
+                WHERE touches.project = ? GROUP BY touches.card_id""",
+                self.project,
+            )
+        }
+        before = {card_id: known.line for card_id, known in cards.items() if known.line}
+        for card_id in lines.keys() | before.keys():
+            if (line := lines.get(card_id)) == before.get(card_id):
+                continue
+            card = self.replica.card(self.project, card_id)
+            shows_server = not line or (line.refused and not self._is_unborn(card_id))
+            if not card and shows_server and not (card := self._fetch(card_id)) and self.outage:
+                continue
+            if card:
+                self._see(card)
+            elif not line:
+                self._see_vanish(card_id)
+            if card_id in cards:
+                cards[card_id].line = line
+
+    def _is_unborn(self, card_id: str) -> bool:
+        return any(operation.kind == "create" for operation in self.line(card_id))
+
+    def _see(self, card: Json) -> None:
+        card_id = card["id"]
+        line = known.line if (known := self.state.cards.get(card_id)) else None
+        if is_tombstone(card):
+            state = "moved" if card.get("moved") else "forgotten"
+            self.state.cards[card_id] = Known(card["version"], state, line=line)
+            self._words.pop(card_id, None)
+        else:
+            self.state.cards[card_id] = Known(
+                card["version"], card["state"], digests_of(card), line
+            )
+            self._words[card_id] = card
+
+    def _see_vanish(self, card_id: str) -> None:
+        """It was forgotten or discarded before any server had it, which leaves no tombstone.
+
+        A card that was made from a file is forgotten with one, and so this one was discarded.
+        """
+        known = self.state.cards.pop(card_id)
+        if not ((tracked := self.state.files.get(card_id)) and tracked.made_card):
+            self.state.cards[card_id] = Known(known.version, "forgotten")
+
+    def note_outbox(self) -> None:
+        """Writes that went with a lost file must not pass for forgotten ones."""
+        sql = "SELECT seq FROM sqlite_sequence WHERE name = 'operations'"
+        if (last := self.replica.database.value(sql) or 0) < self.state.last_sequence:
+            self.state.start_again()
+        self.state.last_sequence = last
+
+    def _fetch(self, card_id: str) -> Json | None:
+        if card := self._ask("cards", card_id, expect="version"):
+            with self.replica.database.transaction():
+                return self._through_replica(card)
+        return None
+
+    def _ask(self, *route: str, expect: str, **query: int) -> Json | None:
+        if self.outage or not self.account.connection:
+            return None
+        path = project_path(self.project, *route)
+        try:
+            return self.account.call("GET", path, query=query, expect=expect, deadline=math.inf)
+        except NotFound:
+            return None
+        except Forgotten as refusal:
+            return refusal.details["card"]
+        except MemseaError as error:
+            if not is_outage(error):
+                raise
+            self.outage = error
+            return None
+
+
+def read_feed(account: Account, project: str, cursor: str, limit: int = PAGE_CARDS) -> Json:
+    path, query = project_path(project, "changes"), {"cursor": cursor, "limit": limit}
+    return account.call("GET", path, query=query, expect="cursor", deadline=math.inf)
