@@ -1,26 +1,47 @@
-"""Queries that run before every prompt, compiled once.
+"""Statements that run for every prompt or write, compiled once.
 
 The ORM takes several times longer to build one of these than the database takes to run it.
 """
 
 import functools
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connection
-from django.db.models import Expression, Field, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, Field, Model, QuerySet
+
+# Their values reach the database as they are.
+_PLAIN_TYPES = {"CharField", "TextField", "BooleanField", "ForeignKey", "OneToOneField"}
+_PLAIN_TYPES |= {"BigAutoField", "BigIntegerField", "IntegerField", "PositiveIntegerField"}
 
 
 class Slot(Expression):
     """Stands in a queryset for a value that `Prepared.rows` is given by name."""
 
-    def __init__(self, name: str, output_field: Field):
+    def __init__(self, name: str, output_field: Field, position: int | None = None):
         super().__init__(output_field)
         self.name = name
+        self.position = position
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
+
+    def filled(self, values: dict[str, Any], connection: Any) -> Any:
+        value = values[self.name]
+        if self.position is not None:
+            value = value[min(self.position, len(value) - 1)]
+        return self.output_field.get_db_prep_value(value, connection)
+
+
+def slots(name: str, field: Field, count: int) -> list[Any]:
+    """For `__in`. The value given is a list of 1 to `count` items."""
+    return [Slot(name, field, position) for position in range(count)]
+
+
+def room_for(values: Sequence[Any]) -> int:
+    """A power of two, so that few shapes serve lists of any length."""
+    return 1 << (len(values) - 1).bit_length()
 
 
 class Prepared:
@@ -33,10 +54,9 @@ class Prepared:
         self._row: Any = namedtuple("Row", names)  # type: ignore[misc]
 
     def rows(self, **values: Any) -> list[Any]:
+        connection = connections[DEFAULT_DB_ALIAS]
         parameters = [
-            each.output_field.get_db_prep_value(values[each.name], connection)
-            if isinstance(each, Slot)
-            else each
+            each.filled(values, connection) if isinstance(each, Slot) else each
             for each in self._parameters
         ]
         with connection.cursor() as cursor:
@@ -48,3 +68,52 @@ class Prepared:
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Prepared]:
     """The arguments of `build` choose the query's shape, such as its limit. Values go in slots."""
     return functools.lru_cache(maxsize=256)(lambda *shape: Prepared(build(*shape)))
+
+
+@functools.cache
+def columns_of(model: type[Model]) -> tuple[str, ...]:
+    """In the order that the model's constructor takes them."""
+    return tuple(field.attname for field in model._meta.concrete_fields)
+
+
+def insert_rows(objects: Sequence[Model]) -> None:
+    """As `bulk_create`, but it sets no primary keys, and the objects' foreign keys must be set."""
+    if objects:
+        _run_for_each(objects, *_insertion(type(objects[0])))
+
+
+def update_rows(objects: Sequence[Model], *names: str) -> None:
+    """Store the named fields of each, or else all."""
+    if objects:
+        _run_for_each(objects, *_update(type(objects[0]), names))
+
+
+@functools.cache
+def _insertion(model: type[Model]) -> tuple[str, list[Field]]:
+    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
+    fields = [field for field in model._meta.concrete_fields if field != model._meta.auto_field]
+    names = ", ".join(quote(field.column or "") for field in fields)
+    places = ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({places})", fields
+
+
+@functools.cache
+def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Field]]:
+    quote, key = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta.pk
+    others = (field for field in model._meta.concrete_fields if field != key)
+    fields = [field for field in others if field.name in names or not names]
+    *settings, where = (f"{quote(field.column or '')} = %s" for field in [*fields, key])
+    table = quote(model._meta.db_table)
+    return f"UPDATE {table} SET {', '.join(settings)} WHERE {where}", [*fields, key]
+
+
+def _run_for_each(objects: Sequence[Model], sql: str, fields: list[Field]) -> None:
+    connection = connections[DEFAULT_DB_ALIAS]
+    columns = []
+    for field in fields:
+        values = [getattr(each, field.attname) for each in objects]
+        if field.get_internal_type() not in _PLAIN_TYPES:
+            values = [field.get_db_prep_save(value, connection) for value in values]
+        columns.append(values)
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, list(zip(*columns, strict=True)))

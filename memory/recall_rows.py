@@ -16,7 +16,7 @@ from django.db.models import (
 )
 from django.utils import timezone
 
-from accounts.prepared import Slot, prepared
+from accounts.prepared import Slot, prepared, room_for, slots
 from memory.models import Card, Proposal, Revision, State, Store, unexpired
 from memsea.core import cards
 
@@ -25,8 +25,8 @@ def by_pk(projects: Mapping[int, str], now: datetime) -> dict[int, cards.Card]:
     """`projects` names each card's project. Cards that have left recall are missing."""
     if not projects:
         return {}
-    slots = {f"pk{position}": pk for position, pk in enumerate(projects)}
-    rows = _by_pk(len(slots)).rows(now=now, **slots)
+    pks = list(projects)
+    rows = _by_pk(room_for(pks)).rows(now=now, pks=pks)
     return {row.pk: _as_data(row, projects[row.pk], now) for row in rows}
 
 
@@ -66,8 +66,7 @@ def _opponents(side: str, other: str) -> QuerySet[Proposal, Any]:
 
 @prepared
 def _by_pk(count: int) -> QuerySet[Card, Any]:
-    slots: list[Any] = [Slot(f"pk{position}", BigIntegerField()) for position in range(count)]
-    return _in_recall().filter(pk__in=slots)
+    return _in_recall().filter(pk__in=slots("pks", BigIntegerField(), count))
 
 
 @prepared

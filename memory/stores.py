@@ -7,21 +7,17 @@ from django.db.models import BigIntegerField, CharField, QuerySet
 
 from accounts.access import Grant
 from accounts.models import Project
-from accounts.prepared import Slot, prepared
+from accounts.prepared import Slot, columns_of, prepared
 from memory.models import Store
-
-
-def stores_of(grant: Grant) -> QuerySet[Store]:
-    fields = grant.project_fields()
-    return Store.objects.filter(**{f"project__{name}": value for name, value in fields.items()})
 
 
 def read_store(grant: Grant) -> Store:
     """A project that was never written to reads as an empty one with default settings."""
-    fields = grant.project_fields()
-    for row in _store_by_project(fields["owner_id"] is not None).rows(**fields):
-        return Store.from_db(DEFAULT_DB_ALIAS, row._fields, row)
-    return Store(project_id=0, epoch="")
+    return _store_of(grant, locking=False) or Store(project_id=0, epoch="")
+
+
+def lock_store(grant: Grant) -> Store | None:
+    return _store_of(grant, locking=True)
 
 
 def cursors_of(stores: dict[str, Store]) -> dict[str, str]:
@@ -34,11 +30,19 @@ def create_store(grant: Grant) -> None:
     Project.objects.get_or_create(**grant.project_fields())
 
 
+def _store_of(grant: Grant, *, locking: bool) -> Store | None:
+    fields = grant.project_fields()
+    rows = _store_by_project(fields["owner_id"] is not None, locking).rows(**fields)
+    return Store.from_db(DEFAULT_DB_ALIAS, columns_of(Store), rows[0]) if rows else None
+
+
 @prepared
-def _store_by_project(is_personal: bool) -> QuerySet[Store, Any]:
+def _store_by_project(is_personal: bool, locking: bool) -> QuerySet[Store, Any]:
     stores = Store.objects.filter(
         project__namespace=Slot("namespace_id", BigIntegerField()),
         project__name=Slot("name", CharField()),
         project__owner=Slot("owner_id", BigIntegerField()) if is_personal else None,
     )
-    return stores.values_list(*(field.attname for field in Store._meta.concrete_fields))
+    if locking:
+        stores = stores.select_for_update(of=("self",))
+    return stores.values_list(*columns_of(Store))

@@ -7,6 +7,7 @@ from accounts.access import Grant
 from memory.digests import digest
 from memory.models import Card, Receipt, State
 from memory.refusals import forgotten
+from memory.services.card_rows import load_receipts
 from memory.services.transaction import Write
 from memsea.core import cards
 from memsea.core.errors import Conflict, InvalidInput
@@ -44,7 +45,7 @@ class Receipts:
         self._write = write
         self._by_key: dict[str, Receipt] = {}
         if keys := [claim.key for claim in claims if claim]:
-            stored = list(Receipt.objects.filter(store=write.store, key__in=keys))
+            stored = load_receipts(write.store, keys)
             loaded = write.load("pk", (receipt.card_id for receipt in stored))
             card_by_pk = {card.pk: card for card in loaded}
             for receipt in stored:

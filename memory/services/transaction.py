@@ -5,16 +5,18 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Grant, authorize
+from accounts.prepared import update_rows
 from memory import facets, jobs, tasks
 from memory.digests import content_digest, thread_digest
 from memory.models import AWAITS_VECTOR, Card, Proposal, Receipt, Revision, State, Store, Vector
 from memory.refusals import forgotten, not_found
-from memory.stores import create_store, read_store, stores_of
+from memory.services import card_rows
+from memory.stores import create_store, lock_store, read_store
 from memsea.core.cards import CardVersion
 from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
@@ -42,7 +44,7 @@ def writing(
         yield Write(grant, read_store(grant))
         return
     with transaction.atomic():
-        if store := next(iter(stores_of(grant).select_for_update(of=("self",))), None):
+        if store := lock_store(grant):
             write = Write(grant, store)
             yield write
             write.flush()
@@ -73,10 +75,8 @@ class Write:
 
     def load(self, field: str, values: Iterable[Any]) -> list[Card]:
         """Fetch cards into `cards`, so that each has one object however it was found."""
-        if not (wanted := set(values)):
-            return []
-        rows = Card.objects.filter(store=self.store, **{f"{field}__in": wanted})
-        return [self.cards.setdefault(card.key, card) for card in rows.select_related("current")]
+        found = card_rows.load(self.store, field, list(set(values)))
+        return [self.cards.setdefault(card.key, card) for card in found]
 
     def expect(self, key: str, version: int | None) -> Card:
         """The loaded card of this id, if it is still the version that the caller saw."""
@@ -185,15 +185,15 @@ class Write:
     def flush(self) -> None:
         if self._changed:
             facets.remove([card for card in self._changed.values() if card.pk])
-            self._save_cards()
+            card_rows.save(self.store, list(self._changed.values()))
             facets.add((card, card.current) for card in self._changed.values())
-            Revision.objects.bulk_create(self._revisions)
-            Store.objects.filter(pk=self.store.pk).update(last_change=self.store.last_change)
+            card_rows.insert_dependants(self._revisions)
+            update_rows([self.store], "last_change")
         if self._outdated_vectors:
             Vector.objects.filter(pk__in=self._outdated_vectors).delete()
         if self._restated:
             self._outdate_proposals()
-        Receipt.objects.bulk_create(self.new_receipts)
+        card_rows.insert_dependants(self.new_receipts)
         if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
             transaction.on_commit(lambda: jobs.request(tasks.embed_pending))
         self._changed, self._revisions, self._outdated_vectors, self.new_receipts = {}, [], [], []
@@ -210,13 +210,3 @@ class Write:
             self._outdated_vectors.append(card.pk)
         card.embedded_space = AWAITS_VECTOR if card.state == State.ACTIVE else None
         card.embed_retry_at = None
-
-    def _save_cards(self) -> None:
-        new = {key: card for key, card in self._changed.items() if card.pk is None}
-        for key in self._changed.keys() - new.keys():
-            self._changed[key].save(force_update=True)
-        Card.objects.bulk_create(new.values())
-        if new and not connection.features.can_return_rows_from_bulk_insert:
-            stored = Card.objects.filter(store=self.store, key__in=list(new))
-            for key, pk in stored.values_list("key", "pk"):
-                new[key].pk = pk

@@ -1,0 +1,74 @@
+"""The statements with which a write loads and stores its cards."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import BigIntegerField, CharField, QuerySet
+
+from accounts.prepared import (
+    Slot,
+    columns_of,
+    insert_rows,
+    prepared,
+    room_for,
+    slots,
+    update_rows,
+)
+from memory.models import Card, Receipt, Revision, Store
+
+_VALUES_PER_QUERY = 1024
+
+
+def load(store: Store, field: str, values: Sequence[Any]) -> list[Card]:
+    """With their current revisions."""
+    cards, width = [], len(columns_of(Card))
+    for start in range(0, len(values), _VALUES_PER_QUERY):
+        part = values[start : start + _VALUES_PER_QUERY]
+        for row in _cards_by(field, room_for(part)).rows(store=store.pk, values=part):
+            card = Card.from_db(DEFAULT_DB_ALIAS, columns_of(Card), row[:width])
+            card.current = Revision.from_db(DEFAULT_DB_ALIAS, columns_of(Revision), row[width:])
+            cards.append(card)
+    return cards
+
+
+def load_receipts(store: Store, keys: Sequence[str]) -> list[Receipt]:
+    rows = _receipts(room_for(keys)).rows(store=store.pk, keys=keys)
+    return [Receipt.from_db(DEFAULT_DB_ALIAS, columns_of(Receipt), row) for row in rows]
+
+
+def save(store: Store, cards: Sequence[Card]) -> None:
+    update_rows([card for card in cards if card.pk])
+    if new := {card.change: card for card in cards if card.pk is None}:
+        insert_rows(list(new.values()))
+        for change, pk in _changed_from().rows(store=store.pk, change=min(new)):
+            if card := new.get(change):
+                card.pk, card._state.adding = pk, False
+
+
+def insert_dependants(rows: Sequence[Revision | Receipt]) -> None:
+    """Their cards may have had no primary key when they were made."""
+    for row in rows:
+        row.card_id = row.card.pk
+    insert_rows(rows)
+
+
+@prepared
+def _cards_by(field: str, count: int) -> QuerySet[Card, Any]:
+    wanted = slots("values", BigIntegerField() if field == "pk" else CharField(), count)
+    rows = Card.objects.filter(store=Slot("store", BigIntegerField()), **{f"{field}__in": wanted})
+    return rows.values_list(
+        *columns_of(Card), *(f"current__{name}" for name in columns_of(Revision))
+    )
+
+
+@prepared
+def _receipts(count: int) -> QuerySet[Receipt, Any]:
+    store, keys = Slot("store", BigIntegerField()), slots("keys", CharField(), count)
+    return Receipt.objects.filter(store=store, key__in=keys).values_list(*columns_of(Receipt))
+
+
+@prepared
+def _changed_from() -> QuerySet[Card, Any]:
+    store, change = (Slot(name, BigIntegerField()) for name in ("store", "change"))
+    return Card.objects.filter(store=store, change__gte=change).values_list("change", "pk")
