@@ -14,13 +14,15 @@ _DAY = r"(?P<day>\d{1,2})"
 _ORDINAL = rf"{_DAY}(?:st|nd|rd|th)?"
 _SEPARATOR = "[-/._]"
 
-# Day-first and month-first numbers are left out, since 03/04/2026 could be either.
 _SPELLINGS = [
     re.compile(rf"(?<![0-9a-z]){spelling}", re.IGNORECASE)
     for spelling in (
         rf"{_YEAR}(?:{_SEPARATOR}| ?年[ /]?)(?P<month>\d\d?)(?:{_SEPARATOR}| ?月[ /]?)"
         rf"{_DAY}(?!\d)(?: ?[日号])?",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=\d{{4}}(?:\d\d)?\b|T\d|[^0-9a-z]|\Z)",
+        # Only where one number is no month, since 03/04/2026 could be either of two days.
+        rf"(?P<day>1[3-9]|[23]\d)[-/.](?P<month>\d\d?)[-/.]{_YEAR}(?!\d)",
+        rf"(?P<month>\d\d?)[-/.](?P<day>1[3-9]|[23]\d|(?P=month))[-/.]{_YEAR}(?!\d)",
         rf"{_NAMED_MONTH} {_ORDINAL},? {_YEAR}\b",
         rf"{_ORDINAL}[ -]{_NAMED_MONTH},?[ -]{_YEAR}\b",
     )
@@ -68,17 +70,23 @@ def ambiguous_day(text: str) -> str:
 
 def is_only_day(text: str) -> bool:
     """Whether the text says nothing but a date, and perhaps its weekday."""
-    if len(text) > 60 or not (found := find_day(text, year=2000)):
+    if len(text) > 60:
         return False
-    _, start, end = found
-    return not _WEEKDAY.sub("", text[:start] + text[end:]).strip(_DECORATION)
+    found = find_day(text, year=2000)
+    day = text[found[1] : found[2]] if found else ambiguous_day(text)
+    return bool(day) and not _WEEKDAY.sub("", text.replace(day, "")).strip(_DECORATION)
 
 
-def leading_moment(text: str) -> tuple[date | None, time | None]:
-    """The date and time that an entry starts with, as in "2026-03-04 09:30 Deployed"."""
+def leading_moment(text: str, *, is_dated: bool) -> tuple[date | None, time | None]:
+    """The date and time that an entry starts with, as in "2026-03-04 09:30 Deployed".
+
+    In a note that `is_dated` already, "2026-06-01 is the deadline" does not start another day.
+    """
     opening = text[:24].lstrip(_DECORATION)
     if opening[:4].isdigit() and (found := find_day(opening)) and found[1] == 0:
-        return found[0], leading_time(opening[found[2] :])
+        clock = leading_time(rest := opening[found[2] :])
+        if clock or not is_dated or rest.lstrip()[:1] in _DECORATION:
+            return found[0], clock
     return None, leading_time(text)
 
 

@@ -68,9 +68,11 @@ class Outline:
                 yield Placed(passage, self._shown_headings(), self._entry_moment)
 
     def _placed(self, passage: Passage) -> Placed:
-        if not passage.is_verbatim or passage.leads:
-            for text in (*(lead.text for lead in passage.leads), passage.text):
-                self._entry_moment = _moved(self._entry_moment, *dates.leading_moment(text))
+        is_dated = self._sections[-1].moment is not None
+        own = [] if passage.is_verbatim else [passage.text]
+        for text in [lead.text for lead in passage.leads] + own:
+            day, clock = dates.leading_moment(text, is_dated=is_dated)
+            self._entry_moment = _moved(self._entry_moment, day, clock)
         return Placed(passage, self._shown_headings(), self._entry_moment)
 
     def _shown_headings(self) -> tuple[str, ...]:

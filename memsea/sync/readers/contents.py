@@ -30,7 +30,7 @@ def read_entries(
         except UnicodeError as error:
             where = f" (byte {error.start:,})" if isinstance(error, UnicodeDecodeError) else ""
             cause = f"is not {encoding.upper()}{'' if is_json else where}"
-            yield Skipped(file.origin, f"{cause}; give its encoding, as in --encoding gb18030")
+            yield Skipped(file.origin, f"{cause}; import it by itself, as with --encoding gb18030")
         except InvalidInput as error:
             line = f":{error.details['line']}" if "line" in error.details else ""
             yield Skipped(file.origin + line, error.details.get("cause", error.message))

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from memsea.core import front_matter
 from memsea.core.card_file import CardFile, Json, id_from_text, read_card_file
-from memsea.core.cards import KINDS
+from memsea.core.cards import KINDS, NewCard, parse_card
 from memsea.core.errors import InvalidInput
 from memsea.core.front_matter import LINE_END
 from memsea.core.names import CARD_ID_PATTERN
@@ -23,6 +23,7 @@ LONGEST_PLAIN_CARD = 1000
 
 # Markdown takes neither for a space, so pasted or Chinese lists would run together.
 _PASTED_SPACE = re.compile(r"[\xa0\u202f]|(?<=[-*#.])\u3000")
+_BLANK_KEY = re.compile(r"[A-Za-z_-]+:\s*+(?:\[\]\s*)?")  # as an editor's template leaves
 _HAS_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HAS_PARTS = re.compile(r"\n[ \t]*\n|^[ \t]*(?:[-*+]|\d{1,9}[.)]|#{1,6}) ", re.MULTILINE)
 # What a note's header passes on to its cards. Pinning them all would crowd every prompt.
@@ -89,12 +90,14 @@ def _card(file: File, card: CardFile) -> Found:
     if _folder_state(file.place) == "archived":
         fields["state"] = "archived"
     unused = [
-        entry.source if entry.key.lower() == "type" else entry.key
+        entry.source if entry.key.lower() in ("type", "") else entry.key
         for entry in card.foreign
-        if entry.key and entry.key.lower() != "date"
+        if entry.key.lower() != "date"
     ]
-    note = redact(f"left out of the card: {', '.join(unused)}").text[:200] if unused else ""
-    return Found(file.origin, fields, note)
+    named = redact(", ".join(unused)).text[:200]
+    return Found(
+        file.origin, fields, named and f"has header lines that a card cannot hold: {named}"
+    )
 
 
 def _note(file: File, text: str) -> Note:
@@ -129,8 +132,11 @@ def _read_note_header(entries: Sequence[front_matter.Entry], name: str) -> tuple
             if key in _NOTE_KEYS:
                 alone = f"---\n{'date' if key == 'created' else key}:{entry.value}\n---\ntext"
                 given = read_card_file(alone, name).fields
+                # With room for the note itself as a source.
+                parse_card(given | {"sources": ["", *given.get("sources", ())]}, NewCard)
                 del given["text"]
         except InvalidInput as error:
+            given = {}
             if key == "date":  # importing without it, and again once it is mended, would give twins
                 raise InvalidInput(
                     error.message, details=error.details | {"line": entry.line}
@@ -138,6 +144,6 @@ def _read_note_header(entries: Sequence[front_matter.Entry], name: str) -> tuple
         fits = len(given.get("title", "")) <= LONGEST_HEADING
         if given and fits and fields.keys().isdisjoint(given):
             fields |= given
-        elif not (entry.key and entry.value.strip() in ("", "[]")):
+        elif not _BLANK_KEY.fullmatch(entry.source):
             others.append(entry.source)
     return fields, others

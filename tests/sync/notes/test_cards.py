@@ -95,6 +95,10 @@ def test_an_over_long_block_is_cut_between_lines():
         ("diary/2026.md", "## 3月4日 周三\n开窑", "2026-03-04T00:00:00"),
         ("log.txt", "2026/3/4 Wed\n09:30 Fired", "2026-03-04T09:30:00"),
         ("log.md", "- 2026-03-04 09:30 Fired", "2026-03-04T09:30:00"),
+        ("2026-03-04.md", "- 2026-06-01 is the deadline", "2026-03-04T00:00:00"),
+        ("2026-03-04.md", "- 2026-03-05: Fired", "2026-03-05T00:00:00"),
+        ("25.03.2026.md", "Fired", "2026-03-25T00:00:00"),
+        ("log.txt", "3/25/2026\nFired", "2026-03-25T00:00:00"),
         ("log.md", "- 09:30 Fired", None),
         ("log.md", "The lease ends on 2026-03-04.", None),
         ("2026-02-30.md", "Fired", None),
@@ -106,7 +110,7 @@ def test_diary_dates(place, text, moment):
 
 
 def test_a_date_that_could_be_read_two_ways_is_reported_once():
-    first, second = found("## 03/04/2026\n- Fired\n- Glazed")
+    first, second = found("03/04/2026\n- Fired\n- Glazed")
     assert first.fields["occurred_at"] is None
     assert "03/04/2026 could be day or month first" in first.note
     assert not second.note

@@ -77,7 +77,7 @@ def test_a_dsh_home_as_it_stands(path):
         "text": "代理不通；要换端口。",
     }
     assert by_hand.fields["text"] == "# One card\n\n- however it looks"
-    assert odd.note == "left out of the card: type: lesson"
+    assert odd.note == "has header lines that a card cannot hold: type: lesson"
     assert old.fields == {"id": "old", "text": "Old", "state": "archived"}
     assert listing.passed_over == []
 
@@ -111,6 +111,12 @@ def test_pasted_spaces_are_spaces():
         ("窑", "Lit it"),
         ("窑", "开窑"),
     ]
+
+
+def test_header_lines_that_no_card_could_hold_are_kept_as_text():
+    lines = f"title: {'long ' * 60}\ntags: {','.join(map(str, range(40)))}\nkind: guide"
+    write({"a.md": f"---\n{lines}\naliases: []\n---\n# Kiln\nFired"})
+    assert [card["text"] for card in cards(".")] == [lines, "Fired"]
 
 
 def test_front_matter_dates_and_tags_a_note_and_the_rest_of_it_is_kept():
@@ -168,7 +174,7 @@ def test_each_unreadable_file_is_named_and_the_rest_import(monkeypatch):
         }
     )
     causes = {
-        "n/legacy.md": "is not UTF-8 (byte 2); give its encoding",
+        "n/legacy.md": "is not UTF-8 (byte 2); import it by itself",
         "n/wide.txt": "has a NUL character",
         "n/photo.png": "is not Markdown",
         "n/blank.md": "has no text",
