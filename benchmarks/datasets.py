@@ -16,13 +16,13 @@ class DataSet(NamedTuple):
 
 def load(folder: Path, name: str) -> DataSet:
     """Read `folder/name`. An unlabelled set has no queries."""
-    cards = _read_lines(folder / name / "cards.jsonl")
+    cards = read_lines(folder / name / "cards.jsonl")
     if not cards:
         raise FileNotFoundError(f"No cards.jsonl or cards.jsonl.gz in {folder / name}")
-    return DataSet(name, cards, _read_lines(folder / name / "queries.jsonl"))
+    return DataSet(name, cards, read_lines(folder / name / "queries.jsonl"))
 
 
-def _read_lines(path: Path) -> list[dict[str, Any]]:
+def read_lines(path: Path) -> list[dict[str, Any]]:
     compressed = path.with_suffix(".jsonl.gz")
     if path.exists():
         content = path.read_bytes()

@@ -1,4 +1,7 @@
-"""Finds each card's neighbours among the vectors that lie in the same cells as its own."""
+"""Finds each card's neighbours among the vectors that lie in the same cells as its own.
+
+A cell is the cards that are nearest to one pivot, and the pivots are a sample of the cards.
+"""
 
 import math
 
@@ -18,22 +21,24 @@ _ROWS_PER_STEP = 256
 def neighbours_by_meaning(
     vectors: Openings, rows: np.ndarray, eligible: np.ndarray, count: int, pace: Pacer
 ) -> Links:
-    """About `count` eligible rows for each row. A cell is the cards nearest to one sample card."""
+    """About `count` eligible rows for each row."""
     embedded = (eligible & (vectors.chunks != NO_ROW)).nonzero()[0]
     wanted = np.zeros_like(eligible)
-    wanted[rows] = True
-    if not wanted[embedded].any():
+    wanted[rows] = vectors.chunks[rows] != NO_ROW
+    if not wanted.any():
         return joined([])
     pivots = embedded[:: math.isqrt(len(embedded))]
-    homes = _nearest(vectors, embedded, pivots, _CELLS_PER_CARD, pace)
-    homes = homes.at(homes.targets.argsort(kind="stable"))
-    found = []
-    for cell in np.split(homes.sources, run_starts(homes.targets)[1:]):
-        for part in np.array_split(cell, math.ceil(len(cell) / _LARGEST_CELL)):
-            # Each card is its own nearest.
-            found.append(_nearest(vectors, part[wanted[part]], part, count + 1, pace))
-    links = joined(found)
-    return links.at(links.sources != links.targets)
+    if wanted.sum() <= len(pivots):
+        # Looking up so few costs less than sorting every card into cells.
+        searches = [(wanted.nonzero()[0], part) for part in _parts(embedded)]
+    else:
+        homes = _nearest(vectors, embedded, pivots, _CELLS_PER_CARD, pace)
+        homes = homes.at(homes.targets.argsort(kind="stable"))
+        cells = np.split(homes.sources, run_starts(homes.targets)[1:])
+        searches = [(part[wanted[part]], part) for cell in cells for part in _parts(cell)]
+    # Each card is its own nearest, and may meet another in both of its cells.
+    links = joined([_nearest(vectors, own, among, count + 1, pace) for own, among in searches])
+    return links.at(links.sources != links.targets).best(count * _CELLS_PER_CARD)
 
 
 def cosines(vectors: Openings, first: np.ndarray, second: np.ndarray, pace: Pacer) -> np.ndarray:
@@ -68,3 +73,7 @@ def _nearest(
             products[best] = -np.inf
         pace()
     return joined(found)
+
+
+def _parts(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, math.ceil(len(rows) / _LARGEST_CELL))

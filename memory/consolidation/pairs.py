@@ -1,7 +1,7 @@
 """Finds the cards of a project that repeat or contradict one another. It writes nothing."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,19 +10,20 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from memory import semantic
 from memory.consolidation.candidates import Candidate, candidates
 from memory.consolidation.pacing import Pacer
-from memory.consolidation.snapshot import Snapshot, take_snapshot
+from memory.consolidation.selection import few_per_card
+from memory.consolidation.snapshot import Snapshot, snapshot_of
 from memory.models import Card, State, Store, Vector, unexpired
 from memory.search.arrays import run_starts
 from memory.search.calibration import Calibration
-from memory.search.indexes import PAGE_ROWS
+from memory.search.indexes import PAGE_ROWS, current_index
 from memsea.core.judging.claims import Claim, read_claim
-from memsea.core.judging.verdicts import PairType, judge
+from memsea.core.judging.verdicts import PairType, Verdict, judge
 from memsea.core.statements import statement_key
 from memsea.core.terms import is_cjk
 
-PAIRS_PER_CARD = 3
 _CARDS_PER_READ = 500
 
 
@@ -61,7 +62,10 @@ def find_pairs(
         *_pks_past(cards, "change", after_change, pace),
         *_pks_past(Vector.objects.filter(store=store), "sequence", after_vector, pace),
     ]
-    snapshot = take_snapshot(store, pace) if fresh_pks else None
+    snapshot = None
+    if fresh_pks:
+        with current_index(store, semantic.status().model, pace) as index:
+            snapshot = snapshot_of(index)
     if snapshot is None:
         return Findings(0, [], [])
     fresh = snapshot.in_recall & np.isin(snapshot.pks, fresh_pks)
@@ -69,7 +73,10 @@ def find_pairs(
     close = []
     if len(rows := (fresh & leaders).nonzero()[0]):
         judged = _judged(candidates(snapshot, rows, leaders, pace), snapshot.calibration, pace)
-        close = _few_per_card(pair for pair in judged if pair.score >= threshold)
+        close = [
+            Pair(one, other, verdict.type, verdict.score)
+            for one, other, verdict in few_per_card(judged, threshold)
+        ]
     return Findings(int(fresh.sum()), _confirmed(groups, pace), close)
 
 
@@ -105,7 +112,9 @@ def _confirmed(pks: list[int], pace: Pacer) -> list[list[Seen]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _judged(found: np.ndarray, calibration: Calibration | None, pace: Pacer) -> Iterator[Pair]:
+def _judged(
+    found: np.ndarray, calibration: Calibration | None, pace: Pacer
+) -> Iterator[tuple[Seen, Seen, Verdict]]:
     for start in range(0, len(found), _CARDS_PER_READ):
         batch = list(map(Candidate._make, found[start : start + _CARDS_PER_READ].tolist()))
         pks = {pk for first, second, _ in batch for pk in (first, second)}
@@ -114,7 +123,7 @@ def _judged(found: np.ndarray, calibration: Calibration | None, pace: Pacer) -> 
             if first in read and second in read:
                 (one, claim), (other, other_claim) = read[first], read[second]
                 trusted = not math.isnan(cosine) and _reads_both(calibration, claim, other_claim)
-                yield Pair(one, other, *judge(claim, other_claim, cosine if trusted else None))
+                yield one, other, judge(claim, other_claim, cosine if trusted else None)
                 pace()
 
 
@@ -134,13 +143,3 @@ def _read(pks: Iterable[int], pace: Pacer) -> Iterator[tuple[Seen, str, str]]:
         for pk, version, title, text in (rows[pk] for pk in batch if pk in rows):
             yield Seen(pk, version), title, text
             pace()
-
-
-def _few_per_card(pairs: Iterable[Pair]) -> list[Pair]:
-    kept = []
-    appearances: Counter[Seen] = Counter()
-    for pair in sorted(pairs, key=lambda pair: (-pair.score, pair)):
-        if max(appearances[pair.first], appearances[pair.second]) < PAIRS_PER_CARD:
-            kept.append(pair)
-            appearances.update((pair.first, pair.second))
-    return kept

@@ -1,16 +1,12 @@
 """A project's cards as the search index holds them, to be read without the index's lock."""
 
 import time
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from memory import semantic
-from memory.models import Store
 from memory.search.calibration import Calibration
-from memory.search.cards import Filters
-from memory.search.indexes import current_index
+from memory.search.index import Filters, ProjectIndex
 from memory.search.keywords import KeywordStore
 from memory.search.vectors import Openings
 
@@ -28,17 +24,16 @@ class Snapshot(NamedTuple):
     calibration: Calibration | None
 
 
-def take_snapshot(store: Store, on_page: Callable[[], None]) -> Snapshot | None:
+def snapshot_of(index: ProjectIndex) -> Snapshot | None:
     """None when the project has nothing but messages."""
-    with current_index(store, semantic.status().model, on_page) as index:
-        for shelf in index.shelves_for(Filters()):
-            return Snapshot(
-                shelf.allowed(Filters(), time.time()),
-                shelf.pks.values.copy(),
-                shelf.occurred_at.values,
-                shelf.statements.values,
-                shelf.keywords.snapshot(),
-                shelf.vectors.openings() if shelf.vectors else None,
-                index.calibration,
-            )
+    for shelf in index.shelves_for(Filters()):
+        return Snapshot(
+            shelf.allowed(Filters(), time.time()),
+            shelf.pks.values.copy(),
+            shelf.occurred_at.values,
+            shelf.statements.values,
+            shelf.keywords.snapshot(),
+            shelf.vectors.openings() if shelf.vectors else None,
+            index.calibration,
+        )
     return None

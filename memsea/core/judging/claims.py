@@ -1,6 +1,7 @@
 """Reads a card's text into the parts that a comparison needs."""
 
 import re
+from collections.abc import Mapping, Set
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -8,22 +9,28 @@ from memsea.core import word_lists
 from memsea.core.judging import vocabulary
 from memsea.core.terms import CJK_CHARACTERS, fold, is_cjk, stem
 
-_LONGEST_LABEL = 40
+_LONGEST_LEAD = 40
+_SHORTEST_BODY = 2.5
 _DENIED_WORDS = 3
 _CHARACTER_WEIGHT = 0.55  # A CJK word has about two characters.
 _GENERAL_WEIGHT = 0.6
-_BREAK, _FILLER, _NEGATION, _CHANGE, _NEGATED_CHANGE, _VALUE, _NAME, _CAPITAL, _WORD = range(9)
+_BREAK, _FILLER, _NEGATION, _ENDING, _CHANGE, _HINT, _VALUE, _NAME, _CAPITAL, _WORD = range(10)
+_CLOSED_CLASSES = {
+    _BREAK: frozenset((*",;.!?。\n但", "but", "because", "so")),
+    _FILLER: vocabulary.FILLERS,
+    _NEGATION: vocabulary.NEGATIONS,
+    _ENDING: vocabulary.ENDINGS,
+    _CHANGE: vocabulary.CHANGES,
+    _HINT: vocabulary.HINTS_OF_CHANGE,
+}
 
 
 class Claim(NamedTuple):
-    label: str
-    """A title, or a lead such as "Billing:", that says what the card is about."""
     tokens: list[str]
     """Everything, in lower case."""
     words: list[str]
     """The stems, CJK characters and values that carry the meaning, in order."""
     weights: dict[str, float]
-    label_length: int
     values: set[str]
     names: set[str]
     denied: set[str]
@@ -32,22 +39,46 @@ class Claim(NamedTuple):
     """The words of clauses with no negation."""
     change_at: int | None
     """How many words come before the first that announces a change."""
+    change_is_hinted: bool
+    """That word is only "now" or the like."""
+    heading: Mapping[str, float] = {}
+    """The weights of a title, or of a lead such as "Billing:". The other fields leave it out."""
+    owner: Set[str] = frozenset()
+    """The words of the heading that say whose fact this is."""
 
 
 def read_claim(text: str, title: str = "") -> Claim:
-    if not title and (lead := _label_pattern().match(text)):
+    lead = None if title else _lead_pattern().match(text)
+    if lead:
         title, text = lead[1], text[lead.end() :]
-    label = _token_pattern().findall(fold(title))
-    tokens = [*label, "\n", *_token_pattern().findall(fold(text)), "\n"]
+    claim = _read(text)
+    if not title:
+        return claim
+    if sum(claim.weights.values()) < _SHORTEST_BODY:
+        return _read(f"{title} {text}")
+    heading = _read(title)
+    # A title is worded freely, but a lead names a speaker or a part.
+    return claim._replace(
+        heading=heading.weights, owner=set(heading.words) if lead else heading.values
+    )
+
+
+def _read(text: str) -> Claim:
+    tokens = _token_pattern().findall(fold(text))
     words: list[str] = []
     weights: dict[str, float] = {}
-    values, names, denied, affirmed = (set[str]() for _ in range(4))
+    values: set[str] = set()
+    names: set[str] = set()
+    denied: set[str] = set()
+    affirmed: set[str] = set()
     negations: list[int] = []
-    change_at, clause, label_length, previous = None, 0, 0, _BREAK
-    for position, token in enumerate(tokens):
+    change_at, hinted, clause, previous = None, False, 0, _BREAK
+    for token in *tokens, "\n":
         role, forms, weight = _read_token(token)
         if previous == _VALUE and (unit := vocabulary.UNITS.get(token.lower())):
             role, forms, weight = _VALUE, (unit,), _GENERAL_WEIGHT
+        elif token == "A" and previous != _BREAK:
+            role, forms, weight = _NAME, ("a",), 1
         if role >= _VALUE:
             words += forms
             for form in forms:
@@ -63,43 +94,36 @@ def read_claim(text: str, title: str = "") -> Claim:
             if not negations:
                 affirmed.update(words[clause:])
             clause, negations = len(words), []
-            if position == len(label):
-                label_length = clause
         elif role != _FILLER:
-            if role != _CHANGE:
+            if role in (_NEGATION, _ENDING):
                 negations.append(len(words))
-            if role != _NEGATION and change_at is None:
-                change_at = len(words)
+            if role != _NEGATION and (change_at is None or hinted):
+                change_at, hinted = len(words), role == _HINT
         previous = role
     lowered = " ".join(tokens).lower().split()
-    return Claim(
-        " ".join(label).lower(),
-        *(lowered, words, weights, label_length, values, names, denied, affirmed, change_at),
-    )
+    return Claim(lowered, words, weights, values, names, denied, affirmed, change_at, hinted)
 
 
 @lru_cache(maxsize=30_000)
 def _read_token(token: str) -> tuple[int, tuple[str, ...], float]:
     """The token's role, the words that it adds, and the weight of each."""
     lowered = token.lower()
-    if token in ",;.!?。\n" or lowered in ("but", "because", "so", "但"):
-        return _BREAK, (), 0
-    denies = lowered in vocabulary.NEGATIONS or lowered.endswith("n't")
-    if lowered in vocabulary.CHANGES or lowered == "no longer":
-        return _NEGATED_CHANGE if lowered in ("no longer", "不再") else _CHANGE, (), 0
-    if denies:
+    for role, members in _CLOSED_CLASSES.items():
+        if lowered in members:
+            return role, (), 0
+    if lowered.endswith("n't"):
         return _NEGATION, (), 0
     if lowered in vocabulary.VALUES:
         return _VALUE, (vocabulary.VALUES[lowered],), 1
     if is_cjk(token):
-        characters = tuple(each for each in token if each not in vocabulary.FILLERS)
+        usual = vocabulary.SYNONYMS.get(token, token)
+        characters = tuple(each for each in usual if each not in vocabulary.FILLERS)
         return _WORD if characters else _FILLER, characters, _CHARACTER_WEIGHT
-    if token[0].isdigit() or not token[0].isalpha():
+    if not token[0].isalpha() and token[0] != "_":
         return _VALUE, (_plain_number(lowered),), 1
     lowered = lowered.partition("'")[0]
     is_acronym = token.isupper() and token not in ("A", "I")
-    is_stop_word = lowered in word_lists.ENGLISH_STOP_WORDS or lowered in vocabulary.FILLERS
-    if is_stop_word and not is_acronym:
+    if lowered in word_lists.ENGLISH_STOP_WORDS and not is_acronym:
         return _FILLER, (), 0
     if "-" in lowered and lowered.replace("-", "").isalpha():
         return _WORD, tuple(map(stem, lowered.split("-"))), _GENERAL_WEIGHT
@@ -107,6 +131,7 @@ def _read_token(token: str) -> tuple[int, tuple[str, ...], float]:
         return _NAME, (lowered,), 1
     role = _WORD if token.islower() else _CAPITAL if token[1:].islower() else _NAME
     word = stem(lowered)
+    word = _synonym_stems().get(word, word)
     return role, (word,), _GENERAL_WEIGHT if word in _general_stems() else 1
 
 
@@ -117,27 +142,31 @@ def _plain_number(number: str) -> str:
 
 
 @cache
+def _synonym_stems() -> dict[str, str]:
+    return {stem(word): stem(usual) for word, usual in vocabulary.SYNONYMS.items()}
+
+
+@cache
 def _general_stems() -> frozenset[str]:
     return frozenset(map(stem, word_lists.ENGLISH_GENERAL_WORDS))
 
 
 @cache
-def _label_pattern() -> re.Pattern[str]:
-    return re.compile(rf"([^:：,，.。\n]{{1,{_LONGEST_LABEL}}})(?:: |：)")
+def _lead_pattern() -> re.Pattern[str]:
+    return re.compile(rf"([^:：,，.。\n]{{1,{_LONGEST_LEAD}}})(?:: |：)")
 
 
 @cache
 def _token_pattern() -> re.Pattern[str]:
-    listed = {
-        *(*vocabulary.NEGATIONS, *vocabulary.CHANGES, *vocabulary.CHINESE_FALSE_FRIENDS),
-        *(*vocabulary.VALUES, *vocabulary.UNITS),
-    }
+    listed = vocabulary.CHINESE_FALSE_FRIENDS.union(
+        *_CLOSED_CLASSES.values(), vocabulary.VALUES, vocabulary.UNITS, vocabulary.SYNONYMS
+    )
     phrases = sorted((each for each in listed if is_cjk(each) and each[1:]), key=len, reverse=True)
     initials = "".join({phrase[0] for phrase in phrases})
     letter = rf"[^\W{CJK_CHARACTERS}]"
     return re.compile(
         rf"[Nn]o longer|(?:(?<![\w-])-)?\d+(?:,\d{{3}}\b|[-.:/]\d+)*"
         rf"|{letter}+(?:[-./@']{letter}+)*(?:\+\+|#)?"
-        rf"|[<>!=]=|[<>%$€£¥,;.!?。\n]"
+        rf"|[<>!=]=|[<>%$€£¥,;.!?。、\n]"
         rf"|(?=[{initials}])(?:{'|'.join(phrases)})|[{CJK_CHARACTERS}]"
     )

@@ -1,88 +1,103 @@
 """Measures what two claims share, and how they differ."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from memsea.core.judging import vocabulary
 from memsea.core.judging.claims import Claim
 
-_SHARED_LABEL_WEIGHT = 0.3
 _SHORT_SPAN = 2.5
-_SYMMETRIC_JOINERS = frozenset({"and", "or", ",", "和", "与", "及", "或", "、"})
+_OPENING_WORDS = 3
 _OPPOSITE_WORDS = frozenset(word for pair in vocabulary.OPPOSITES for word in pair)
 
 
 class Contrast(NamedTuple):
-    """Each is the same whichever claim comes first, and most run from 0 to 1."""
+    """Each is the same whichever claim comes first, and runs from 0 to about 1."""
 
     overlap: float
-    """The share of both claims' words that they have in common."""
-    containment: float
-    """The same, of the shorter claim alone."""
+    """The share of their words that they have in common."""
     phrasing: float
-    """The share of pairs of adjacent words."""
-    bulk: float
-    """Grows with the amount shared: a long overlap is no accident."""
+    """The same, of pairs of adjacent words."""
+    size: float
+    """Grows with the shorter claim's length."""
+    brevity: float
+    prolixity: float
+    """These two let very short and very long claims depart from that trend."""
     unshared: float
-    """Grows with the amount that each says and the other does not."""
+    """Grows with what the shorter claim says and the other does not."""
+    extra: float
+    """The share of the longer claim by which it is longer."""
     same_opening: float
-    other_label: float
+    same_heading: float
+    """How much of them is a heading that they share."""
+    other_owner: float
     same_values: float
     other_values: float
     other_names: float
-    one_substitution: float
+    substitution: float
     """They differ in one short span."""
-    value_substitution: float
-    """And that span is a value or a name."""
-    other_subject_and_value: float
-    """They differ early and again later, like two rows of a table."""
+    firm_substitution: float
+    """And that span holds a value or a name."""
+    exact_substitution: float
+    """They are the same to the letter, but for a word or two."""
+    other_row: float
+    """They differ in subject and again in value, like two rows of a table."""
     denial: float
-    """One denies what the other affirms; this is then their containment."""
+    """One denies what the other affirms."""
     opposites: float
     change: float
     """One announces a change to the other's subject."""
+    firm_change: float
+    """And each has a value or a name that the other lacks."""
     swap: float
-    """Words have traded places; this is then their overlap."""
+    """Words have traded places around others."""
 
 
 def contrast(first: Claim, second: Claim) -> Contrast:
-    weights = _joint_weights(first, second)
+    # A heading's word counts where the other claim says it outright.
+    ours = first.weights.keys() | (first.heading.keys() & second.weights.keys())
+    theirs = second.weights.keys() | (second.heading.keys() & first.weights.keys())
+    weights = {**first.heading, **second.heading, **first.weights, **second.weights}
 
     def weigh(words: Iterable[str]) -> float:
         return sum(map(weights.__getitem__, words))
 
-    shared_words = first.weights.keys() & second.weights.keys()
-    shared = weigh(shared_words)
-    lesser, greater = sorted((weigh(first.weights), weigh(second.weights)))
+    common = ours & theirs
+    shared, (lesser, greater) = weigh(common), sorted((weigh(ours), weigh(theirs)))
     overlap, containment = _share(2 * shared, lesser + greater), _share(shared, lesser)
     phrases, other_phrases = set(pairwise(first.words)), set(pairwise(second.words))
-    other_values = bool(first.values - shared_words and second.values - shared_words)
-    other_names = bool(first.names - shared_words and second.names - shared_words)
-    spans = [_unshared_spans(claim, shared_words) for claim in (first, second)]
-    substitution = shared > 0 and _is_one_substitution(first, second, weights)
-    firm = first.values | first.names | second.values | second.names
+    heading = weigh(first.heading.keys() & second.heading.keys())
+    firm = (first.values | first.names) - common, (second.values | second.names) - common
+    spans = [weigh(span[:8]) for span in _differing_spans(first.words, second.words)]
+    substitution = shared > 0 and min(spans) > 0 and max(spans) <= _SHORT_SPAN
+    token_spans = _differing_spans(*(_without_final_stop(c.tokens) for c in (first, second)))
+    change = max(_change(first, second), _change(second, first))
     return Contrast(
         overlap=overlap,
-        containment=containment,
         phrasing=_share(2 * len(phrases & other_phrases), len(phrases) + len(other_phrases)),
-        bulk=math.log1p(min(shared, 20)) / 3,
+        size=math.log1p(min(lesser, 40)) / 3,
+        brevity=max(1 - lesser / 6, 0),
+        prolixity=min(max(greater - 18, 0) / 12, 1),
         unshared=math.log1p(min(max(lesser - shared, 0), 20)) / 3,
-        same_opening=first.words[first.label_length :][:1]
-        == second.words[second.label_length :][:1],
-        other_label=bool(first.label and second.label and first.label != second.label),
+        extra=_share(greater - lesser, greater),
+        same_opening=shared > 0 and first.words[:1] == second.words[:1],
+        same_heading=math.sqrt(_share(heading, heading + lesser)),
+        other_owner=bool(first.owner - second.owner and second.owner - first.owner),
         same_values=min(len(first.values & second.values), 3) / 3,
-        other_values=other_values,
-        other_names=other_names,
-        one_substitution=substitution,
-        value_substitution=substitution and not firm <= shared_words,
-        other_subject_and_value=(other_values or other_names)
-        and all(len(starts) > 1 and starts[0] <= 2 + first.label_length for starts in spans),
-        denial=containment * (_denies(first, second) or _denies(second, first)),
-        opposites=overlap * _has_opposites(first, second),
-        change=max(_change(first, second), _change(second, first)),
-        swap=overlap * (overlap > 0.5 and _has_swap(first, second, shared_words)),
+        other_values=bool(first.values - common and second.values - common),
+        other_names=bool(first.names - common and second.names - common),
+        substitution=substitution,
+        firm_substitution=substitution and any(firm),
+        exact_substitution=0 < overlap < 1 and all(0 < len(span) <= 2 for span in token_spans),
+        other_row=all(firm) and _differs_twice(first, common) and _differs_twice(second, common),
+        denial=containment**2 * (_denies(first, second) or _denies(second, first)),
+        opposites=overlap**2 * _has_opposites(first, second),
+        change=change * (not (first.change_is_hinted or second.change_is_hinted)),
+        firm_change=change * all(firm),
+        swap=overlap**3 * (overlap > 0.6 and _has_swap(first.tokens, second.tokens)),
     )
 
 
@@ -90,26 +105,7 @@ def _share(part: float, whole: float) -> float:
     return part / whole if whole else 0
 
 
-def _joint_weights(first: Claim, second: Claim) -> dict[str, float]:
-    weights = first.weights | second.weights
-    if first.label == second.label:
-        # Cards under one heading share it whatever they say.
-        for word in set(first.words[: first.label_length]):
-            weights[word] *= _SHARED_LABEL_WEIGHT
-    return weights
-
-
-def _unshared_spans(claim: Claim, shared: set[str]) -> list[int]:
-    """Where each run of unshared words starts."""
-    starts, position = [], 0
-    for is_shared, run in groupby(claim.words, shared.__contains__):
-        if not is_shared:
-            starts.append(position)
-        position += len(list(run))
-    return starts
-
-
-def _middles(first: list[str], second: list[str]) -> tuple[list[str], list[str]]:
+def _differing_spans(first: list[str], second: list[str]) -> tuple[list[str], list[str]]:
     """What is left of each without their common start and end."""
     start, end, shortest = 0, 0, min(len(first), len(second))
     while start < shortest and first[start] == second[start]:
@@ -119,11 +115,17 @@ def _middles(first: list[str], second: list[str]) -> tuple[list[str], list[str]]
     return first[start : len(first) - end], second[start : len(second) - end]
 
 
-def _is_one_substitution(first: Claim, second: Claim, weights: dict[str, float]) -> bool:
-    return all(
-        0 < sum(map(weights.__getitem__, middle[:8])) <= _SHORT_SPAN
-        for middle in _middles(first.words, second.words)
-    )
+def _without_final_stop(tokens: list[str]) -> list[str]:
+    return tokens[:-1] if tokens[-1:] in (["."], ["。"], ["!"]) else tokens
+
+
+def _differs_twice(claim: Claim, common: set[str]) -> bool:
+    """In its subject, and again after some shared words. A verb may vary; a subject may not."""
+    marks = "".join("=" if word in common else "x" for word in claim.words)
+    start = marks.find("x", 0, _OPENING_WORDS)
+    if start < 0 or "=x" not in marks[start:]:
+        return False
+    return start == 0 or claim.words[start] in claim.values or claim.words[start] in claim.names
 
 
 def _denies(first: Claim, second: Claim) -> bool:
@@ -131,38 +133,55 @@ def _denies(first: Claim, second: Claim) -> bool:
 
 
 def _has_opposites(first: Claim, second: Claim) -> bool:
-    ours, theirs = (_OPPOSITE_WORDS.intersection(claim.tokens) for claim in (first, second))
+    ours, theirs = set(first.tokens), set(second.tokens)
     ours, theirs = ours - theirs, theirs - ours
-    return bool(ours and theirs) and any(
-        (one in ours and other in theirs) or (other in ours and one in theirs)
-        for one, other in vocabulary.OPPOSITES
-    )
+    for words, others in (ours, theirs), (theirs, ours):
+        for word in words:
+            if word in _OPPOSITE_WORDS and any(
+                one == word and other in others for one, other in vocabulary.OPPOSITES
+            ):
+                return True
+            if word.startswith(vocabulary.NEGATING_PREFIXES) and any(
+                word.removeprefix(prefix) in others for prefix in vocabulary.NEGATING_PREFIXES
+            ):
+                return True
+    return False
 
 
 def _change(new: Claim, old: Claim) -> float:
     """How surely `new` says that what `old` describes has changed."""
     if new.change_at is None or new.weights.keys() == old.weights.keys():
         return 0
-    # "Queue moved to NATS" names its subject first; "We moved the queue to NATS" does not.
-    subject = new.words[: new.change_at] or new.words[:-1]
-    if not subject:
+    # "Queue moved to NATS" names its subject before the change; "We moved the queue" after it.
+    subject = new.words[: new.change_at or 1]
+    if not (subject and old.words):
         return 0
     named = sum(word in old.weights for word in subject) / len(subject)
-    opens_old = old.words[0] in subject if old.words else False
-    brevity = min(12 / sum(new.weights.values(), sum(old.weights.values())), 1)
+    opens_old = old.words[0] in subject
+    brevity = min(10 / sum(new.weights.values(), sum(old.weights.values())), 1)
     return named**2 * (1 if opens_old else 0.6) * brevity
 
 
-def _has_swap(first: Claim, second: Claim, shared: set[str]) -> bool:
-    """Whether two spans trade places around something that stays: "A calls B", "B calls A"."""
-    ours, theirs = _middles(first.tokens, second.tokens)
-    if len(ours) < 3 or sorted(ours) != sorted(theirs):
+def _has_swap(first: list[str], second: list[str]) -> bool:
+    """Whether three words come in reverse order, as in "A calls B" and "B calls A".
+
+    Moving a phrase reverses only two, and the passive voice reverses three to say the same.
+    """
+    if vocabulary.PASSIVE_MARKS.intersection(first) != vocabulary.PASSIVE_MARKS.intersection(
+        second
+    ):
         return False
-    for head in range(1, min(len(ours) - 1, 12)):
-        if ours[:head] != theirs[-head:]:
-            continue
-        for tail in range(1, min(len(ours) - head, 12)):
-            between = ours[head:-tail]
-            if ours[-tail:] == theirs[:tail] and between == theirs[tail:-head]:
-                return not _SYMMETRIC_JOINERS.issuperset(between)
+    ours, theirs = _differing_spans(first, second)
+    counts = Counter(ours)
+    counts.update(theirs)
+    places = {token: place for place, token in enumerate(theirs) if counts[token] == 2}
+    highest = highest_displaced = -1
+    for token in ours:
+        if token in places and token not in vocabulary.SYMMETRIC_JOINERS:
+            place = places[token]
+            if place < highest_displaced:
+                return True
+            if place < highest:
+                highest_displaced = place
+            highest = max(highest, place)
     return False

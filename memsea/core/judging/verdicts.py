@@ -1,17 +1,24 @@
 """Decides whether two cards speak of one thing, and whether they agree."""
 
+import json
 import math
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memsea.core.judging.claims import Claim, read_claim
-from memsea.core.judging.contrast import contrast
+from memsea.core.judging.contrast import Contrast, contrast
 from memsea.core.statements import DEFAULT_THRESHOLD
 
 PairType = Literal["duplicate", "conflict"]
 Relation = Literal["duplicate", "conflict", "related"]
+# For each mode, then for each question, a weight for each feature.
+Weights = dict[str, dict[str, dict[str, float]]]
 
-RELATED_THRESHOLD = 0.5
+# `benchmarks/fit_judge.py` writes this file.
+SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
+RELATED_THRESHOLD = 0.6
 MOST_RELATED = 3
 # A writer is waiting, so long cards are compared by their openings.
 OPENING_CHARS = 1_500
@@ -20,6 +27,8 @@ OPENING_CHARS = 1_500
 class Verdict(NamedTuple):
     type: PairType
     score: float
+    denies: bool
+    """One card says outright that the other is not so."""
 
     @property
     def relation(self) -> Relation | None:
@@ -28,14 +37,9 @@ class Verdict(NamedTuple):
         return "related" if self.score >= RELATED_THRESHOLD else None
 
 
-def judge(first: Claim, second: Claim, similarity: float | None = None) -> Verdict:
-    found = contrast(first, second)
-    differs = found.denial or found.other_values or found.swap or found.one_substitution
-    evidence = (
-        found.overlap + 0.4 * found.change + 0.2 * found.denial + 0.2 * found.one_substitution
-    )
-    score = 1 / (1 + math.exp(5 - 12 * evidence))
-    return Verdict("conflict" if differs or found.change else "duplicate", score)
+def judge(first: Claim, second: Claim, cosine: float | None = None) -> Verdict:
+    """`cosine` is of the cards' centred vectors. Without it, their words alone decide."""
+    return verdict_on(contrast(first, second), cosine, _shipped_weights())
 
 
 def closest(new: tuple[str, str], others: Sequence[tuple[str, str]]) -> list[tuple[int, Relation]]:
@@ -46,3 +50,37 @@ def closest(new: tuple[str, str], others: Sequence[tuple[str, str]]) -> list[tup
     claim, *claims = (read_claim(text[:OPENING_CHARS], title) for text, title in (new, *others))
     verdicts = sorted(enumerate(judge(claim, other) for other in claims), key=lambda v: -v[1].score)
     return [(at, verdict.relation) for at, verdict in verdicts[:MOST_RELATED] if verdict.relation]
+
+
+def features_of(found: Contrast, cosine: float | None) -> dict[str, float]:
+    return found._asdict() | {"bias": 1} | ({} if cosine is None else {"cosine": cosine})
+
+
+def verdict_on(found: Contrast, cosine: float | None, weights: Weights) -> Verdict:
+    features, models = features_of(found, cosine), weights["words" if cosine is None else "hybrid"]
+
+    def log_odds(question: str) -> float:
+        return sum(weight * features[name] for name, weight in models[question].items())
+
+    differs = surely_differs(found) or log_odds("conflict") > 0
+    score = 1 / (1 + math.exp(-log_odds("close")))
+    return Verdict("conflict" if differs else "duplicate", score, found.denial > 0.5)
+
+
+def surely_differs(found: Contrast) -> bool:
+    """Such a pair is never offered as a duplicate, whatever the weights say."""
+    return bool(
+        found.denial
+        or found.other_values
+        or found.other_owner
+        or found.firm_substitution
+        or found.exact_substitution
+        or found.firm_change
+        or found.swap > 0.9
+        or found.opposites > 0.8
+    )
+
+
+@cache
+def _shipped_weights() -> Weights:
+    return json.loads(SHIPPED_WEIGHTS.read_bytes())

@@ -2,21 +2,28 @@
 
 from memsea.core.word_lists import word_set
 
+
+def _to_first(groups: str) -> dict[str, str]:
+    return {word: group.split(":")[0] for group in groups.split() for word in group.split(":")}
+
+
 NEGATIONS = word_set("""
     no not never none nobody nothing nowhere neither nor cannot without dont doesnt cant wont
-    avoid forbidden prohibited banned disallowed disabled disable stopped
+    avoid forbidden prohibited banned disallowed disabled disable
     nicht kein keine keinen keiner nie niemals pas jamais aucun aucune nunca nadie nao не нет
-    不 没 没有 无 无法 未 别 勿 禁止 严禁 禁用 避免 停止 停用 ない ません 않 없 못
+    不 没 没有 无 无法 未 别 勿 禁止 严禁 禁用 避免 ない ません 않 없 못
 """)
 
 # Each says that something was otherwise before.
 CHANGES = word_set("""
-    now moved switched migrated changed replaced replaces renamed relocated rescheduled postponed
+    moved switched migrated changed replaced replaces renamed relocated rescheduled postponed
     upgraded downgraded bumped raised lowered increased decreased reduced extended shortened
-    dropped became anymore instead
-    现在 改为 改成 改用 改到 改在 改由 换成 换为 换到 换用 迁移 迁到 迁至 搬到 搬去 搬至 切换 变成
-    变为 变更 更名 改名 调整 调到 升级 降到 降为 提高 推迟 提前 延长 缩短 转到 转为 不再
+    became instead
+    改为 改成 改用 改到 改在 改由 换成 换为 换到 换用 迁移 迁到 迁至 搬到 搬去 搬至 切换 变成
+    变为 变更 更名 改名 调整 调到 升级 降到 降为 提高 推迟 提前 延长 缩短 转到 转为
 """)
+HINTS_OF_CHANGE = word_set("now anymore 现在")
+ENDINGS = word_set("dropped stopped quit 不再 停止 停用") | {"no longer"}
 
 # These hold a negation or a numeral, and mean neither.
 CHINESE_FALSE_FRIENDS = word_set("""
@@ -27,9 +34,10 @@ CHINESE_FALSE_FRIENDS = word_set("""
 
 # Words that vary freely between wordings of one claim.
 FILLERS = word_set("""
-    always still currently already only longer one someone somebody note remember reminder fyi
+    always still currently already only one someone somebody note remember reminder fyi
+    decision decided fact todo important
     的 了 吗 呢 吧 啊 呀 是 在 和 与 及 就 也 都 还 把 被 请 这 那 该 此 其 于 为 着 地 得 已 会 要
-    并 而 且 将 所 之 由 个 们 我 一 再
+    并 而 且 将 所 之 由 个 们 我 一 再 注意 备注 、
 """)
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -54,15 +62,24 @@ VALUES = {
     },
 }
 
-UNITS = {
-    spelling: spellings.split(":")[0]
-    for spellings in word_set("""
+UNITS = _to_first("""
         ms:millisecond:milliseconds:毫秒 second:seconds:sec:secs:s:秒 minute:minutes:min:mins:分钟
         hour:hours:h:hr:hrs:小时 day:days:d:天 week:weeks:周 month:months:个月 year:years
         kb:kib:kilobytes mb:mib:megabytes gb:gib:gigabytes tb:tib:terabytes %:percent am pm
     """)
-    for spelling in spellings.split(":")
-}
+
+# Verbs and nouns that notes exchange without changing their sense.
+SYNONYMS = _to_first("""
+    like:prefer:love:enjoy:favor:favour need:require store:keep:save:retain:retention:persist
+    start:begin:launch end:finish big:large small:little quick:fast short:brief:concise:terse
+    answer:reply:response buy:purchase remove:delete limit:cap:maximum:max pick:choose:select
+    happen:occur live:reside:based doc:documentation repo:repository config:configuration
+    database:db app:application prod:production dev:development postgres:postgresql
+    kubernetes:k8s picture:photo:image allow:permit get:fetch:retrieve show:display fix:repair
+    own:maintain kid:child call:invoke
+    喜欢:偏好:喜爱:偏爱 用:使用:采用 存:存储:保存:存放:储存 回答:回复 写:编写:撰写 改:修改
+    发布:上线:发版 执行:运行 开始:启动 简洁:简短 错误:报错 需要:必须 可以:允许:能够
+""")
 
 OPPOSITES = [
     pair.split(":")
@@ -73,8 +90,13 @@ OPPOSITES = [
         minimum:maximum first:last true:false required:optional public:private allow:deny
         allowed:denied allowed:blocked open:closed full:empty add:remove include:exclude
         sync:async likes:dislikes likes:hates loves:hates passes:fails manual:automatic
-        manually:automatically indoors:outdoors sitting:standing day:night
+        manually:automatically indoors:outdoors sitting:standing day:night wet:dry near:far hot:cold old:new enable:disable start:stop
         前:后 上:下 开:关 内:外 大:小 多:少 高:低 左:右 和:或 他:她
         """)
     )
 ]
+NEGATING_PREFIXES = ("un", "dis", "non", "non-", "in", "im", "de")
+
+PASSIVE_MARKS = word_set("by 被 由")
+# What stands on their two sides may trade places freely.
+SYMMETRIC_JOINERS = word_set("and or is are was the of , . 和 与 及 或 是 的 。 、 und et y")
