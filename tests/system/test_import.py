@@ -3,6 +3,8 @@ import json
 import pytest
 
 from benchmarks.servers import Deployment
+from tests.client.test_membridge_files import OldClient
+from tests.membridge import draft, put_request
 
 
 @pytest.fixture
@@ -57,3 +59,12 @@ def test_a_linked_folder_takes_imported_files_for_the_same_cards(tmp_path):
     assert imported(local, cards.parent, "--project", "imported") == [1, 0, 0]
     local.run("folder", str(cards.parent), "--project", "linked")
     assert ids("imported") == ids("linked")
+
+
+def test_membridges_files_go_to_the_projects_that_they_name(server, caller, project, tmp_path):
+    old = OldClient(tmp_path / "cache.db")
+    old.queue(put_request(draft(project=project, body="Unsent")))
+    old.database.close()
+    assert "name their own projects" in server.run("import", tmp_path, "--project", "a").stderr
+    assert imported(server, tmp_path) == [1, 0, 0]
+    assert [card["text"] for card in caller.call(project, "cards")["results"]] == ["Unsent"]
