@@ -12,7 +12,7 @@ from api.membridge.tables import Page
 from api.membridge.token_file import member_for
 from api.models import Spelling
 from memory.models import Card, Receipt, Revision, State
-from memory.services.change import erase
+from memory.services.change import erase_with_copies
 from memory.services.transaction import Write, writing
 from memsea.core.errors import Conflict, InvalidInput, MemseaError
 from memsea.core.membridge.ids import card_id_of
@@ -102,7 +102,7 @@ class _PageImport:
         if later[-1].state != State.FORGOTTEN:
             self.write.extend(card, later)
             return later
-        erase(self.write, card, "forget")
+        erase_with_copies(self.write, card)
         for field in "version", "author", "via", "updated_at":
             setattr(card.current, field, getattr(later[-1], field))
         card.version, card.updated_at = later[-1].version, later[-1].updated_at

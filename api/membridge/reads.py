@@ -1,7 +1,9 @@
 """MemBridge's reads. They cover what is in recall, in order of the last update."""
 
+import heapq
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -12,10 +14,13 @@ from memory.models import Card, State, Store, unexpired
 from memory.queries import beyond
 from memory.stores import read_store
 from memsea.core.membridge import requests
-from memsea.core.membridge.ids import card_id_of, ends_of_card_id, uuid_of
+from memsea.core.membridge.ids import card_id_of, spelt_by, uuid_of
 from memsea.core.membridge.mapping import SHOWN_KINDS
 
 NEWEST_FIRST = ("-updated_at", "-key")
+# A common word has enough matches among these, and only a rarer one needs a scan of every text.
+NEWEST_TRIED = 300
+SCAN_ROWS = 2000
 
 
 def get(actor: Actor, request: requests.Get) -> list[Record]:
@@ -36,14 +41,13 @@ def recent(actor: Actor, request: requests.Recent) -> list[Record]:
 
 def search(actor: Actor, request: requests.Search) -> list[Record]:
     store, query = read_store(authorize(actor, request.project)), request.query.lower()
-    rows = _in_recall(store).filter(_may_contain(query)).order_by(*NEWEST_FIRST)
-    found: list[int] = []
-    for pk, title, text in rows.values_list("pk", "current__title", "current__text").iterator():
-        if query in f"{title}\n{text}".lower():
-            found.append(pk)
-            if len(found) == request.limit:
-                break
-    return _entries(found, request.project, store)
+    rows = _in_recall(store)
+    newest = _pks(rows.order_by(*NEWEST_FIRST)[:NEWEST_TRIED])
+    found = dict(_matches(Card.objects.filter(pk__in=newest), query))
+    if len(found) < request.limit and len(newest) == NEWEST_TRIED:
+        found = dict(_matches(rows.filter(_may_contain(query)), query))
+    best = heapq.nlargest(request.limit, found, key=found.__getitem__)
+    return _entries(best, request.project, store)
 
 
 def timeline(actor: Actor, request: requests.Timeline) -> list[Record]:
@@ -69,16 +73,30 @@ def card_ids(store: Store, uuids: Iterable[str]) -> list[str]:
 
 
 def _behind_stand_in(store: Store, uuid: str) -> str | None:
-    if (ends := ends_of_card_id(uuid)) is None:
+    if (spelt := spelt_by(uuid)) is None:
         return None
-    head, tail = ends
-    alike = Card.objects.filter(store=store.pk, key__range=(head, f"{head}~"), key__endswith=tail)
+    start, end = spelt
+    keys = Q(key__range=(start, f"{start}~"), key__endswith=end) if end else Q(key=start)
+    alike = Card.objects.filter(keys, store=store.pk)
     return next((key for key in alike.values_list("key", flat=True) if uuid_of(key) == uuid), None)
 
 
 def _in_recall(store: Store, *, messages: bool = False) -> QuerySet[Card]:
     rows = Card.objects.filter(unexpired(timezone.now()), store=store.pk, state=State.ACTIVE)
     return rows if messages else rows.exclude(kind="message")
+
+
+def _matches(rows: QuerySet[Card], query: str) -> Iterator[tuple[int, tuple[datetime, str]]]:
+    """With their place in a list. They are read in order of change, as they lie on disk."""
+    columns = "pk", "updated_at", "key", "current__title", "current__text", "change"
+    ordered, after = rows.order_by("change").values_list(*columns), 0
+    while page := list(ordered.filter(change__gt=after)[:SCAN_ROWS]):
+        for pk, updated_at, key, title, text, _ in page:
+            if query in f"{title}\n{text}".lower():
+                yield pk, (updated_at, key)
+        if len(page) < SCAN_ROWS:
+            return
+        after = page[-1][-1]
 
 
 def _may_contain(query: str) -> Q:

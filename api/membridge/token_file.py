@@ -13,8 +13,7 @@ from accounts.models import Agent, Member, Token
 from api.models import ImportedToken
 from memsea.core.cards import Name
 from memsea.core.errors import InvalidInput
-from memsea.core.membridge.requests import Message, read
-from memsea.core.parsing import spelt
+from memsea.core.membridge.requests import Message, Sha256, read
 from memsea.sync.entries import Summary
 
 
@@ -25,7 +24,7 @@ class Credential(Message, kw_only=True):
     projects: Annotated[list[Name], Meta(min_length=1)]
     access: Literal["ro", "rw"] = "rw"
     token: Annotated[str, Meta(min_length=32, max_length=256)] | None = None
-    token_sha256: Annotated[str, spelt("[0-9a-f]{64}")] | None = None
+    token_sha256: Sha256 | None = None
 
     def __post_init__(self) -> None:
         if (self.token is None) == (self.token_sha256 is None):

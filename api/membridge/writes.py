@@ -14,7 +14,7 @@ from api.models import Spelling
 from memory.digests import digest
 from memory.models import Card, Receipt, State
 from memory.refusals import forgotten
-from memory.services.change import erase
+from memory.services.change import erase_with_copies
 from memory.services.receipts import Claim, Receipts
 from memory.services.transaction import Write, writing
 from memsea.core.cards import CardEdit, parse_card
@@ -57,7 +57,7 @@ def forget(actor: Actor, request: Forget) -> Record:
             _refuse_used_operation(actor, asked)
             if card is None or card.state == State.FORGOTTEN or card.version != expected:
                 raise _version_conflict()
-            erase(write, card, "forget")
+            erase_with_copies(write, card)
             Receipts(write, []).record(asked, card, "forgotten", [])
     return {"id": request.id, "version": expected + 1, "deleted": True}
 

@@ -82,12 +82,16 @@ def forget_card(
         card = write.cards.get(key)
         if card is None or card.state != State.FORGOTTEN:
             card = write.expect(key, expected_version)
-            for each in [card, *merging.copies_merged_into(write, card)]:
-                erase(write, each, "forget")
+            erase_with_copies(write, card)
         return card, "forgotten"
 
     asked = claim(grant, idempotency_key, "forget", key, expected_version)
     return _change(grant, key, asked, apply, [])
+
+
+def erase_with_copies(write: Write, card: Card) -> None:
+    for each in [card, *merging.copies_merged_into(write, card)]:
+        erase(write, each, "forget")
 
 
 def erase(write: Write, card: Card, action: str) -> None:

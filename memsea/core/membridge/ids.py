@@ -1,8 +1,9 @@
 """Gives every card a UUID, and every UUID a card id, with no table between them."""
 
-import hashlib
 import re
 from uuid import UUID
+
+from memsea.core.names import derived_id
 
 # What MemBridge's clients accept: a known version and variant, or the nil or max UUID.
 UUID_PATTERN = (
@@ -10,7 +11,10 @@ UUID_PATTERN = (
     "|0{8}(?:-0{4}){3}-0{12}|f{8}(?:-f{4}){3}-f{12})"
 )
 _CARD_ID = re.compile(f"({UUID_PATTERN})(?:_([0-9a-f]+))?")
-_HEAD, _TAIL = 6, 3
+# Clients remember stand-ins, so never change these. A UUID has room for 22 such digits.
+_GAP = "~"
+_DIGITS = f" -0123456789_abcdefghijklmnopqrstuvwxyz{_GAP}"
+_SPELT_CHARS = 22
 
 
 def card_id_of(uuid: str) -> str:
@@ -20,7 +24,7 @@ def card_id_of(uuid: str) -> str:
 
 
 def uuid_of(card_id: str) -> str:
-    """An id that no UUID leads to gets a stand-in, made of its two ends and its hash."""
+    """An id that no UUID leads to gets a stand-in that spells it, or its ends and its hash."""
     if spelt := _CARD_ID.fullmatch(card_id):
         capitals = int(spelt[2] or "0", 16)
         uuid = "".join(
@@ -29,18 +33,24 @@ def uuid_of(card_id: str) -> str:
         )
         if card_id_of(uuid) == card_id and re.fullmatch(UUID_PATTERN, uuid):
             return uuid
-    name = card_id.encode()
-    middle = bytearray(hashlib.sha256(name).digest()[: 16 - _HEAD - _TAIL])
-    middle[0] = 0x80 | middle[0] & 0x0F  # version 8, whose layout is the maker's own
-    middle[2] = 0x80 | middle[2] & 0x3F
-    head, tail = name[:_HEAD].ljust(_HEAD, b"\0"), name[-_TAIL:].ljust(_TAIL, b"\0")
-    return str(UUID(bytes=head + middle + tail))
+    if len(card_id) > _SPELT_CHARS:
+        card_id = f"{card_id[:9]}{_GAP}{derived_id(card_id)[:9]}{card_id[-3:]}"
+    number = 0
+    for letter in card_id.ljust(_SPELT_CHARS):
+        number = number * len(_DIGITS) + _DIGITS.index(letter)
+    digits = f"{number:030x}"
+    # Version 8 leaves the layout to its maker.
+    return str(UUID(f"{digits[:12]}8{digits[12:15]}8{digits[15:]}"))
 
 
-def ends_of_card_id(uuid: str) -> tuple[str, str] | None:
-    """How the id behind a stand-in starts and ends. None if this cannot be a stand-in."""
-    raw = UUID(uuid).bytes
-    head, tail = (end.rstrip(b"\0") for end in (raw[:_HEAD], raw[-_TAIL:]))
-    if raw[_HEAD] >> 4 == 8 and re.fullmatch(rb"[a-z0-9_-]+", head + tail):
-        return head.decode(), tail.decode()
-    return None
+def spelt_by(uuid: str) -> tuple[str, str] | None:
+    """The id behind a stand-in and "", or how a long one starts and ends. None for other UUIDs."""
+    digits = UUID(uuid).hex
+    if digits[12] != "8" or digits[16] != "8":
+        return None
+    number, letters = int(digits[:12] + digits[13:16] + digits[17:], 16), ""
+    for _ in range(_SPELT_CHARS):
+        number, place = divmod(number, len(_DIGITS))
+        letters = _DIGITS[place] + letters
+    start, _, rest = letters.rstrip().partition(_GAP)
+    return start, rest[-3:]

@@ -10,11 +10,13 @@ from memsea.core.cards import MAX_SOURCES, Name
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.ids import UUID_PATTERN
 from memsea.core.membridge.text import check_length, tidy
+from memsea.core.names import NAME_PATTERN, NAME_RULE
 from memsea.core.parsing import spelt
 
 VIA = "membridge"
 
 _DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_SHA256 = "[0-9a-f]{64}"
 _CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 
 Kind = Literal["decision", "discovery", "bugfix", "summary", "preference"]
@@ -22,6 +24,14 @@ Uuid = Annotated[str, spelt(UUID_PATTERN)]
 Date = Annotated[str, spelt(_DATE)]
 Time = Annotated[str, spelt(rf"{_DATE}T{_CLOCK}(?::[0-5][0-9](?:\.[0-9]+)?)?(?:Z|[+-]{_CLOCK})")]
 Limit = Annotated[int, Meta(ge=1, le=30)]
+Sha256 = Annotated[str, spelt(_SHA256)]
+_RULES = {
+    NAME_PATTERN: f"In a name, {NAME_RULE}",
+    UUID_PATTERN: "Expected a UUID",
+    _CLOCK: "Expected an ISO 8601 time with a zone",
+    _DATE: "Expected a date as YYYY-MM-DD",
+    _SHA256: "Expected 64 lower-case hex digits",
+}
 _LARGEST_INTEGER = 2**53 - 1
 
 
@@ -104,8 +114,8 @@ def read(data: Any, shape: type[T]) -> T:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as error:
         cause, found, place = str(error).rpartition(" - at ")
-        if "matching regex" in cause:
-            cause = "A name, id, hash or date is misspelt"
+        if cause.startswith("Expected `str` matching regex"):
+            cause = next(rule for pattern, rule in _RULES.items() if pattern in cause)
         raise InvalidInput(f"{cause}{found}{place}") from None
     except UnicodeError:
         raise InvalidInput("A name or id has a lone surrogate") from None

@@ -8,6 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from accounts.access import authorize
+from accounts.tokens import authenticate
+from memory.services import merging
+from memory.services.transaction import writing
 from memsea.core.cards import KINDS, Card
 from memsea.core.membridge import ids
 from memsea.core.membridge.mapping import TAIL_MARK, agent_of, changes_to, draft_of
@@ -60,13 +64,13 @@ def test_every_card_is_a_valid_record_that_can_be_sent_back(fields):
     assert changes_to(card, sent, UTC) == {}
     assert re.fullmatch(NAME_PATTERN, agent_of(card.author))
     if ids.card_id_of(shown.id) != card.id:
-        head, tail = ids.ends_of_card_id(shown.id)
-        assert card.id.startswith(head) and card.id.endswith(tail)
+        short = len(card.id) <= 22
+        assert ids.spelt_by(shown.id) == ((card.id, "") if short else (card.id[:9], card.id[-3:]))
 
 
-@pytest.mark.parametrize("card_id", ["c", "note-0001-end", "z" * 64])
+@pytest.mark.parametrize("card_id", ["c", "z" * 22, "notes-of-the-day-0001-end"])
 def test_a_stand_in_uuid_works_in_every_route(agent, bridge, card_id):
-    agent.add("Lookalike", id="note-0002-end", kind="message")
+    agent.add("Lookalike", id="notes-of-the-day-0000-end", kind="message")
     agent.add("Standup is at nine\nin the kitchen", id=card_id)
     record = only_record(bridge)
     assert (record["title"], record["sources"]) == ("Standup is at nine", [f"memsea:{card_id}"])
@@ -132,3 +136,18 @@ def test_captured_chat_is_read_only_by_its_id(agent, bridge):
     assert bridge.titles("recent", kind="summary") == bridge.titles("search", query="hello") == []
     assert bridge.edit(bridge.get(ids.uuid_of("m"))[0])["kind"] == "summary"
     assert agent.ok("GET", "cards/m/")["kind"] == "message"
+
+
+def test_stand_in_uuids_never_change():
+    assert ids.uuid_of("c") == "0cb49b44-ba60-82d8-8000-000000000000"
+    assert ids.uuid_of("notes-of-the-day-0001-end") == "169c9d99-b2fe-8054-82f5-b1758aea8a60"
+
+
+def test_a_forget_reaches_the_copies_merged_into_the_card(agent, bridge):
+    agent.add("Standup is at nine", id="kept")
+    agent.add("The standup is at nine", id="copy")
+    with writing(authorize(authenticate(agent.token), "kiln")) as write:
+        write.load("key", ["kept", "copy"])
+        merging.replace(write, write.cards["copy"], write.cards["kept"], is_merge=True)
+    bridge.ok("forget", forget_request(only_record(bridge)))
+    agent.refused(410, "GET", "cards/copy/")

@@ -1,8 +1,10 @@
 import time
 
 import pytest
+from django.db import connection
 
 from accounts.provisioning import create_token
+from api.membridge import reads
 from api.models import Spelling
 from memory.models import Card, Receipt, Revision
 from tests.membridge import Bridge, draft, draft_in, forget_request, new_uuid, put_request
@@ -117,7 +119,19 @@ def test_get_leaves_out_misses_and_repeats(bridge):
     assert bridge.get(bridge.edit(expired, expiresAt=None)["id"])[0]["version"] == 2
 
 
-def test_lists_go_by_the_last_update(bridge):
+@pytest.fixture(params=["small", "large"])
+def project_size(request, monkeypatch):
+    if request.param == "large":
+        monkeypatch.setattr(reads, "NEWEST_TRIED", 2)
+        monkeypatch.setattr(reads, "SCAN_ROWS", 3)
+
+
+def test_the_index_of_updates_outlives_later_migrations(db):
+    with connection.cursor() as cursor:
+        assert "card_by_update" in connection.introspection.get_constraints(cursor, "memory_card")
+
+
+def test_lists_go_by_the_last_update(bridge, project_size):
     records = [bridge.add(title=f"n{n}", kind="bugfix" if n % 2 else "summary") for n in range(12)]
     bridge.edit(records[0])
     bridge.add(title="n-expired", expiresAt=PAST)
@@ -135,18 +149,29 @@ def test_ties_go_by_id(bridge):
     for place in 2, 0, 3, 1:
         bridge.add(id=ids[place], title=str(place))
     Card.objects.update(updated_at=PAST)
-    assert bridge.titles("recent") == list("3210")
+    assert bridge.titles("recent") == bridge.titles("search", query="we") == list("3210")
     assert bridge.titles("timeline", anchor=ids[1], depth=1) == list("012")
 
 
-def test_search_is_for_the_whole_query_in_any_case(bridge):
+def test_search_is_for_the_whole_query_in_any_case(bridge, project_size):
     bodies = ["100% done", "a_b", "a\\b", "Café ПРИВЕТ", "cafe", "每晚备份订单库", "5 \u212a", "İz"]
     for body in [*bodies, "done 100", "axb", "😀"]:
         bridge.add(title="t", body=body)
     expected = {
-        "0% D": "100% done", "%": "100% done", "A_B": "a_b", "\\": "a\\b", "cafe": "cafe",
-        "CAFÉ": "Café ПРИВЕТ", "привет": "Café ПРИВЕТ", "库": "每晚备份订单库", "😀": "😀",
-        "5 k": "5 \u212a", "İZ": "İz", "t\nAX": "axb", "100 done": None, "😁": None,
+        "0% D": "100% done",
+        "%": "100% done",
+        "A_B": "a_b",
+        "\\": "a\\b",
+        "cafe": "cafe",
+        "CAFÉ": "Café ПРИВЕТ",
+        "привет": "Café ПРИВЕТ",
+        "库": "每晚备份订单库",
+        "😀": "😀",
+        "5 k": "5 \u212a",
+        "İZ": "İz",
+        "t\nAX": "axb",
+        "100 done": None,
+        "😁": None,
     }
     for query, body in expected.items():
         entries = bridge.ok("search", {"project": "kiln", "query": query})

@@ -66,7 +66,7 @@ def test_narrowed_access_is_not_widened_again(run_import, file):
     ("change", "cause"),
     [
         ({"projects": []}, r"length >= 1 - at `\$\[1\].projects`"),
-        ({"projects": ["*"]}, r"misspelt - at `\$\[1\].projects\[0\]`"),
+        ({"projects": ["*"]}, r"ASCII letters.* - at `\$\[1\].projects\[0\]`"),
         ({"acces": "ro"}, "unknown field `acces`"),
         ({"token": SECRET[:31]}, "length >= 32"),
         ({"token": SECRET + "\ud800"}, "must be ASCII"),
