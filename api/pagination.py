@@ -5,9 +5,12 @@ from typing import Any
 
 import msgspec
 from django.db.models import DateTimeField, QuerySet
+from django.http import QueryDict
 from rest_framework.request import Request
 
-from api.shapes import PageQuery
+from api.shapes import ListQuery, PageQuery
+from memory.filters import filter_cards, newest_cards
+from memory.models import Card, Store
 from memory.queries import beyond
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import in_utc
@@ -17,27 +20,44 @@ def paginate(
     request: Request, rows: QuerySet, query: PageQuery, ordering: str
 ) -> tuple[list[Any], str | None]:
     """A page of rows in order of a time or a number, and the path of the next page."""
-    field, descending = ordering.removeprefix("-"), ordering.startswith("-")
-    is_time = isinstance(rows.model._meta.get_field(field), DateTimeField)
+    return cut_page(request, _rows_after(rows, query, ordering), query, ordering)
+
+
+def listed_cards(store: Store, filters: QueryDict, query: ListQuery) -> list[Card]:
+    """A page, and one card more if there is one."""
+    if query.ordering != "-occurred_at":
+        return _rows_after(filter_cards(store, filters), query, query.ordering)
+    last = None
     if query.cursor:
+        last = Card()
+        last.occurred_at, last.pk = _read_cursor(query.cursor, is_time=True)
+    return newest_cards(store, filters, limit=query.limit + 1, after=last)
+
+
+def cut_page(
+    request: Request, rows: list[Any], query: PageQuery, ordering: str
+) -> tuple[list[Any], str | None]:
+    if len(rows) <= query.limit:
+        return rows, None
+    last = rows[query.limit - 1]
+    value = getattr(last, ordering.removeprefix("-"))
+    spelt = f"{value:%Y%m%dT%H%M%S.%f}" if isinstance(value, datetime) else value
+    parameters = request.query_params.copy()
+    parameters["cursor"] = f"{spelt}_{last.pk}"
+    return rows[:-1], f"{request.path}?{parameters.urlencode()}"
+
+
+def _rows_after(rows: QuerySet, query: PageQuery, ordering: str) -> list[Any]:
+    field, descending = ordering.removeprefix("-"), ordering.startswith("-")
+    if query.cursor:
+        is_time = isinstance(rows.model._meta.get_field(field), DateTimeField)
         rows = beyond(rows, field, *_read_cursor(query.cursor, is_time), descending=descending)
     else:
-        rows = in_order(rows, ordering)
-    page = list(rows[: query.limit + 1])
-    if len(page) <= query.limit:
-        return page, None
-    last = page[query.limit - 1]
-    parameters = request.query_params.copy()
-    value = format(getattr(last, field), "%Y%m%dT%H%M%S.%f" if is_time else "")
-    parameters["cursor"] = f"{value}_{last.pk}"
-    return page[:-1], f"{request.path}?{parameters.urlencode()}"
+        rows = rows.order_by(ordering, "-pk" if descending else "pk")
+    return list(rows[: query.limit + 1])
 
 
-def in_order(rows: QuerySet, ordering: str) -> QuerySet:
-    return rows.order_by(ordering, "-pk" if ordering.startswith("-") else "pk")
-
-
-def _read_cursor(cursor: str, is_time: bool) -> tuple[datetime | float, int]:
+def _read_cursor(cursor: str, is_time: bool) -> tuple[Any, int]:
     value, _, pk = cursor.partition("_")
     try:
         if is_time:

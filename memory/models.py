@@ -117,6 +117,11 @@ class Card(CardFacts):
             models.Index(fields=["store", "occurred_at"], name="card_by_time"),
             models.Index(fields=["store", "pinned", "occurred_at"], name="card_by_pin"),
             models.Index(fields=["store", "thread_digest", "occurred_at"], name="card_by_thread"),
+            # The last three let a scan pass over cards without reading them.
+            models.Index(
+                fields=["store", "updated_at", "key", "state", "kind", "expires_at"],
+                name="card_by_last_update",
+            ),
             models.Index(fields=["embedded_space", "store"], name="card_by_space"),
         ]
 

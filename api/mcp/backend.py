@@ -11,12 +11,11 @@ from django.http import QueryDict
 from accounts.access import Actor, Grant, authorize
 from api import shapes
 from api.errors import as_refusal
-from api.pagination import in_order
+from api.pagination import listed_cards
 from api.views.cards import saved_card
 from api.views.consolidation import related_results
 from api.views.recall import search_results
 from memory import queries
-from memory.filters import filter_cards
 from memory.services.change import edit_card, forget_card
 from memory.services.create import create_card
 from memory.stores import read_store
@@ -46,8 +45,8 @@ class ServerBackend:
         query = parse(paging, shapes.ListQuery)
 
         def first_page(grant: Grant) -> Json:
-            rows = filter_cards(read_store(grant), QueryDict(urlencode(filters, doseq=True)))
-            page = in_order(rows, query.ordering)[: query.limit]
+            parameters = QueryDict(urlencode(filters, doseq=True))
+            page = listed_cards(read_store(grant), parameters, query)[: query.limit]
             return {"results": [card.as_data(project) for card in page]}
 
         return self._in(project, first_page) | _FROM_SERVER

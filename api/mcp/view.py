@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 
 from api.guards import actor_of
 from api.mcp.backend import ServerBackend
+from api.mcp.plain_call import answer_plain_call
 from memsea.core.cards import Name
 from memsea.core.errors import Forbidden, InvalidInput
 from memsea.core.parsing import Request as Input
@@ -31,9 +32,6 @@ class McpView(APIView):
     http_method_names = ["post"]
 
     def post(self, request: Request) -> HttpResponse:
-        # The SDK takes longer to import than Django, and many servers never need it.
-        from api.mcp.exchange import exchange
-
         _check_origin(request.headers.get("Origin"))
         actor, options = actor_of(request), parse(request.query_params.dict(), Options)
 
@@ -48,6 +46,11 @@ class McpView(APIView):
             lambda via: ServerBackend(replace(actor, via=actor.via or via)),
             choose_project,
         )
+        if reply := answer_plain_call(toolbox, request.headers, request.body):
+            return reply
+        # The SDK takes longer to import than Django, and many servers never need it.
+        from api.mcp.exchange import exchange
+
         return exchange(toolbox, request.headers, request.body)
 
 

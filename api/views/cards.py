@@ -4,11 +4,11 @@ from rest_framework.response import Response
 
 from api import shapes
 from api.errors import Error
-from api.pagination import paginate
+from api.pagination import cut_page, listed_cards, paginate
 from api.schema import documented
 from api.views.base import ProjectView
 from memory import queries
-from memory.filters import CardFilter, filter_cards
+from memory.filters import CardFilter
 from memory.services.change import archive_card, edit_card, forget_card, restore_card
 from memory.services.create import create_card, create_cards
 from memory.services.receipts import Written
@@ -34,8 +34,8 @@ class CardsView(ProjectView):
         """List cards, newest first."""
         query = self.query(shapes.ListQuery, besides=CardFilter.base_filters)
         store = read_store(self.grant)
-        rows = filter_cards(store, request.query_params)
-        page, following = paginate(request, rows, query, query.ordering)
+        rows = listed_cards(store, request.query_params, query)
+        page, following = cut_page(request, rows, query, query.ordering)
         results = [card.as_data(project) for card in page]
         return Response(shapes.CardPage(results, following, cursors_of({project: store})))
 

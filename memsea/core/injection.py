@@ -72,7 +72,7 @@ def choose(
         shown_pins = [card for card in matches if stamp(card) in known_pins]
         others = [card for card in matches if stamp(card) not in known_pins]
         # Cards already sent keep their places, or a repeated prompt would draw ever weaker ones.
-        best = _adding_to(shown_pins, others)[: request.relevant_cards]
+        best = adding_to(shown_pins, others)[: request.relevant_cards]
         relevant = take(best, block.room_in(request.relevant_chars, block.RELEVANT_HEADING))
 
     cut_short = {stamp(entry.card) for entry in standing if entry.excerpted}
@@ -80,13 +80,21 @@ def choose(
     # Last, so that a card that is both recent and relevant is shown as relevant.
     if sent is None and request.standing_chars and request.standing_recent:
         room = standing_room - block.size_of(standing)
-        recent = source.recent(request.standing_recent * RECENT_SURPLUS)
-        shown = [entry.card for entry in relevant if entry.card not in recent]
-        standing += take(_adding_to(shown, recent)[: request.standing_recent], room)
+        shown = [entry.card for entry in relevant]
+        standing += take(_recent(source, request.standing_recent, shown), room)
     return Injection(standing, relevant, overflow, block.render(standing, relevant))
 
 
-def _adding_to(shown: Sequence[Card], cards: Sequence[Card]) -> list[Card]:
+def adding_to(shown: Sequence[Card], cards: Sequence[Card]) -> list[Card]:
     """The cards that say something which neither a shown one nor an earlier one does."""
     kept = without_repeats([f"{card.title}\n{card.text}" for card in [*shown, *cards]])
     return [cards[position - len(shown)] for position in kept if position >= len(shown)]
+
+
+def _recent(source: CardSource, count: int, shown: Sequence[Card]) -> list[Card]:
+    for limit in count, count * RECENT_SURPLUS:
+        recent = source.recent(limit)
+        distinct = adding_to([card for card in shown if card not in recent], recent)
+        if len(distinct) == len(recent):
+            break
+    return distinct[:count]

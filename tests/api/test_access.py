@@ -156,3 +156,7 @@ def test_a_token_is_stored_as_its_hash_and_its_use_is_noted(agent):
     assert row["sha256"] == tokens.sha256(agent.token)
     assert agent.token not in str(row)
     assert row["last_used_at"] is not None
+
+
+def test_a_path_that_only_begins_like_an_agents_is_an_ordinary_missing_page(db, client):
+    assert "There is nothing here" in client.get("/healthy").text

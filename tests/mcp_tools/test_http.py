@@ -117,3 +117,23 @@ def test_a_malformed_message_is_the_callers_error(agent, body):
 def test_a_notification_is_accepted(agent):
     message = {"jsonrpc": "2.0", "method": "notifications/initialized"}
     assert agent.send("POST", "/mcp", message, **HEADERS).status_code == 202
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"name": "recent"},
+        {"name": "search", "arguments": {"query": "备份"}, "_meta": {"progressToken": 3}},
+        {"name": "search", "arguments": {"limit": 1e99}},
+        {"name": "nothing", "arguments": {}},
+    ],
+)
+def test_a_plain_call_skips_the_sdk_and_gets_the_same_reply(agent, mcp, params, monkeypatch):
+    agent.add("每晚备份")
+    with monkeypatch.context() as patch:
+        patch.setattr("api.mcp.exchange.exchange", None)
+        direct = mcp.post("tools/call", params)
+    monkeypatch.setattr("api.mcp.view.answer_plain_call", lambda *_: None)
+    by_sdk = mcp.post("tools/call", params)
+    assert direct.json() == by_sdk.json()
+    assert direct["Content-Type"] == by_sdk["Content-Type"]

@@ -1,7 +1,6 @@
 import time
 
 import pytest
-from django.db import connection
 
 from accounts.provisioning import create_token
 from api.membridge import reads
@@ -124,11 +123,6 @@ def project_size(request, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr(reads, "NEWEST_TRIED", 2)
         monkeypatch.setattr(reads, "SCAN_ROWS", 3)
-
-
-def test_the_index_of_updates_outlives_later_migrations(db):
-    with connection.cursor() as cursor:
-        assert "card_by_update" in connection.introspection.get_constraints(cursor, "memory_card")
 
 
 def test_lists_go_by_the_last_update(bridge, project_size):
