@@ -40,7 +40,8 @@ class OneHandover(WSGIMiddleware):
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         path = scope.get("path", "")
         if not path.startswith(AGENT_PATHS) or path.endswith(_STREAMED_ENDINGS):
-            return await super().__call__(scope, receive, send)
+            await super().__call__(scope, receive, send)
+            return
         body: Any = io.BytesIO((await receive())["body"])  # `BodyLimit` has read all of it
         start, content = await asyncio.get_running_loop().run_in_executor(
             self.executor, self._answer, build_environ(scope, body)
