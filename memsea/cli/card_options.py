@@ -1,12 +1,17 @@
 """The arguments of the card commands."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, HelpFormatter
+from functools import partial
 
-from memsea.core.cards import KINDS
+from memsea.core.names import KINDS
+
+HELP_COLUMNS = 80
 
 
 def parser_for(name: str, summary: str) -> ArgumentParser:
-    parser = ArgumentParser(prog=f"memsea {name}", description=summary)
+    # Asking for the terminal's width would import as much as a search takes to run.
+    formatter = partial(HelpFormatter, width=HELP_COLUMNS)
+    parser = ArgumentParser(prog=f"memsea {name}", description=summary, formatter_class=formatter)
     add = parser.add_argument
     if name in ("show", "edit", "pin", "archive", "forget"):
         add("id")

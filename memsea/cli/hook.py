@@ -1,6 +1,5 @@
 """`memsea hook CLIENT`. It exits 0 in time whatever happens, since a failure can block a prompt."""
 
-import gc
 import json
 import os
 import re
@@ -18,7 +17,6 @@ SECONDS = 1.2
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
     deadline = time.monotonic() + SECONDS
-    gc.disable()  # the process ends too soon to gain from it
     if "--home" in arguments[:-1]:
         position = arguments.index("--home")
         os.environ["MEMSEA_HOME"] = arguments[position + 1]

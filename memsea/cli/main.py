@@ -1,5 +1,6 @@
 """The `memsea` command. A command's module is imported only when it runs."""
 
+import gc
 import importlib
 import io
 import os
@@ -43,6 +44,8 @@ COMMANDS = {
     "pending": ("queue", "Inspect, discard or rebase a queued write"),
     "doctor": ("doctor", "Check the set-up and name the fixes"),
 }
+# These end too soon to gain from collecting garbage.
+_BRIEF = ("cards", "hook")
 
 
 def main() -> None:
@@ -53,9 +56,12 @@ def main() -> None:
     if name not in COMMANDS:
         _print_usage(name)
     module, summary = COMMANDS[name]
+    if module in _BRIEF:
+        gc.disable()
     try:
         importlib.import_module(f"memsea.cli.{module}").run(name, summary, arguments)
         sys.stdout.flush()
+        gc.freeze()  # or Python would look through every object on its way out
     except MemseaError as error:
         sys.exit(f"memsea: {error.message}")
     except KeyboardInterrupt:

@@ -2,19 +2,15 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from memsea.core.errors import Forgotten, InvalidInput
-from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
+from memsea.core.names import CARD_ID_PATTERN, KINDS, NAME_PATTERN, Kind
 from memsea.core.parsing import Request, as_object, parse, spelt
 from memsea.core.redaction import redact
 
-Kind = Literal[
-    "fact", "preference", "decision", "pitfall", "discovery", "bugfix", "summary", "message"
-]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 State = Literal["active", "archived", "superseded"]
 
 MAX_TAGS = 32

@@ -1,11 +1,17 @@
-"""The spelling of names and card ids."""
+"""The spelling of names, kinds and card ids."""
 
 import os
 import re
+from typing import Literal, get_args
 
 from memsea.core.errors import InvalidInput
 
 PERSONAL = "personal"
+
+Kind = Literal[
+    "fact", "preference", "decision", "pitfall", "discovery", "bugfix", "summary", "message"
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,79}"
 NAME_RULE = "use up to 80 ASCII letters, digits, '.', '_' or '-', starting with a letter or digit"

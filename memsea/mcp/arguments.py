@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from memsea.core.cards import KINDS
 from memsea.core.errors import InvalidInput
+from memsea.core.names import KINDS
 from memsea.core.parsing import split_tags
 from memsea.mcp.backend import Json
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from memory.console.sea import discs
 from memory.console.sea.sample import MapCard, Sample
-from memsea.core.cards import KINDS
+from memsea.core.names import KINDS
 
 FEWEST_VECTORS = 3
 SUMMARY_CHARS = 140

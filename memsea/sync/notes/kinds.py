@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from memsea.core.cards import Kind
+from memsea.core.names import Kind
 
 # Kind: (English and Chinese in a sentence, the same in a heading). The first that matches wins.
 _CUES: dict[Kind, tuple[str, str, str, str]] = {
