@@ -106,9 +106,13 @@ class Replica:
     def _store(self, project: str, card_id: str, server: Json | None) -> None:
         local = self._with_pending_writes(project, card_id, server)
         where = "WHERE project = ? AND id = ?"
-        if row := self.database.value(f"SELECT row FROM cards {where}", project, card_id):
+        row = self.database.value(f"SELECT row FROM cards {where}", project, card_id)
+        card = local or server
+        # Most often the server has only confirmed a card, and indexing is the slow part.
+        is_indexed = row and _searched(self.card(project, card_id)) == _searched(card)
+        if row and not is_indexed:
             word_index.remove(self.database, row)
-        if (card := local or server) is None:
+        if card is None:
             self.database.rows("DELETE FROM cards WHERE row = ?", row)
             return
         if row is None:
@@ -123,7 +127,7 @@ class Replica:
             *(None if is_tombstone(card) else _digest(card), row),
         )
         number = self.follow(project)
-        if card["state"] == "active":
+        if card["state"] == "active" and not is_indexed:
             word_index.add(self.database, row, number, card)
 
     def _with_pending_writes(self, project: str, card_id: str, card: Json | None) -> Json | None:
@@ -140,6 +144,12 @@ class Replica:
     def _column(self, expression: str, project: str, card_id: str) -> Json | None:
         sql = f"SELECT {expression} FROM cards WHERE project = ? AND id = ?"
         return json.loads(self.database.value(sql, project, card_id) or "null")
+
+
+def _searched(card: Json | None) -> list[object]:
+    if card is None or card["state"] != "active":
+        return []
+    return [card["title"], card["text"], card["tags"]]
 
 
 def _digest(card: Json) -> str:
