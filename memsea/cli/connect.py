@@ -5,7 +5,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from memsea.cli import asking, service
+from memsea.cli import asking, folder, service
 from memsea.client.configuration import read_saved
 from memsea.client.memory import Memory
 from memsea.connect import plan, tokens
@@ -38,6 +38,9 @@ def _parser(name: str, summary: str) -> ArgumentParser:
             action=BooleanOptionalAction,
             help="archive its conversations in `personal`; default: as before, at first off",
         )
+        parser.add_argument(
+            "--folder", type=Path, metavar="DIR", help="keep this project's cards there as files"
+        )
         own = parser.add_mutually_exclusive_group()
         own.add_argument("--token", help="the client's own token; - asks for it or reads stdin")
         own.add_argument("--own-token", action="store_true", help="make one on the local server")
@@ -58,6 +61,8 @@ def _connect(client: Client, options: Namespace) -> None:
     if not edits:
         print(f"{client.title} is already connected. No file was changed.")
     if options.dry_run:
+        if options.folder:
+            print(f"Would link {options.folder}.")
         return
     if capture:
         print(
@@ -68,6 +73,8 @@ def _connect(client: Client, options: Namespace) -> None:
         print(f"Capture is off once {client.title} restarts. What was captured stays.")
     if not is_configured and not os.environ.get("MEMSEA_URL"):
         _offer_service()
+    if options.folder or edits:
+        folder.offer(options.folder)
     print("\nNext:")
     for step in filter(None, _next_steps(client, hooks=options.hooks, capture=capture)):
         print(f"  - {step}")

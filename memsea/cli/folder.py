@@ -4,13 +4,13 @@ import json
 import signal
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.client.memory import Memory
-from memsea.client.project import resolve_project
+from memsea.client.project import memory_is_off, resolve_project
 from memsea.sync.folder import keeper, links
 from memsea.sync.folder.links import Link
 
@@ -33,7 +33,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     memory = Memory(via=links.VIA)
     link = links.link(
         memory,
-        _project(options),
+        _project(options.project, options.directory),
         options.directory,
         encoding=options.encoding,
         again=options.relink,
@@ -41,13 +41,28 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     link = links.sync(memory, link.path, missing=options.missing)
     if link.report.missing and not options.json and asking.can_ask():
         link = _ask_about_missing(memory, link)
-    show_report(link, as_json=options.json)
+    _show(link, as_json=options.json)
     if options.watch:
         _watch(memory, link, as_json=options.json)
     return sys.exit(1) if link.report.stopped or link.report.problems else None
 
 
-def show_report(link: Link, *, as_json: bool = False) -> None:
+def offer(directory: Path | None) -> None:
+    """For `connect`. Without a folder, a person at a terminal is offered one."""
+    if directory is None:
+        if not asking.can_ask() or memory_is_off(Path.cwd()):
+            return
+        project = resolve_project(None, Path.cwd())
+        directory = Path.home() / "Memsea" / project
+        question = f"\nAlso keep the cards of {project} as Markdown files, in {directory}?"
+        if links.local_links(project) or not asking.agrees(question):
+            return
+    memory = Memory(via=links.VIA)
+    link = links.link(memory, _project(None, directory), directory)
+    _show(links.sync(memory, link.path), as_json=False)
+
+
+def _show(link: Link, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(link.as_json(), ensure_ascii=False), flush=True)
         return
@@ -85,11 +100,11 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _project(options: Namespace) -> str:
+def _project(given: str | None, directory: Path) -> str:
     """A linked folder keeps its project, wherever the command is run."""
-    if not options.project and (link := links.find(options.directory)):
+    if not given and (link := links.find(directory)):
         return link.project
-    return resolve_project(options.project, Path.cwd())
+    return resolve_project(given, Path.cwd())
 
 
 def _ask_about_missing(memory: Memory, link: Link) -> Link:
@@ -110,7 +125,7 @@ def _watch(memory: Memory, shown: Link, *, as_json: bool) -> None:
         with suppress(links.Busy):
             link = links.sync(memory, shown.path, is_attended=False, wait=0)
             if link.report.changes or link.report.notes or _troubles(link) != _troubles(shown):
-                show_report(shown := link, as_json=as_json)
+                _show(shown := link, as_json=as_json)
 
 
 def _troubles(link: Link) -> object:

@@ -1,6 +1,7 @@
 """A card as a Markdown file. docs/folder.md describes the format."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ Json = dict[str, Any]
 
 # Several times the largest card, with every character of its header escaped.
 MAX_FILE_BYTES = 1024 * 1024
+MAX_KEYS = 200
 
 _SYNONYMS = {
     "type": "kind",
@@ -52,6 +54,8 @@ def read_card_file(text: str, name: str) -> CardFile:
     if parts.body is None:
         line = parts.entries[0].line
         raise _fault(name, line, "the header never ends. Add a line of --- after it")
+    if len(parts.entries) > MAX_KEYS:
+        raise _fault(name, parts.entries[MAX_KEYS].line, f"the header has over {MAX_KEYS} keys")
     if any(entry.is_stray for entry in parts.entries):
         refuse_conflict_markers(text, name)
     fields, foreign = _read_header(parts.entries, name)
@@ -173,7 +177,7 @@ def _fault(name: str, line: int, cause: str) -> InvalidInput:
 
 def _word(value: str) -> str:
     """A value in which case means nothing, and `#` can only start a comment."""
-    return _uncommented(value).lower()
+    return unicodedata.normalize("NFKC", _uncommented(value)).lower().removesuffix(".")
 
 
 def _uncommented(value: str) -> str:

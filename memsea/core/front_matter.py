@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 # More than any field's longest value takes with every character escaped.
 LONGEST_YAML_VALUE = 12_000
+MAX_ITEMS = 200  # in a list
 
 LINE_END = re.compile(r"\r\n?|\n")
 _OPENING = re.compile(r"\s*---[ \t]*(\r\n?|\n)")
@@ -91,6 +92,8 @@ def read_list(value: str) -> list[str] | None:
         items = _BULLET.split(re.sub(r"(?m)^[ \t]*#.*\n?", "", value))
     else:
         return None
+    if len(items) > MAX_ITEMS:
+        raise ValueError(f"has over {MAX_ITEMS} items")
     return [read_string(item) for item in items if item.strip()]
 
 

@@ -14,7 +14,9 @@ from memsea.sync.folder.digests import digest
 
 # FAT keeps times to 2 s. Until then, another save could leave them as they are.
 SETTLED_NANOSECONDS = 2_100_000_000
-ABANDONED_SECONDS = 3600
+ABANDONED_SECONDS = 60
+# Flushing each of thousands of new files would be slow, and they can be written again.
+FLUSHED_NEW_FILES = 100
 
 _DRAFT_PREFIX = ".memsea-draft-"
 
@@ -35,6 +37,7 @@ class Directory:
     def __init__(self, root: Path):
         self.cards = root / "cards"
         self.conflicts = root / "conflicts"
+        self._written = itertools.count()
         for folder in self.cards, self.conflicts:
             if folder.is_symlink():
                 raise InvalidInput(f"{folder} is a link. Make it a real folder.")
@@ -76,9 +79,10 @@ class Directory:
         return next(itertools.filterfalse(self.has, itertools.chain([usual], others)))
 
     def write(self, name: str, content: bytes, *, replacing: bytes | None = None) -> None:
-        """Atomic. Only a file that is replaced is flushed: a new one can be written again."""
+        """Atomic. `replacing` is what the file holds, if there is one."""
         target = self.cards / name
-        with naming(name), self._draft(content, flush=replacing is not None) as draft:
+        flush = replacing is not None or next(self._written) < FLUSHED_NEW_FILES
+        with naming(name), self._draft(content, flush=flush) as draft:
             if replacing is not None:
                 shutil.copymode(target, draft)
             self._expect(name, replacing)

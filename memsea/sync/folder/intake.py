@@ -137,6 +137,9 @@ class Intake:
         if equals:
             return min(equals, key=self._has_file)
         card_id = id_from_text(draft.content["text"])
+        original = self.state.files.get(draft.id or card_id)
+        if original and (draft.file.version, draft.digests) in original.past:
+            return draft.id or card_id  # an old copy, beside the file that has moved on
         while self._has_file(card_id):
             card_id = derived_id(card_id)
         return card_id
@@ -207,6 +210,10 @@ class Intake:
         if draft.masked and card:
             self.report.notes.append(
                 f"{draft.name}: a secret was masked in its card. The file still holds it."
+            )
+        if "kind" not in draft.file.fields and "type" in map(str.lower, draft.file.unknown):
+            self.report.notes.append(
+                f"{draft.name}: its type is none of the kinds, so it is a fact."
             )
         tracked = self.state.files.setdefault(card_id, Tracked())
         tracked.note(draft.name, draft.checksum, draft.id, draft.file.version, draft.digests)

@@ -6,6 +6,7 @@ through this home's client settings and so over HTTP, and returns the outcome as
 """
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,10 +43,10 @@ class Link(Struct, kw_only=True):
 
     @property
     def path(self) -> Path:
-        return Path(self.folder)
+        return Path(os.fsdecode(self.folder.encode()))
 
     def described(self) -> str:
-        return f"{self.path / 'cards'} ({self.project}): {self.report.summary}"
+        return f"{Path(self.folder, 'cards')} ({self.project}): {self.report.summary}"
 
     def as_json(self) -> Json:
         return {"path": self.folder, "project": self.project} | msgspec.to_builtins(self.report)
@@ -75,7 +76,6 @@ def link(
     from memsea.sync.folder.directory import Directory
 
     check_name(project, "project")
-    directory = _absolute(directory)
     with _locked(directory, WAIT_SECONDS):
         made = None if again else find(directory)
         if made and made.project != project:
@@ -85,10 +85,10 @@ def link(
                 code="folder_linked",
             )
         if made is None:
-            Directory(directory).create()
-            _file(directory, ".state").unlink(missing_ok=True)
             outbox = memory.account.replica.database.path.name
-            made = Link(folder=str(directory), project=project, outbox=outbox)
+            made = Link(folder=_spelt(directory), project=project, outbox=outbox)
+            Directory(made.path).create()
+            _file(directory, ".state").unlink(missing_ok=True)
         made.encoding = encoding or made.encoding
         _save(made)
     return made
@@ -98,7 +98,7 @@ def unlink(directory: Path) -> None:
     """The files and the cards stay as they are."""
     with _locked(directory, WAIT_SECONDS):
         if not _file(directory, ".json").exists():
-            raise NotFound(f"{_absolute(directory)} is not linked. See `memsea folder --list`.")
+            raise NotFound(f"{directory} is not linked. See `memsea folder --list`.")
         for suffix in ".json", ".state":
             _file(directory, suffix).unlink(missing_ok=True)
 
@@ -162,15 +162,16 @@ def _locked(directory: Path, wait: float) -> Iterator[None]:
         lock.release()
 
 
-def _absolute(directory: Path) -> Path:
-    path = directory.expanduser().resolve()
-    if str(path).encode(errors="ignore") != os.fsencode(path):
-        raise InvalidInput("A linked folder's path must be UTF-8.")
-    return path
+def _spelt(directory: Path) -> str:
+    """Its full path, the same in every locale."""
+    try:
+        return os.fsencode(directory.expanduser().resolve()).decode()
+    except UnicodeError:
+        raise InvalidInput(f"The path {directory} is not UTF-8.") from None
 
 
 def _file(directory: Path, suffix: str) -> Path:
-    return home() / "folders" / (fingerprint(os.path.normcase(_absolute(directory))) + suffix)
+    return home() / "folders" / (fingerprint(os.path.normcase(_spelt(directory))) + suffix)
 
 
 def _read(path: Path) -> Link | None:
@@ -185,8 +186,10 @@ def _save(link: Link) -> None:
 
 def _printable(report: Report) -> Report:
     """A file's name need not be Unicode."""
-    problems, notes = (
-        [line.encode(errors="backslashreplace").decode() for line in dict.fromkeys(lines)]
-        for lines in (report.problems, report.notes)
-    )
-    return msgspec.structs.replace(report, problems=problems, notes=notes)
+
+    def printable(line: str) -> str:
+        return line.encode(errors=sys.getfilesystemencodeerrors()).decode(errors="backslashreplace")
+
+    report.problems = list(map(printable, dict.fromkeys(report.problems)))
+    report.notes, report.stopped = list(map(printable, report.notes)), printable(report.stopped)
+    return report

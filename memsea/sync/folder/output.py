@@ -48,6 +48,12 @@ class Output:
         with self._one_file():
             content = self._read_as_of(draft.name, draft.checksum)
             if state == "forgotten":
+                is_known = text_digest(draft.digests) in self.state.forgotten_texts
+                if draft.id == card_id and not (draft.file.version or is_known):
+                    raise InvalidInput(  # it may be new words, under an id that was typed again
+                        f"{draft.name}: the card {card_id} was forgotten. "
+                        "Remove the file, or give it another id."
+                    )
                 self.report.notes.append(f"{draft.name} is removed: its card was forgotten.")
             else:
                 self._keep(card_id, draft.name, content, f"its card is {state}")

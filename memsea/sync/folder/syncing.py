@@ -52,9 +52,9 @@ class FolderSync:
                 del self.state.files[card_id]
         if not missing and is_mass_removal(len(removed), tracked := self._tracked()):
             self._stop(f"{len(removed)} of {tracked} files are missing.", len(removed))
+            self.output.erase_forgotten(found.unreadable)
         else:
             self._exchange(found)
-        self.output.erase_forgotten(found.unreadable)
         self.file.save()
         self.remote.replica.database.scrub_if_planned()
 
@@ -70,6 +70,7 @@ class FolderSync:
             self.remote.note_outbox()
             self.file.save()  # sending can take long
             self.remote.refresh()
+        self.output.erase_forgotten(found.unreadable)
         for card_id, draft in intake.strays:
             self.output.set_aside(card_id, draft)
         self.output.write_out(found.unreadable)

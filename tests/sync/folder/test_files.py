@@ -179,6 +179,27 @@ def test_a_forgotten_card_leaves_and_no_old_copy_brings_it_back(agent, folder, c
     assert folder.texts("conflicts") == []
 
 
+def test_new_words_under_a_forgotten_id_are_not_erased(agent, folder, card):
+    agent.forget(card)
+    folder.sync()
+    folder.save("pager.md", "---\nid: pager\n---\nNew words")
+    assert "another id" in folder.sync().problems[0]
+    assert (folder.texts(), agent.listed()) == (["New words"], [])
+
+
+def test_an_old_copy_beside_its_renamed_file_is_no_new_card(agent, folder, card):
+    folder.save("plain.md", "Plain on Mondays")
+    folder.sync()
+    for name in folder.names():
+        committed = folder.read(name)
+        folder.change(name, "Mondays", "Fridays")
+        folder.sync()
+        (folder.cards / name).rename(folder.cards / f"new {name}")
+        folder.sync()
+        folder.save(name, committed)
+        assert folder.sync().summary == "Nothing changed."
+
+
 def test_a_forget_does_not_take_another_note_that_has_the_same_name(agent, folder):
     folder.save("todo.md", "Old")
     folder.sync()
