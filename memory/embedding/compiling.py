@@ -21,6 +21,7 @@ from memory.embedding.manifest import (
     Manifest,
     Runtime,
 )
+from memory.embedding.modern_bert import write_modern_bert
 from memory.embedding.networks import OnnxNetwork, open_original
 from memory.embedding.quantising import quantise
 from memory.embedding.source import files_in, space_of
@@ -83,14 +84,27 @@ def _compile_graph(
     model: SentenceTransformer, chunker: Chunker, reference: Reference, folder: Path
 ) -> Runtime:
     with TemporaryDirectory(dir=folder) as scratch:
-        float_graph = export_graph(model, reference.longest_input, Path(scratch, "float"))
-        if not reference.error(OnnxNetwork(float_graph)) <= FLOAT_TOLERANCE:
-            raise ValueError("The exported graph gives other vectors than the original")
-
+        float_graph = _try_fusing(model, reference, Path(scratch, "fused")) or _faithful(
+            export_graph(model, reference.longest_input, Path(scratch, "traced")), reference
+        )
         int8_graph = _try_quantising(float_graph, chunker, reference)
         for file in list((int8_graph or float_graph).parent.iterdir()):
             file.rename(folder / file.name)
     return "onnx-int8" if int8_graph else "onnx-float32"
+
+
+def _try_fusing(model: SentenceTransformer, reference: Reference, folder: Path) -> Path | None:
+    with _optional_step():
+        backbone = model.transformers_model
+        if backbone and backbone.config.model_type == "modernbert":
+            return _faithful(save_graph(write_modern_bert(backbone, MAX_WINDOW), folder), reference)
+    return None
+
+
+def _faithful(float_graph: Path, reference: Reference) -> Path:
+    if not reference.error(OnnxNetwork(float_graph)) <= FLOAT_TOLERANCE:
+        raise ValueError("The exported graph gives other vectors than the original")
+    return float_graph
 
 
 def _try_quantising(float_graph: Path, chunker: Chunker, reference: Reference) -> Path | None:

@@ -9,9 +9,8 @@ import onnx
 import torch
 from sentence_transformers import SentenceTransformer
 
+from memory.embedding.graphs import OPSET
 from memory.embedding.manifest import GRAPH_FILE, WEIGHTS_FILE
-
-OPSET = 17
 
 
 class _Unpadded(torch.nn.Module):

@@ -4,8 +4,10 @@ import hashlib
 import logging
 import os
 import re
+import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +16,7 @@ from platformdirs import user_cache_path
 
 from memory.embedding import messages
 from memory.embedding.encoder import Encoder, ModelUnavailable
-from memory.embedding.manifest import PIPELINE_VERSION, is_prepared
+from memory.embedding.manifest import FORMAT_SUFFIXES, PIPELINE_VERSION, Manifest, is_prepared
 from memory.embedding.source import space_of
 
 logger = logging.getLogger(__name__)
@@ -35,22 +37,24 @@ def semantic_installed() -> bool:
     return all(map(find_spec, SEMANTIC_PACKAGES))
 
 
-def load_encoder(model: str, report: Callable[[str], None] = lambda line: None) -> Encoder:
+def load_encoder(
+    model: str,
+    report: Callable[[str], None] = lambda line: None,
+    is_busy: Callable[[], bool] = lambda: False,
+) -> Encoder:
     """Load a model by hub name or folder, preparing it on first use. Raises ModelUnavailable."""
     if not semantic_installed():
         raise ModelUnavailable(NOT_INSTALLED)
     os.environ.update(LIBRARY_SETTINGS)
     try:
-        source, folder = _locate(model)
-        if not is_prepared(folder):
-            _prepare_in_child(source, folder, report)
+        folder = _prepared_folder(*_locate(model), report)
     except OSError as error:
         raise messages.file_trouble(error) from error
 
     try:
         from memory.embedding.serving import PreparedEncoder
 
-        return PreparedEncoder(folder)
+        return PreparedEncoder(folder, is_busy)
     except ImportError as error:
         raise messages.broken_install(error) from error
     except Exception as error:  # ONNX Runtime and tokenizers have no narrower common type.
@@ -61,7 +65,7 @@ def load_encoder(model: str, report: Callable[[str], None] = lambda line: None) 
 
 
 def _locate(model: str) -> tuple[str, Path]:
-    """Return the model's hub name or absolute path, and the folder for its prepared copy."""
+    """Return the model's hub name or absolute path, and how its prepared copies' paths begin."""
     models = user_cache_path("memsea") / "models"
     path = Path(os.path.expanduser(model))  # noqa: PTH111 (pathlib raises on an unknown user)
     if (path / "modules.json").is_file() or (path / "config.json").is_file():
@@ -73,6 +77,31 @@ def _locate(model: str) -> tuple[str, Path]:
         )
     digest = hashlib.sha256(model.encode()).hexdigest()[:8]
     return model, models / f"{model.rpartition('/')[2]}-v{PIPELINE_VERSION}-{digest}"
+
+
+def _prepared_folder(source: str, stem: Path, report: Callable[[str], None]) -> Path:
+    *earlier, newest = (Path(f"{stem}{suffix}") for suffix in FORMAT_SUFFIXES)
+    outdated = next(filter(is_prepared, reversed(earlier)), None)
+    if not outdated:
+        if not is_prepared(newest):
+            _prepare_in_child(source, newest, report)
+        return newest
+    if not is_prepared(newest):
+        threading.Thread(target=_renew, args=[source, newest], name="renew", daemon=True).start()
+        return outdated
+    if Manifest.read(newest).space != Manifest.read(outdated).space:
+        return outdated  # The hub has a newer revision, and only the user may choose it.
+    shutil.rmtree(outdated, ignore_errors=True)
+    return newest
+
+
+def _renew(source: str, folder: Path) -> None:
+    try:
+        _prepare_in_child(source, folder, logger.debug)
+    except (ModelUnavailable, OSError) as error:
+        logger.info("The model stays in its earlier, slower form. %s", error)
+    else:
+        logger.info("A faster form of the model is ready for the next start.")
 
 
 def _prepare_in_child(source: str, folder: Path, report: Callable[[str], None]) -> None:

@@ -5,9 +5,11 @@ from typing import Literal, Self
 
 import msgspec
 
-# Raise this when a change moves the vectors or the folder's layout: it is part of every space
-# and folder name, so models are prepared again and cards are embedded again.
+# Raise this when a change moves the vectors: it is part of every space and folder name, so
+# models are prepared again and cards are embedded again.
 PIPELINE_VERSION = 1
+# Add one when models should be prepared again, but their vectors stay comparable. Newest last.
+FORMAT_SUFFIXES = ("", "-f2")
 
 MANIFEST_FILE = "manifest.json"
 TOKENIZER_FILE = "tokenizer.json"

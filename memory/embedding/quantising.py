@@ -5,27 +5,27 @@ tokens and channels, which then round everything else away. Here every token has
 and outlying channels are first evened out against the weights (SmoothQuant, Xiao et al. 2023).
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import numpy_helper
 
+from memory.embedding.graphs import GraphWriter
 from memory.embedding.networks import open_session
 
-RUNTIME_DOMAIN = "com.microsoft"
 LEVELS = 127
 TINY = 1e-8
+# Operators whose output channels scale with those of one input, and that input's position.
+CHANNEL_CARRIERS = {"Mul": 1, "MultiHeadAttention": 2}
 
 
 def quantise(graph_file: Path, calibration: Sequence[list[int]]) -> onnx.ModelProto:
-    model = onnx.load(graph_file)
-    graph = model.graph
-    matrices = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
+    graph = onnx.load(graph_file).graph
+    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    matrices = {name for name, values in constants.items() if values.ndim == 2}
 
     def is_linear(node: onnx.NodeProto) -> bool:
         return node.op_type == "MatMul" and node.input[1] in matrices
@@ -34,27 +34,34 @@ def quantise(graph_file: Path, calibration: Sequence[list[int]]) -> onnx.ModelPr
         return node.op_type == "Gather" and node.input[0] in matrices and "input_ids" in node.input
 
     # Layers that read the same activation, such as query, key and value, share its rounding.
-    layers: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    layers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
     for node in filter(is_linear, graph.node):
-        layers[node.input[0]][node.output[0]] = numpy_helper.to_array(matrices[node.input[1]])
-    channel_sizes = _measure_channels(graph_file, list(layers), calibration)
+        layers[node.input[0]].append(node)
+    smoothings = {
+        activation: _smoothing(sizes, [constants[node.input[1]] for node in layers[activation]])
+        for activation, sizes in _measure_channels(graph_file, list(layers), calibration).items()
+    }
+    absorbed = _absorb_smoothings(graph, constants, layers, smoothings)
 
-    writer = _GraphWriter()
+    writer = GraphWriter("int8")
     for node in graph.node:
         if is_token_lookup(node):
-            _write_lookup(writer, numpy_helper.to_array(matrices[node.input[0]]), node.output[0])
+            _write_lookup(writer, constants[node.input[0]], node.output[0])
         elif not is_linear(node):
             writer.nodes.append(node)
         elif (activation := node.input[0]) in layers:
-            _write_layers(writer, activation, channel_sizes[activation], layers.pop(activation))
+            smoothing = smoothings[activation]
+            weights = {
+                layer.output[0]: constants[layer.input[1]] * smoothing[:, None]
+                for layer in layers.pop(activation)
+            }
+            if activation not in absorbed:
+                activation = writer.node("Mul", activation, writer.constant(1 / smoothing))
+            _write_layers(writer, activation, weights)
 
-    used = {name for node in writer.nodes for name in node.input}
-    constants = [tensor for tensor in graph.initializer if tensor.name in used] + writer.constants
-    return helper.make_model(
-        helper.make_graph(writer.nodes, graph.name, graph.input, graph.output, constants),
-        ir_version=model.ir_version,
-        opset_imports=[*model.opset_import, helper.make_opsetid(RUNTIME_DOMAIN, 1)],
-    )
+    kept = {name for node in writer.nodes for name in node.input} & constants.keys()
+    writer.constants += [numpy_helper.from_array(constants[name], name) for name in sorted(kept)]
+    return writer.model(graph.input, graph.output)
 
 
 def _measure_channels(
@@ -78,41 +85,49 @@ def _measure_channels(
     return {name: np.sqrt(np.mean(means, axis=0)) for name, means in squares.items()}
 
 
-class _GraphWriter:
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
-        self._names = (f"int8/{number}" for number in count())
-
-    def constant(self, value: np.ndarray | np.generic) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), next(self._names)))
-        return self.constants[-1].name
-
-    def node(self, operator: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        output = output or next(self._names)
-        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
-        return output
+def _smoothing(channel_sizes: np.ndarray, weights: list[np.ndarray]) -> np.ndarray:
+    weight_sizes = np.sqrt(np.square(np.hstack(weights)).mean(axis=1))
+    return np.sqrt(_floored(channel_sizes) / _floored(weight_sizes))
 
 
-def _write_layers(
-    writer: _GraphWriter, activation: str, channel_sizes: np.ndarray, layers: dict[str, np.ndarray]
-) -> None:
-    weight_sizes = np.sqrt(np.square(np.hstack(list(layers.values()))).mean(axis=1))
-    smoothing = np.sqrt(_floored(channel_sizes) / _floored(weight_sizes))
+def _absorb_smoothings(
+    graph: onnx.GraphProto,
+    constants: dict[str, np.ndarray],
+    layers: dict[str, list[onnx.NodeProto]],
+    smoothings: dict[str, np.ndarray],
+) -> set[str]:
+    """Divide the weights that make an activation, where nothing else would feel it. Says which."""
+    makers = {name: node for node in graph.node for name in node.output}
+    readers = Counter(name for node in graph.node for name in node.input)
+    absorbed = set()
+    for activation, smoothing in smoothings.items():
+        maker = makers[activation]
+        if readers[activation] > len(layers[activation]):
+            continue
+        if maker.op_type in CHANNEL_CARRIERS:
+            source = maker.input[CHANNEL_CARRIERS[maker.op_type]]
+            maker = makers.get(source, maker) if readers[source] == 1 else maker
+        weights = maker.input[1:]
+        if maker.op_type in ("MatMul", "LayerNormalization") and all(
+            name in constants and readers[name] == 1 for name in weights
+        ):
+            constants.update({name: constants[name] / smoothing for name in weights})
+            absorbed.add(activation)
+    return absorbed
 
-    smooth = writer.node("Mul", activation, writer.constant(1 / smoothing))
-    peaks = writer.node("ReduceMax", writer.node("Abs", smooth), axes=[-1])
+
+def _write_layers(writer: GraphWriter, activation: str, layers: dict[str, np.ndarray]) -> None:
+    peaks = writer.node("ReduceMax", writer.node("Abs", activation), axes=[-1])
     step, zero = writer.constant(np.float32(1 / LEVELS)), writer.constant(np.uint8(128))
-    rounded = writer.node("QuantizeLinear", writer.node("Div", smooth, peaks), step, zero)
+    rounded = writer.node("QuantizeLinear", writer.node("Div", activation, peaks), step, zero)
 
     for output, weights in layers.items():
-        integers, scales = _round_weights(weights * smoothing[:, None])
-        inputs = rounded, writer.constant(integers), step, writer.constant(scales), zero
-        product = writer.node("MatMulIntegerToFloat", *inputs, domain=RUNTIME_DOMAIN)
-        writer.node("Mul", product, peaks, output=output)
+        integers, scales = _round_weights(weights)
+        inputs = rounded, writer.constant(integers), peaks, writer.constant(scales / LEVELS), zero
+        writer.runtime_node("MatMulIntegerToFloat", *inputs, output=output)
 
 
-def _write_lookup(writer: _GraphWriter, table: np.ndarray, output: str) -> None:
+def _write_lookup(writer: GraphWriter, table: np.ndarray, output: str) -> None:
     integers, scales = _round(table, peaks=np.abs(table).max(axis=1, keepdims=True))
     rows = writer.node("Gather", writer.constant(integers), "input_ids")
     row_scales = writer.node("Gather", writer.constant(scales), "input_ids")

@@ -1,10 +1,9 @@
 """Encodes text with a prepared model."""
 
-import math
 import os
-import time
+import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -18,12 +17,11 @@ from memory.embedding.networks import Network, OnnxNetwork, OriginalNetwork, ope
 # Larger batches fall out of the processor's cache, and are no faster.
 BATCH_TOKENS = 256
 MAX_CARD_THREADS = 4
-# For this long after a query, embedding cards leaves a core free for the next one.
-QUERY_PRIORITY_SECONDS = 2.0
 
 
 class PreparedEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_busy: Callable[[], bool] = lambda: False) -> None:
+        """While `is_busy`, embedding cards leaves a core free."""
         manifest = Manifest.read(folder)
         self.folder = folder
         self.space = manifest.space
@@ -36,10 +34,10 @@ class PreparedEncoder:
             else OnnxNetwork(folder / GRAPH_FILE)
         )
         self._cores = os.cpu_count() or 1
-        self._last_query = -math.inf
+        self._is_busy = is_busy
+        self._card_lock = threading.Lock()  # The limit on threads is for all callers together.
 
     def encode_query(self, text: str) -> np.ndarray:
-        self._last_query = time.monotonic()
         return unit_rows(self._network.embed([self._chunker.cut_query(text)], "query"))[0]
 
     def encode_cards(self, texts: Sequence[str]) -> list[np.ndarray]:
@@ -55,7 +53,7 @@ class PreparedEncoder:
             vectors[rows] = self._network.embed([chunks[row] for row in rows], "document")
 
         # Batches are handed out one at a time, so an exiting process waits only for those running.
-        with ThreadPoolExecutor(MAX_CARD_THREADS, "embed") as pool:
+        with self._card_lock, ThreadPoolExecutor(MAX_CARD_THREADS, "embed") as pool:
             running: set[Future[None]] = set()
             for rows in equal_length_batches(chunks):
                 while len(running) >= self._card_threads():
@@ -68,8 +66,7 @@ class PreparedEncoder:
         return unit_rows(vectors)
 
     def _card_threads(self) -> int:
-        queried_lately = time.monotonic() - self._last_query < QUERY_PRIORITY_SECONDS
-        free_cores = self._cores - 1 if queried_lately else self._cores
+        free_cores = self._cores - 1 if self._is_busy() else self._cores
         return max(1, min(free_cores, MAX_CARD_THREADS))
 
 

@@ -36,13 +36,26 @@ def test_the_quantised_model_matches_the_original(architecture, tmp_path):
     assert compile_and_compare(source, tmp_path / "out") == "onnx-int8"
 
 
+@pytest.mark.parametrize(
+    ("settings", "fused"),
+    [({}, True), ({"hidden_activation": "silu"}, True), ({"hidden_activation": "relu"}, False)],
+)
+def test_modern_bert_is_fused_where_that_is_faithful(settings, fused, tmp_path, monkeypatch):
+    # Untrained, the first token's vector hardly depends on the text, so rounding looms large.
+    monkeypatch.setattr(compiling, "INT8_TOLERANCE", 0.2)
+    source = save_model(tmp_path / "source", architecture="modernbert", plain=True, **settings)
+    assert compile_and_compare(source, tmp_path / "out") == "onnx-int8"
+    operators = {node.op_type for node in onnx.load(tmp_path / "out" / GRAPH_FILE).graph.node}
+    assert ("MultiHeadAttention" in operators) == fused
+
+
 def test_an_unfaithful_quantisation_gives_way_to_floats(tiny_source, tmp_path, monkeypatch):
     monkeypatch.setattr("memory.embedding.quantising.LEVELS", 2)
     assert compile_and_compare(tiny_source, tmp_path / "out") == "onnx-float32"
 
 
 def test_a_failed_quantisation_gives_way_to_floats(tiny_source, tmp_path, monkeypatch):
-    monkeypatch.setattr("memory.embedding.quantising.RUNTIME_DOMAIN", "unknown")
+    monkeypatch.setattr("memory.embedding.graphs.RUNTIME_DOMAIN", "unknown")
     assert compile_and_compare(tiny_source, tmp_path / "out") == "onnx-float32"
 
 

@@ -31,7 +31,10 @@ def train_tokenizer():
     return tokenizer
 
 
-def save_model(folder, *, architecture="bert", seed=0, include_prompt=True):
+def save_model(
+    folder, *, architecture="bert", seed=0, include_prompt=True, plain=False, **settings
+):
+    """A plain model's vector is that of its first token."""
     torch.manual_seed(seed)
     local_attention = {"local_attention": 16} if architecture == "modernbert" else {}
     config = transformers.AutoConfig.for_model(
@@ -49,16 +52,17 @@ def save_model(folder, *, architecture="bert", seed=0, include_prompt=True):
         eos_token_id=END,
         sep_token_id=END,
         **local_attention,
+        **settings,
     )
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     transformers.PreTrainedTokenizerFast(
         tokenizer_object=train_tokenizer(), pad_token="<|pad|>", eos_token="<|endoftext|>"
     ).save_pretrained(folder)
-    modules = [
-        Transformer(str(folder), max_seq_length=WINDOW),
-        Pooling(WIDTH, include_prompt=include_prompt),
-        Dense(WIDTH, WIDTH // 2),
-    ]
+    modules = [Transformer(str(folder), max_seq_length=WINDOW)]
+    if plain:
+        modules += [Pooling(WIDTH, "cls")]
+    else:
+        modules += [Pooling(WIDTH, include_prompt=include_prompt), Dense(WIDTH, WIDTH // 2)]
     model = SentenceTransformer(modules=modules, prompts=PROMPTS, device="cpu")
     model.save(str(folder), create_model_card=False)
     return folder
