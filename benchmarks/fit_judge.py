@@ -7,7 +7,7 @@ import argparse
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +22,12 @@ from memory.embedding.loading import load_encoder
 from memsea.core.judging import verdicts
 from memsea.core.judging.verdicts import Weights, features_of, surely_differs, verdict_on
 from memsea.core.statements import DEFAULT_THRESHOLD
+from memsea.core.word_lists import word_set
 
 MODES = ("hybrid", "words")
 RIDGE = 0.3
 # The fitted log-odds that scores DEFAULT_THRESHOLD.
-OPERATING_POINT = {"hybrid": -0.5, "words": -0.5}
+OPERATING_POINT = -0.5
 
 # By set and label: the right answer, and how much each such pair counts.
 CLOSE = {
@@ -39,35 +40,25 @@ CLOSE = {
     ("agent-notes", UNLABELLED): (0, 2),
     ("cmrc-zh", UNLABELLED): (0, 1),
     ("dupbugs", UNLABELLED): (0, 1),
-    ("memdaily-zh", UNLABELLED): (0, 0.4),
+    ("memdaily-zh", UNLABELLED): (0, 0.6),
     ("locomo", UNLABELLED): (0, 0.2),
 }
 CONFLICT = {
     ("pawsx-zh", "duplicate"): (0, 0.6),
     ("pawsx-zh", "different"): (1, 0.4),
-    ("sick-en", "contradiction"): (1, 2),
-    ("sick-en", "neutral"): (1, 0.3),
+    ("sick-en", "contradiction"): (1, 3),
+    ("sick-en", "neutral"): (1, 0.8),
     ("sick-en", "entailment"): (0, 0.3),
     ("agent-pairs", "duplicate"): (0, 2),
     ("agent-pairs", "conflict"): (1, 4),
+    ("agent-pairs", "distinct"): (1, 1),
 }
 # Signs that common sense fixes, so that the fit cannot learn a set's quirks.
-RAISES_CLOSE = [
-    "overlap",
-    "phrasing",
-    "cosine",
-    "same_opening",
-    "same_values",
-    "substitution",
-    "firm_substitution",
-    "exact_substitution",
-    "denial",
-    "opposites",
-    "change",
-    "firm_change",
-    "swap",
-]
-LOWERS_CLOSE = ["unshared", "extra", "same_heading", "other_owner", "other_row"]
+RAISES_CLOSE = word_set("""
+    overlap phrasing cosine same_opening same_values substitution firm_substitution
+    exact_substitution denial opposites change firm_change swap
+""")
+LOWERS_CLOSE = word_set("unshared extra same_heading other_owner other_row")
 
 
 def main() -> None:
@@ -90,7 +81,7 @@ def fit(trials: Sequence[Trial]) -> Weights:
     weights: Weights = {}
     for mode in MODES:
         close = _fit_question(trials, mode, CLOSE, _is_fairly_labelled, RAISES_CLOSE, LOWERS_CLOSE)
-        shift = math.log(DEFAULT_THRESHOLD / (1 - DEFAULT_THRESHOLD)) - OPERATING_POINT[mode]
+        shift = math.log(DEFAULT_THRESHOLD / (1 - DEFAULT_THRESHOLD)) - OPERATING_POINT
         close["bias"] = round(close["bias"] + shift, 3)
         conflict = _fit_question(trials, mode, CONFLICT, _is_in_doubt, ["opposites", "swap"], [])
         weights[mode] = {"close": close, "conflict": conflict}
@@ -130,8 +121,8 @@ def _fit_question(
     mode: str,
     answers: dict[tuple[str, str], tuple[int, float]],
     is_asked: Callable[[Judged], bool],
-    rising: Sequence[str],
-    falling: Sequence[str],
+    rising: Collection[str],
+    falling: Collection[str],
 ) -> dict[str, float]:
     rows, targets = [], []
     for trial in trials:

@@ -6,10 +6,9 @@ from typing import TypeVar
 
 from memsea.core.judging.verdicts import Verdict
 
-MOST_PER_CARD = 3
-_MOST_DENIALS_PER_CARD = 5
-# A card that conflicts with this many is one of a series, such as "Upgrade module N".
-_SERIES = 4
+MOST_PER_CARD = 5
+# A card that shares a template with this many is one of a series, such as "Upgrade module N".
+_SERIES = 3
 
 _Card = TypeVar("_Card", bound=Hashable)
 
@@ -17,24 +16,21 @@ _Card = TypeVar("_Card", bound=Hashable)
 def few_per_card(
     judged: Iterable[tuple[_Card, _Card, Verdict]], threshold: float
 ) -> list[tuple[_Card, _Card, Verdict]]:
-    """Best first."""
-    close = sorted(
-        (pair for pair in judged if pair[2].score >= threshold), key=lambda p: -p[2].score
-    )
-    rivals = Counter(card for *cards, verdict in close if _may_be_series(verdict) for card in cards)
-    taken: Counter[tuple[_Card, bool]] = Counter()
+    """Those that reach the threshold, best first."""
+    close = [pair for pair in judged if pair[2].score >= threshold]
+    # Denials choose first, so that rewordings cannot crowd them out.
+    close.sort(key=lambda pair: (not pair[2].denies, -pair[2].score))
+    siblings = Counter(card for *cards, verdict in close if verdict.templated for card in cards)
+    taken: Counter[_Card] = Counter()
+    taken_in_series: set[_Card] = set()
     kept = []
     for first, second, verdict in close:
-        # Denials have their own allowance, so that rewordings cannot crowd them out.
-        slots = (first, verdict.denies), (second, verdict.denies)
-        most = _MOST_DENIALS_PER_CARD if verdict.denies else MOST_PER_CARD
-        if _may_be_series(verdict) and min(rivals[first], rivals[second]) >= _SERIES:
-            most = 1
-        if all(taken[slot] < most for slot in slots):
-            taken.update(slots)
-            kept.append((first, second, verdict))
-    return kept
-
-
-def _may_be_series(verdict: Verdict) -> bool:
-    return verdict.type == "conflict" and not verdict.denies
+        if max(taken[first], taken[second]) >= MOST_PER_CARD:
+            continue
+        if verdict.templated and min(siblings[first], siblings[second]) >= _SERIES:
+            if first in taken_in_series or second in taken_in_series:
+                continue
+            taken_in_series.update((first, second))
+        taken.update((first, second))
+        kept.append((first, second, verdict))
+    return sorted(kept, key=lambda pair: -pair[2].score)

@@ -9,6 +9,7 @@ import numpy as np
 from memory.search.calibration import Calibration
 from memory.search.cards import Filters, IndexedCard
 from memory.search.shelf import Shelf
+from memory.search.vectors import VectorStore
 
 __all__ = ["Filters", "IndexedCard", "ProjectIndex"]
 
@@ -23,9 +24,17 @@ class ProjectIndex:
     """Archived chat has a shelf of its own, so its bulk neither slows nor skews other searches."""
 
     def __init__(self, calibration: Calibration | None) -> None:
+        self.calibration: Calibration | None = None
+        self._notes, self._messages = self._shelves = Shelf(), Shelf()
+        if calibration:
+            self.expect_vectors(calibration)
+
+    def expect_vectors(self, calibration: Calibration) -> None:
+        """Drop any vectors, and make room for those of this model."""
         self.calibration = calibration
-        dimensions = calibration.dimensions if calibration else None
-        self._notes, self._messages = self._shelves = Shelf(dimensions), Shelf(dimensions)
+        for shelf in self._shelves:
+            shelf.vectors = VectorStore(calibration.dimensions)
+            shelf.vectors.add_rows(len(shelf.pks))
 
     def __len__(self) -> int:
         return self._notes.size + self._messages.size

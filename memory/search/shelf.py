@@ -13,6 +13,7 @@ import numpy as np
 
 from memory.search.arrays import NO_ROW, Column, at_least_nth_largest
 from memory.search.cards import Filters, IndexedCard
+from memory.search.courtesy import giving_way
 from memory.search.keywords import KeywordStore
 from memory.search.term_codes import code_texts
 from memory.search.traits import card_traits
@@ -24,10 +25,10 @@ _RETIRED = -1
 
 
 class Shelf:
-    def __init__(self, dimensions: int | None) -> None:
+    def __init__(self) -> None:
         self.size = 0
         self.keywords = KeywordStore()
-        self.vectors = VectorStore(dimensions) if dimensions else None
+        self.vectors: VectorStore | None = None
         self.pks = Column(np.int64)
         self.occurred_at = Column(np.float64)
         self.threads = Column(np.int64)
@@ -77,10 +78,8 @@ class Shelf:
         self.occurred_at.extend([card.occurred_at for card in cards])
         self.threads.extend(threads)
         self.traits.extend(card_traits([card.text for card in cards], codes, lengths))
-        self.wordings.extend([_digest(f"{card.title}\0{card.text}") for card in cards])
-        self.statements.extend(
-            [hash((statement_key(card.title), statement_key(card.text))) for card in cards]
-        )
+        self.wordings.extend([_digest(f"{card.title}\0{card.text}") for card in giving_way(cards)])
+        self.statements.extend([_statement(card) for card in giving_way(cards)])
         self._expires_at.extend([math.inf if c.expires_at is None else c.expires_at for c in cards])
         self._kinds.extend([_label(card.kind) for card in cards])
         self._authors.extend([_label(card.author) for card in cards])
@@ -183,6 +182,10 @@ class Shelf:
         self._tagged_rows.keep(live_tags)
         self._tagged_rows.values[:] = (live.cumsum() - 1)[self._tagged_rows.values]
         self._unlinked_threads = set(self.threads.values.tolist())
+
+
+def _statement(card: IndexedCard) -> int:
+    return hash((card.title and statement_key(card.title), statement_key(card.text)))
 
 
 @lru_cache(maxsize=4_096)

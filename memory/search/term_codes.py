@@ -1,15 +1,31 @@
 """Terms as 32-bit hashes, so that an index needs no vocabulary."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from struct import pack
 from zlib import crc32
 
 import numpy as np
 
+from memory.search.courtesy import giving_way
 from memsea.core.terms import piece_terms, pieces
 
-_LONGEST_CACHED_PIECE = 24
+_LONGEST_CACHED_WORD = 24
+_CACHED_WORDS = 50_000
+
+
+class _CodesByWord(dict[str, bytes]):
+    """No term spans a space, so most of a text is coded by looking up what lies between spaces."""
+
+    def __missing__(self, word: str) -> bytes:
+        codes = _pack([term for piece in pieces(word) for term in piece_terms(piece)])
+        if len(word) <= _LONGEST_CACHED_WORD:
+            if len(self) >= _CACHED_WORDS:
+                self.clear()
+            self[word] = codes
+        return codes
+
+
+_codes_by_word = _CodesByWord()
 
 
 def code_terms(terms: Iterable[str]) -> np.ndarray:
@@ -18,24 +34,9 @@ def code_terms(terms: Iterable[str]) -> np.ndarray:
 
 def code_texts(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
     """The codes of all the texts' terms end to end, and how many each text has."""
-    packed = [
-        b"".join(
-            [
-                _pack_piece(piece)
-                if len(piece) <= _LONGEST_CACHED_PIECE
-                else _pack(piece_terms(piece))
-                for piece in pieces(text)
-            ]
-        )
-        for text in texts
-    ]
+    packed = [b"".join(map(_codes_by_word.__getitem__, text.split())) for text in giving_way(texts)]
     counts = np.array([len(codes) // 4 for codes in packed], np.int64)
     return np.frombuffer(b"".join(packed), "<u4"), counts
-
-
-@lru_cache(maxsize=30_000)
-def _pack_piece(piece: str) -> bytes:
-    return _pack(piece_terms(piece))
 
 
 def _pack(terms: Iterable[str]) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from memory.search.arrays import distinct, locate
+from memory.search.courtesy import giving_way
 from memory.search.term_codes import code_terms
 from memsea.core import word_lists
 from memsea.core.terms import CJK_CHARACTERS, stem
@@ -42,7 +43,8 @@ _QUESTION_FORMS = {
 
 def card_traits(texts: Sequence[str], codes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Each card's traits, from its text and its run of term codes."""
-    traits = np.array([_text_traits(text[:_EXAMINED_CHARACTERS]) for text in texts], np.uint8)
+    examined = (text[:_EXAMINED_CHARACTERS] for text in giving_way(texts))
+    traits = np.fromiter(map(_text_traits, examined), np.uint8)
     ends = lengths.cumsum()
     for trait, marking in _MARKING_CODES.items():
         traits[ends.searchsorted(locate(codes, marking)[0], "right")] |= trait

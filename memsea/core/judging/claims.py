@@ -10,10 +10,11 @@ from memsea.core.judging import vocabulary
 from memsea.core.terms import CJK_CHARACTERS, fold, is_cjk, stem
 
 _LONGEST_LEAD = 40
-_SHORTEST_BODY = 2.5
+_SHORTEST_BODY = 2.1
 _DENIED_WORDS = 3
 _CHARACTER_WEIGHT = 0.55  # A CJK word has about two characters.
 _GENERAL_WEIGHT = 0.6
+_SENTENCE_BREAK = re.compile(r"(?:\n|。|\w\w\w[.!?] )\s*\w")
 _BREAK, _FILLER, _NEGATION, _ENDING, _CHANGE, _HINT, _VALUE, _NAME, _CAPITAL, _WORD = range(10)
 _CLOSED_CLASSES = {
     _BREAK: frozenset((*",;.!?。\n但", "but", "because", "so")),
@@ -41,6 +42,8 @@ class Claim(NamedTuple):
     """How many words come before the first that announces a change."""
     change_is_hinted: bool
     """That word is only "now" or the like."""
+    is_passage: bool
+    """It has several sentences or lines."""
     heading: Mapping[str, float] = {}
     """The weights of a title, or of a lead such as "Billing:". The other fields leave it out."""
     owner: Set[str] = frozenset()
@@ -100,8 +103,11 @@ def _read(text: str) -> Claim:
             if role != _NEGATION and (change_at is None or hinted):
                 change_at, hinted = len(words), role == _HINT
         previous = role
+    is_passage = _SENTENCE_BREAK.search(text) is not None
     lowered = " ".join(tokens).lower().split()
-    return Claim(lowered, words, weights, values, names, denied, affirmed, change_at, hinted)
+    return Claim(
+        lowered, words, weights, values, names, denied, affirmed, change_at, hinted, is_passage
+    )
 
 
 @lru_cache(maxsize=30_000)

@@ -11,6 +11,7 @@ from memsea.core.judging.claims import Claim
 
 _SHORT_SPAN = 2.5
 _OPENING_WORDS = 3
+_UNITS = frozenset(vocabulary.UNITS.values())
 _OPPOSITE_WORDS = frozenset(word for pair in vocabulary.OPPOSITES for word in pair)
 
 
@@ -25,7 +26,7 @@ class Contrast(NamedTuple):
     """Grows with the shorter claim's length."""
     brevity: float
     prolixity: float
-    """These two let very short and very long claims depart from that trend."""
+    """These two let very short claims and long passages depart from that trend."""
     unshared: float
     """Grows with what the shorter claim says and the other does not."""
     extra: float
@@ -74,27 +75,31 @@ def contrast(first: Claim, second: Claim) -> Contrast:
     spans = [weigh(span[:8]) for span in _differing_spans(first.words, second.words)]
     substitution = shared > 0 and min(spans) > 0 and max(spans) <= _SHORT_SPAN
     token_spans = _differing_spans(*(_without_final_stop(c.tokens) for c in (first, second)))
+    prolixity = min(max(greater - 18, 0) / 12, 1) * (first.is_passage or second.is_passage)
+    # Long texts hold a negation or an opposite by chance.
+    focus = 1 - 0.7 * prolixity
     change = max(_change(first, second), _change(second, first))
     return Contrast(
         overlap=overlap,
         phrasing=_share(2 * len(phrases & other_phrases), len(phrases) + len(other_phrases)),
         size=math.log1p(min(lesser, 40)) / 3,
         brevity=max(1 - lesser / 6, 0),
-        prolixity=min(max(greater - 18, 0) / 12, 1),
+        prolixity=prolixity,
         unshared=math.log1p(min(max(lesser - shared, 0), 20)) / 3,
         extra=_share(greater - lesser, greater),
         same_opening=shared > 0 and first.words[:1] == second.words[:1],
         same_heading=math.sqrt(_share(heading, heading + lesser)),
         other_owner=bool(first.owner - second.owner and second.owner - first.owner),
-        same_values=min(len(first.values & second.values), 3) / 3,
+        same_values=min(len((first.values & second.values) - _UNITS), 3) / 3,
         other_values=bool(first.values - common and second.values - common),
         other_names=bool(first.names - common and second.names - common),
         substitution=substitution,
         firm_substitution=substitution and any(firm),
-        exact_substitution=0 < overlap < 1 and all(0 < len(span) <= 2 for span in token_spans),
+        exact_substitution=(substitution or bool(first.values ^ second.values))
+        and all(0 < len(span) <= 2 for span in token_spans),
         other_row=all(firm) and _differs_twice(first, common) and _differs_twice(second, common),
-        denial=containment**2 * (_denies(first, second) or _denies(second, first)),
-        opposites=overlap**2 * _has_opposites(first, second),
+        denial=focus * containment**2 * (_denies(first, second) or _denies(second, first)),
+        opposites=(overlap * focus) ** 2 * _has_opposites(first, second),
         change=change * (not (first.change_is_hinted or second.change_is_hinted)),
         firm_change=change * all(firm),
         swap=overlap**3 * (overlap > 0.6 and _has_swap(first.tokens, second.tokens)),
@@ -159,7 +164,7 @@ def _change(new: Claim, old: Claim) -> float:
     named = sum(word in old.weights for word in subject) / len(subject)
     opens_old = old.words[0] in subject
     brevity = min(10 / sum(new.weights.values(), sum(old.weights.values())), 1)
-    return named**2 * (1 if opens_old else 0.6) * brevity
+    return named**2 * (1 if opens_old else 0.6) * brevity**2
 
 
 def _has_swap(first: list[str], second: list[str]) -> bool:

@@ -18,7 +18,7 @@ Weights = dict[str, dict[str, dict[str, float]]]
 
 # `benchmarks/fit_judge.py` writes this file.
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
-RELATED_THRESHOLD = 0.6
+RELATED_THRESHOLD = 0.5
 MOST_RELATED = 3
 # A writer is waiting, so long cards are compared by their openings.
 OPENING_CHARS = 1_500
@@ -29,6 +29,8 @@ class Verdict(NamedTuple):
     score: float
     denies: bool
     """One card says outright that the other is not so."""
+    templated: bool
+    """They fill one template with different words."""
 
     @property
     def relation(self) -> Relation | None:
@@ -49,7 +51,14 @@ def closest(new: tuple[str, str], others: Sequence[tuple[str, str]]) -> list[tup
     """
     claim, *claims = (read_claim(text[:OPENING_CHARS], title) for text, title in (new, *others))
     verdicts = sorted(enumerate(judge(claim, other) for other in claims), key=lambda v: -v[1].score)
-    return [(at, verdict.relation) for at, verdict in verdicts[:MOST_RELATED] if verdict.relation]
+    found = []
+    for position, verdict in verdicts[:MOST_RELATED]:
+        relation, texts = verdict.relation, (new[0], others[position][0])
+        if relation == "duplicate" and texts[0][OPENING_CHARS:] != texts[1][OPENING_CHARS:]:
+            relation = "related"  # What was not read may disagree.
+        if relation:
+            found.append((position, relation))
+    return found
 
 
 def features_of(found: Contrast, cosine: float | None) -> dict[str, float]:
@@ -64,7 +73,12 @@ def verdict_on(found: Contrast, cosine: float | None, weights: Weights) -> Verdi
 
     differs = surely_differs(found) or log_odds("conflict") > 0
     score = 1 / (1 + math.exp(-log_odds("close")))
-    return Verdict("conflict" if differs else "duplicate", score, found.denial > 0.5)
+    is_parallel = found.same_opening and found.unshared and found.phrasing > 0.5
+    templated = (found.substitution or found.other_row or is_parallel) and not found.swap
+    denies = found.denial > 0.4
+    return Verdict(
+        "conflict" if differs else "duplicate", score, denies, bool(templated) and not denies
+    )
 
 
 def surely_differs(found: Contrast) -> bool:

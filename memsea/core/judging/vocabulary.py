@@ -29,7 +29,8 @@ ENDINGS = word_set("dropped stopped quit 不再 停止 停用") | {"no longer"}
 CHINESE_FALSE_FRIENDS = word_set("""
     不同 不断 不过 不仅 不但 不少 不久 不错 不管 不论 不然 不得不 差不多 无论 无线 无数 无锡 未来
     别人 别的 别名 分别 特别 识别 级别 类别 区别 性别 告别 淹没 一个 一种 一些 一部 一位 一名 一座
-    一家 一条 一起 一直 一般 一定 一样 一致 一律 一下 统一 唯一 之一 同一 十分 千万 第三方
+    一家 一条
+    一起 一直 一般 一定 一样 一致 一律 一下 统一 唯一 之一 同一 上午 下午 十分 千万 第三方
 """)
 
 # Words that vary freely between wordings of one claim.
@@ -38,6 +39,9 @@ FILLERS = word_set("""
     decision decided fact todo important
     的 了 吗 呢 吧 啊 呀 是 在 和 与 及 就 也 都 还 把 被 请 这 那 该 此 其 于 为 着 地 得 已 会 要
     并 而 且 将 所 之 由 个 们 我 一 再 注意 备注 、
+    能 能够 可以 允许 有 对 很 做 嘛
+    der das dem ein eine und ist von zu le la les de du des une et est el los las del en una
+    の は が を に で と
 """)
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -78,7 +82,7 @@ SYNONYMS = _to_first("""
     kubernetes:k8s picture:photo:image allow:permit get:fetch:retrieve show:display fix:repair
     own:maintain kid:child call:invoke
     喜欢:偏好:喜爱:偏爱 用:使用:采用 存:存储:保存:存放:储存 回答:回复 写:编写:撰写 改:修改
-    发布:上线:发版 执行:运行 开始:启动 简洁:简短 错误:报错 需要:必须 可以:允许:能够
+    发布:上线:发版 执行:运行 开始:启动 简洁:简短 错误:报错 需要:必须
 """)
 
 OPPOSITES = [
@@ -90,12 +94,13 @@ OPPOSITES = [
         minimum:maximum first:last true:false required:optional public:private allow:deny
         allowed:denied allowed:blocked open:closed full:empty add:remove include:exclude
         sync:async likes:dislikes likes:hates loves:hates passes:fails manual:automatic
-        manually:automatically indoors:outdoors sitting:standing day:night wet:dry near:far hot:cold old:new enable:disable start:stop
-        前:后 上:下 开:关 内:外 大:小 多:少 高:低 左:右 和:或 他:她
+        manually:automatically indoors:outdoors sitting:standing day:night
+        wet:dry near:far hot:cold old:new enable:disable start:stop
+        前:后 上午:下午 开:关 内:外 大:小 多:少 高:低 左:右 和:或 他:她
         """)
     )
 ]
-NEGATING_PREFIXES = ("un", "dis", "non", "non-", "in", "im", "de")
+NEGATING_PREFIXES = ("un", "dis", "non", "non-", "in")
 
 PASSIVE_MARKS = word_set("by 被 由")
 # What stands on their two sides may trade places freely.
