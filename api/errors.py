@@ -1,6 +1,7 @@
 """Gives every refusal the same shape."""
 
 import logging
+import sys
 from typing import Any
 
 import msgspec
@@ -9,9 +10,12 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from rest_framework.exceptions import APIException, MethodNotAllowed
 
+from memory.console.failure import failure_page
 from memsea.core.errors import InvalidInput, MemseaError, RateLimited, Unauthorized, Unavailable
 
 logger = logging.getLogger(__name__)
+
+_OUTAGE = OperationalError | InterfaceError
 
 
 class Problem(msgspec.Struct):
@@ -29,7 +33,7 @@ class Error(msgspec.Struct):
 
 
 def as_refusal(error: Exception) -> MemseaError | None:
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, _OUTAGE):
         logger.error("The database is unavailable: %s", error)
         return Unavailable("The database is unavailable. Try again shortly.")
     return error if isinstance(error, MemseaError) else None
@@ -52,7 +56,15 @@ def bad_request(request: HttpRequest, exception: SuspiciousOperation) -> HttpRes
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if _is_for_a_page(request):
+        return failure_page(request, is_outage=isinstance(sys.exception(), _OUTAGE))
     return _response(MemseaError("The server failed; its log says why."))
+
+
+def _is_for_a_page(request: HttpRequest) -> bool:
+    if request.resolver_match is None:
+        return "text/html" in request.headers.get("Accept", "")
+    return not request.resolver_match.func.__module__.startswith("api.")
 
 
 def _response(error: MemseaError, status: int | None = None) -> HttpResponse:

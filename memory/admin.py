@@ -17,6 +17,7 @@ from memory.admin_forms import CardForm, NewCardForm, SettingsForm
 from memory.models import Card, State, Store
 from memory.services.change import archive_card, forget_card, restore_card
 from memsea.core.errors import MemseaError
+from memsea.core.parsing import bounded_integer
 
 # The confirmation form has two fields for each, and Django takes a thousand.
 MAX_FORGOTTEN_AT_ONCE = 400
@@ -65,8 +66,8 @@ class ProjectFilter(admin.SimpleListFilter):
         return [(str(each.pk), str(each)) for each in projects.order_by("namespace__name", "name")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Card]) -> QuerySet[Card]:
-        chosen = self.value() or ""
-        return queryset.filter(store=int(chosen)) if chosen.isdecimal() else queryset
+        chosen = bounded_integer(self.value() or "")
+        return queryset if chosen is None else queryset.filter(store=chosen)
 
 
 class StateFilter(admin.SimpleListFilter):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from typing import Any
 
@@ -140,17 +140,36 @@ def filter_cards(store: Store, parameters: QueryDict) -> QuerySet[Card]:
 def newest_cards(
     store: Store, parameters: QueryDict, *conditions: Q, limit: int, after: Card | None = None
 ) -> list[Card]:
-    """Newest first, read along the index of whichever filter passes the fewest cards."""
+    with _newest_first(store, parameters) as (rows, time, tie):
+        if after:
+            rows = beyond(rows, time, after.occurred_at, after.pk, descending=True, tie=tie)
+        return list(rows.filter(*conditions)[:limit])
+
+
+def cards_containing(
+    store: Store, parameters: QueryDict, letters: str, *, limit: int, among: int
+) -> tuple[list[Card], bool]:
+    """No index serves this, so it reads only the newest `among`, and says if it left any out."""
+    containing = Q(current__text__icontains=letters) | Q(current__title__icontains=letters)
+    with _newest_first(store, parameters) as (rows, time, tie):
+        edge = next(iter(rows.values_list("occurred_at", "pk")[among : among + 1]), None)
+        if edge:
+            rows = beyond(rows, time, *edge, descending=False, tie=tie).reverse()
+        found = list(rows.filter(containing)[:limit])
+    return found, edge is not None and len(found) < limit
+
+
+@contextmanager
+def _newest_first(store: Store, parameters: QueryDict) -> Iterator[tuple[QuerySet[Card], str, str]]:
+    """The cards and the fields that order them, by the index of the filter that passes fewest."""
     filters = _checked(store, parameters)
-    rows, time, tie = filters.qs.filter(*conditions), "occurred_at", "pk"
+    rows, time, tie = filters.qs, "occurred_at", "pk"
     if (facet := _rarest_facet(store, filters.form.cleaned_data)) is not None:
         rows = rows.filter(facets__store=store.pk, facets__digest=facet)
         rows = rows.alias(facet_time=F("facets__occurred_at"), facet_card=F("facets__card"))
         time, tie = "facet_time", "facet_card"
-    if after:
-        rows = beyond(rows, time, after.occurred_at, after.pk, descending=True, tie=tie)
     with nullcontext() if facet is None else connection.execute_wrapper(_facets_first):
-        return list(rows.order_by(f"-{time}", f"-{tie}")[:limit])
+        yield rows.order_by(f"-{time}", f"-{tie}"), time, tie
 
 
 def _facets_first(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:

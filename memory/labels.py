@@ -32,3 +32,14 @@ ACTION_LABELS = {
     "forget": pgettext_lazy("action", "Forgotten"),
     "move": pgettext_lazy("action", "Moved"),
 }
+PAIR_LABELS = {
+    "conflict": pgettext_lazy("pair", "Conflict"),
+    "duplicate": pgettext_lazy("pair", "Duplicate"),
+    "merged": pgettext_lazy("pair", "Would be merged"),
+}
+DECISION_LABELS = {
+    "merge": pgettext_lazy("decision", "Merged"),
+    "keep_newer": pgettext_lazy("decision", "Kept the newer"),
+    "keep_older": pgettext_lazy("decision", "Kept the older"),
+    "keep_both": pgettext_lazy("decision", "Kept both"),
+}

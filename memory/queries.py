@@ -14,6 +14,7 @@ from memory.refusals import forgotten, not_found
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.errors import Conflict, InvalidInput
+from memsea.core.parsing import bounded_integer
 from memsea.core.requests import ProjectSettings
 
 
@@ -71,9 +72,9 @@ class Changes(NamedTuple):
 def changes_since(grant: Grant, cursor: str, limit: int) -> Changes:
     store = read_store(grant)
     epoch, _, number = cursor.partition(".")
-    if cursor and not (number.isdecimal() and len(number) < 19):
+    position = bounded_integer(number) if cursor else 0
+    if position is None:
         raise InvalidInput.of_field("cursor", "pass back the cursor of an earlier reply")
-    position = int(number or 0)
     if position and (epoch != store.epoch or position > store.last_change):
         raise Conflict(
             "This cursor is from another project, or from before a restore. Start without one.",

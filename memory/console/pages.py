@@ -14,17 +14,22 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import Actor, Grant, actor_for, authorize, memberships_of, visible_projects
 from accounts.models import Member
 from memory.models import Store
+from memory.queries import open_proposals
 from memory.stores import read_store
-from memsea.core.errors import MemseaError, NotFound
+from memsea.core.errors import InvalidInput, MemseaError, NotFound
 from memsea.core.names import PERSONAL
+from memsea.core.parsing import bounded_integer
 
 THEME_COOKIE = "memsea_theme"
+# Every page counts for its tabs, which must cost little however large the project.
+MOST_COUNTED = 999
 
 
 @dataclass
@@ -56,6 +61,10 @@ class ProjectPlace(Place):
     @property
     def project(self) -> str:
         return self.grant.project
+
+    @functools.cached_property
+    def open_pairs(self) -> int:
+        return open_proposals(self.store)[: MOST_COUNTED + 1].count()
 
     def url(self, name: str, *more: Any) -> str:
         return super().url(name, self.project, *more)
@@ -114,6 +123,19 @@ def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 def go(request: Any, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def way_back(request: Any, place: ProjectPlace) -> str:
+    url = request.POST.get("back") or (request.htmx and request.htmx.current_url_abs_path) or ""
+    is_own = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
+    return url if is_own else place.url("cards")
+
+
+def version_in(field: str) -> int:
+    """The version of a card that a form says it showed."""
+    if version := bounded_integer(field, digits=9):
+        return version
+    raise InvalidInput(_("That selection is not valid."))
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:

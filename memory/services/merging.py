@@ -46,6 +46,8 @@ def bring_back(write: Write, card: Card) -> bool:
 
 def is_merged(card: Card) -> bool:
     """Whether a merge, rather than a correction, made the card superseded."""
+    if card.current.action in ("merge", "supersede"):
+        return card.current.action == "merge"
     history = card.revisions.order_by("-version").values_list("state", "action")
     since_superseded = takewhile(lambda version: version[0] == State.SUPERSEDED, history)
     return any(action == "merge" for _, action in since_superseded)

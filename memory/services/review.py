@@ -1,17 +1,21 @@
 """Carries out what a person or an agent decides of a proposal."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from django.utils.translation import gettext as _
 from msgspec import Meta
 
 from accounts.access import Grant
-from memory.models import Proposal
+from memory.consolidation.run import AUTHOR
+from memory.models import Proposal, State
 from memory.services import merging
-from memory.services.transaction import writing
+from memory.services.transaction import Write, writing
 from memsea.core.cards import Version
 from memsea.core.errors import Conflict, NotFound
 from memsea.core.parsing import Request
+
+DECIDED = (Proposal.Status.APPLIED, Proposal.Status.DISMISSED)
 
 
 class Decision(Request):
@@ -24,13 +28,9 @@ class Decision(Request):
 def decide(grant: Grant, proposal_id: int, decided: Decision) -> Proposal:
     """A merge keeps the newer card's words. Restoring the other card undoes any decision."""
     with writing(grant) as write:
-        proposal = Proposal.objects.filter(store=write.store, pk=proposal_id).first()
-        if proposal is None:
-            raise NotFound(_("There is no such proposal."))
-        cards = write.load("pk", [proposal.first_id, proposal.second_id])
-        proposal.first, proposal.second = sorted(cards, key=lambda card: card.pk)
-        newer, older = proposal.newer_first
-        if proposal.status in (Proposal.Status.APPLIED, Proposal.Status.DISMISSED):
+        proposal = _load(write, proposal_id)
+        newer, older = cards = proposal.newer_first
+        if proposal.status in DECIDED:
             if proposal.decision == decided.decision:
                 return proposal
             if proposal.status == Proposal.Status.APPLIED:
@@ -52,4 +52,46 @@ def decide(grant: Grant, proposal_id: int, decided: Decision) -> Proposal:
         proposal.decision, proposal.decided_by = decided.decision, grant.actor.name
         proposal.updated_at = write.now
         proposal.save()
+    return proposal
+
+
+def undo(grant: Grant, proposal_id: int, decision: str) -> Proposal:
+    """Take back the decision that the caller saw, and open the pair again if it still stands.
+
+    An automatic merge was never open, so its pair is dismissed.
+    """
+    with writing(grant) as write:
+        proposal = _load(write, proposal_id)
+        cards = proposal.newer_first
+        dropped = next((card for card in cards if card.pk == proposal.dropped_id), None)
+        if proposal.status not in DECIDED or proposal.decision != decision:
+            raise Conflict(_("That decision no longer stands, so nothing was done."))
+        if not can_undo(proposal, write.now):
+            raise Conflict(_("One of these cards has changed, so nothing was done."))
+        if dropped:
+            has_changed = any(card.updated_at > proposal.updated_at for card in cards)
+            merging.bring_back(write, dropped)
+            is_in_recall = all(card.in_recall(write.now) for card in cards)
+            if has_changed or not is_in_recall or proposal.decided_by == AUTHOR:
+                return _load(write, proposal_id)
+        proposal.status, proposal.updated_at = Proposal.Status.OPEN, write.now
+        proposal.decision = proposal.decided_by = ""
+        proposal.dropped = proposal.absorbed_in = None
+        proposal.save()
+    return proposal
+
+
+def can_undo(proposal: Proposal, now: datetime) -> bool:
+    cards = proposal.newer_first
+    if proposal.status == Proposal.Status.APPLIED:
+        return any(c.pk == proposal.dropped_id and c.state == State.SUPERSEDED for c in cards)
+    return all(card.in_recall(now) for card in cards)
+
+
+def _load(write: Write, proposal_id: int) -> Proposal:
+    proposal = Proposal.objects.filter(store=write.store, pk=proposal_id).first()
+    if proposal is None:
+        raise NotFound(_("There is no such proposal."))
+    cards = write.load("pk", [proposal.first_id, proposal.second_id])
+    proposal.first, proposal.second = sorted(cards, key=lambda card: card.pk)
     return proposal

@@ -9,7 +9,8 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from memory.labels import KIND_LABELS
+from memory.console.pages import MOST_COUNTED
+from memory.labels import DECISION_LABELS, KIND_LABELS, PAIR_LABELS
 
 register = template.Library()
 
@@ -39,6 +40,26 @@ def icon(name: str) -> SafeString:
 @register.filter
 def kind_badge(kind: str) -> SafeString:
     return format_html('<span class="badge kind kind-{}">{}</span>', kind, KIND_LABELS[kind])
+
+
+@register.filter
+def pair_badge(outcome: str) -> SafeString:
+    return format_html('<span class="badge pair-{}">{}</span>', outcome, PAIR_LABELS[outcome])
+
+
+@register.filter
+def decision_badge(decision: str) -> SafeString:
+    label = DECISION_LABELS[decision]
+    return format_html('<span class="badge decision-{}">{}</span>', decision, label)
+
+
+@register.filter
+def counted(label: str, count: int) -> SafeString:
+    """A tab's label with a number, which stops where counting does."""
+    if not count:
+        return format_html("{}", label)
+    shown = f"{MOST_COUNTED}+" if count > MOST_COUNTED else count
+    return format_html('{} <span class="badge count">{}</span>', label, shown)
 
 
 @register.filter

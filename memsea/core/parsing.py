@@ -64,6 +64,11 @@ def check_storable(value: Any, field: str) -> None:
             raise InvalidInput.of_field(field, f"has {what} at position {found.start()}")
 
 
+def bounded_integer(text: str, *, digits: int = 18) -> int | None:
+    """None unless the text is just a few digits. The default fits a 64-bit column."""
+    return int(text) if text.isdecimal() and len(text) <= digits else None
+
+
 def parse_moment(value: Any, field: str) -> Any:
     """Read any ISO 8601 date or time. It stays naive if it names no zone: see `in_utc`."""
     if not isinstance(value, str):

@@ -56,7 +56,7 @@ document.addEventListener("keydown", (event) => {
     event.target.form.querySelector("button.primary:not(.danger)")?.click();
   }
   const isTyping = event.target.closest("textarea, select, input:not([type=checkbox])");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (!control) return;
   event.preventDefault();

@@ -8,6 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from memory.console.cards.markup import difference, markdown
+from memory.models import Revision
 from memory.search import service
 from tests.console.conftest import KILN
 
@@ -251,3 +252,30 @@ def test_a_form_sent_twice_saves_once_and_a_far_date_is_refused(agent, owner):
 def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(agent, client):
     page = client.post(f"{KILN}act/", headers={"Referer": f"http://testserver{KILN}"}, follow=True)
     assert "nothing was saved" in page.text and page.context["next"] == KILN
+
+
+def test_parts_of_words_are_sought_among_the_newest_and_ids_everywhere(agent, owner, monkeypatch):
+    monkeypatch.setattr("memory.console.cards.listing.LITERALLY_SEARCHED_CARDS", 2)
+    for number in range(4):
+        agent.add(
+            f"Invoices {number}", id=f"n{number}", occurred_at="2026-01-01", tags=[f"t{number}"]
+        )
+    page = owner.get(KILN, {"q": "nvoi"})
+    assert shown(page) == ["Invoices 3", "Invoices 2"]
+    assert "only among the newest 2 cards" in page.text
+    assert shown(owner.get(KILN, {"q": "n0"})) == ["Invoices 0"]
+    assert len(shown(owner.get(KILN, {"q": "invoices", "state": "any"}))) == 4
+    narrowed = owner.get(KILN, {"q": "nvoi", "tag": "t0"})
+    assert shown(narrowed) == ["Invoices 0"]
+    assert "only among" not in narrowed.text
+
+
+def test_versions_that_an_import_lacked_are_not_counted(agent, owner):
+    card = agent.add("Version 1", id="c")
+    for number in range(2, 8):
+        card = agent.edit(card, text=f"Version {number}")
+    Revision.objects.filter(version__in=[1, 4, 5, 6]).delete()
+    page = owner.get(f"{KILN}cards/c/")
+    assert [version["missing"] for version in page.context["versions"]] == [3, 0, 1]
+    assert "The 3 versions before this one were not imported." in page.text
+    assert "and 2 earlier changes" in owner.get(f"{KILN}activity/").text

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts import provisioning, tokens
 from accounts.commands import ServerCommand, one_process_at_a_time
 from accounts.models import Token
-from memsea.core.parsing import in_utc, parse_moment
+from memsea.core.parsing import bounded_integer, in_utc, parse_moment
 
 
 class Command(ServerCommand):
@@ -41,8 +41,8 @@ class Command(ServerCommand):
         expires_at = None
         if when := options["expires"]:
             expires_at = (
-                timezone.now() + timedelta(days=int(when))
-                if when.isdecimal() and len(when) < 6
+                timezone.now() + timedelta(days=days)
+                if (days := bounded_integer(when, digits=5)) is not None
                 else in_utc(parse_moment(when, "--expires"), timezone.get_default_timezone())
             )
         with one_process_at_a_time():
@@ -84,8 +84,8 @@ class Command(ServerCommand):
 
     def _revoke(self, options: dict[str, Any]) -> None:
         given = options["token"]
-        is_id = given.isdecimal() and len(given) < 19
-        rows = Token.objects.filter(**{"pk": given} if is_id else {"sha256": tokens.sha256(given)})
+        pk = bounded_integer(given)
+        rows = Token.objects.filter(**{"pk": pk} if pk else {"sha256": tokens.sha256(given)})
         if (token := rows.first()) is None:
             raise CommandError("There is no such token. See `memsea token list`.")
         tokens.revoke(rows)

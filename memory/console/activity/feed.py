@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.db.models.functions import Left
 
 from memory.labels import ACTION_LABELS
@@ -46,13 +46,16 @@ def read_page(store: Store, before: int | None) -> Page:
         label = ACTION_LABELS.get(change["action"], change["action"])
         changes[change["card"]].append(change | {"label": label})
 
+    # Counted, since an imported card may lack some of its versions.
+    stored = Revision.objects.filter(card__in=list(changes)).values_list("card")
+    totals = dict(stored.annotate(Count("version")))
     entries = [
         Entry(
             card["key"],
             card["kind"],
             "" if card["state"] == State.FORGOTTEN else card["current__title"] or card["opening"],
             changes[card["pk"]],
-            max(card["version"] - 1 - EARLIER_CHANGES, 0),
+            totals[card["pk"]] - len(changes[card["pk"]]),
         )
         for card in shown
     ]

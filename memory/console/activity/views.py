@@ -15,9 +15,10 @@ from memory.console.activity.feed import read_page
 from memory.console.activity.tally import tally
 from memory.console.pages import ProjectPlace, go, project_page
 from memory.labels import KIND_LABELS
-from memory.models import Card
+from memory.models import Card, Job
 from memory.services.projects import retry_embedding
 from memsea.core.errors import InvalidInput
+from memsea.core.parsing import bounded_integer
 
 LISTED_FAILURES = 5
 
@@ -25,11 +26,12 @@ LISTED_FAILURES = 5
 @require_safe
 @project_page
 def activity(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
-    before = request.GET.get("before", "")
-    if before and not (before.isdecimal() and len(before) < 19):
+    asked = request.GET.get("before", "")
+    before = bounded_integer(asked)
+    if asked and before is None:
         raise InvalidInput(_("This link to older changes is not valid."))
-    page = read_page(place.store, int(before) if before else None)
-    return render(request, "console/activity/page.html", {"page": page, "before": before})
+    page = read_page(place.store, before)
+    return render(request, "console/activity/page.html", {"page": page, "before": asked})
 
 
 @require_safe
@@ -37,12 +39,14 @@ def activity(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
 def health(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
     stats = queries.stats(place.grant)
     active = stats["cards"] + stats["expired"]
+    failed_runs = Job.objects.filter(store=place.store.pk, status=Job.Status.FAILED)
     context = {
         "stats": stats,
         "model_name": settings.MEMSEA_MODEL,
         "active": active,
         "embedded": active - stats["embedding_backlog"],
         "failures": _failures(place).values_list("key", flat=True)[:LISTED_FAILURES],
+        "failed_runs": failed_runs.order_by("-pk")[:LISTED_FAILURES],
     }
     return render(request, "console/activity/health.html", context)
 

@@ -7,18 +7,19 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext_lazy
 from django.views.decorators.http import require_POST
 
 from accounts.access import Grant, authorize
-from memory.console.cards.rows import row_of
-from memory.console.pages import ProjectPlace, go, project_page
+from memory.console.cards.rows import row_of, rows_of
+from memory.console.pages import ProjectPlace, go, project_page, version_in, way_back
 from memory.models import State
 from memory.queries import cards_in, get_card
 from memory.services.change import archive_card, edit_card, forget_card, restore_card
+from memory.services.merging import copies_merged_into
 from memory.services.relocate import move_card
+from memory.services.transaction import writing
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 from memsea.core.names import PERSONAL
 
@@ -55,13 +56,13 @@ def act(request: Any, place: ProjectPlace) -> HttpResponse:
         except (Conflict, Forgotten, NotFound):
             continue
     if request.htmx and len(seen) == 1 and done:
-        row = row_of(get_card(place.grant, *seen).as_data(place.project))
-        return render(request, "console/cards/rows.html", {"rows": [row]})
+        rows = rows_of(place, [get_card(place.grant, *seen)])
+        return render(request, "console/cards/rows.html", {"rows": rows})
     if done:
         messages.success(request, DONE[action] % done)
     if skipped := len(seen) - done:
         messages.warning(request, SKIPPED % skipped)
-    return go(request, _way_back(request, place))
+    return go(request, way_back(request, place))
 
 
 @project_page
@@ -75,12 +76,15 @@ def forget(request: Any, place: ProjectPlace) -> HttpResponse:
 def _ask_first(request: Any, place: ProjectPlace, keys: list[str], template: str) -> HttpResponse:
     """The form names the versions shown here, so that nothing unseen is erased."""
     cards = cards_in(place.store).filter(key__in=keys).exclude(state=State.FORGOTTEN)
-    rows = [row_of(card.as_data(place.project)) for card in cards.order_by("-occurred_at")]
-    if not rows:
+    chosen = list(cards.order_by("-occurred_at"))
+    if not chosen:
         return go(request, place.url("cards"))
+    with writing(place.grant, dry_run=True) as write:
+        copies = {copy for card in chosen for copy in copies_merged_into(write, card)}
     context = {
-        "rows": rows,
-        "back": _way_back(request, place),
+        "rows": [row_of(card.as_data(place.project)) for card in chosen],
+        "copies": len(copies.difference(chosen)),
+        "back": way_back(request, place),
         "target": request.POST.get("target"),
     }
     return render(request, template, context)
@@ -88,9 +92,7 @@ def _ask_first(request: Any, place: ProjectPlace, keys: list[str], template: str
 
 def _selection(request: Any) -> Seen:
     pairs = [value.partition("@")[::2] for value in request.POST.getlist("card")]
-    if not all(version.isdecimal() and len(version) < 10 for _key, version in pairs):
-        raise InvalidInput(_("That selection is not valid."))
-    return {key: int(version) for key, version in pairs}
+    return {key: version_in(text) for key, text in pairs}
 
 
 def _service(request: Any, place: ProjectPlace, action: str) -> Callable[..., object]:
@@ -106,9 +108,3 @@ def _service(request: Any, place: ProjectPlace, action: str) -> Callable[..., ob
     if action not in services:
         raise InvalidInput(_("That selection is not valid."))
     return services[action]
-
-
-def _way_back(request: Any, place: ProjectPlace) -> str:
-    url = request.POST.get("back") or (request.htmx and request.htmx.current_url_abs_path) or ""
-    is_own = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
-    return url if is_own else place.url("cards")

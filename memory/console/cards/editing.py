@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memory.console.cards.history import changes_between
-from memory.console.pages import ProjectPlace, project_page
+from memory.console.pages import ProjectPlace, project_page, version_in
 from memory.forms import CardChanges, CardFields, notices_of
 from memory.models import Revision
 from memory.queries import get_card
@@ -18,6 +18,7 @@ from memory.services.create import create_card
 from memory.services.receipts import Written
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 from memsea.core.names import new_card_id
+from memsea.core.parsing import bounded_integer
 
 REVERTED_FIELDS = set(Revision.CONTENT_FIELDS) - {"state", "superseded_by"}
 
@@ -48,10 +49,8 @@ def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
         return render(request, "console/cards/form.html", {"form": CardFields(request.POST)})
 
     # The URL names the version, or going back would pair a restored draft with a newer one.
-    asked = request.GET.get("version", "")
-    shown = (
-        asked.isdecimal() and len(asked) < 10 and card.revisions.filter(version=int(asked)).first()
-    )
+    asked = bounded_integer(request.GET.get("version", ""))
+    shown = card.revisions.filter(version=asked).first() if asked else None
     if not (shown or request.POST):
         return redirect(f"{request.path}?version={card.version}")
     form = CardChanges(request.POST or None, initial=CardChanges.shown(shown or card.current))
@@ -74,10 +73,8 @@ def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
 @require_POST
 def revert(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     """An earlier version's content becomes a new version. The card's state stays."""
-    numbers = [request.POST.get(name, "") for name in ("version", "expected_version")]
-    if not all(number.isdecimal() and len(number) < 10 for number in numbers):
-        raise InvalidInput(_("That selection is not valid."))
-    version, expected_version = map(int, numbers)
+    version = version_in(request.POST.get("version", ""))
+    expected_version = version_in(request.POST.get("expected_version", ""))
     earlier = get_card(place.grant, key).revisions.filter(version=version).first()
     if earlier is None:
         raise NotFound(_("That selection is not valid."))

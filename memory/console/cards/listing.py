@@ -9,10 +9,10 @@ from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import replace_url
 
 from memory import semantic
-from memory.console.cards.rows import Row, row_of
+from memory.console.cards.rows import row_of, rows_of
 from memory.console.cards.samples import untouched_samples
 from memory.console.pages import ProjectPlace, project_page
-from memory.filters import newest_cards
+from memory.filters import cards_containing, filter_cards, newest_cards
 from memory.labels import KIND_LABELS, STATE_LABELS
 from memory.models import Card, State
 from memory.search.service import search
@@ -21,6 +21,7 @@ from memsea.core.requests import parse_search
 
 PAGE_CARDS = 40
 FOUND_CARDS = 20
+LITERALLY_SEARCHED_CARDS = 5000
 MAX_QUERY_CHARS = 1000
 # A hybrid search always has nearest neighbours. Below this, one needs a matching word to be shown.
 LEAST_SCORE = 0.01
@@ -38,14 +39,10 @@ def cards(request: Any, place: ProjectPlace) -> HttpResponse:
     parameters = _as_list_filters(filters)
     context: dict[str, Any] = {"query": query, "filters": filters, "kept": kept}
     if query:
-        context["rows"] = _found(place, query, filters, parameters)
+        context |= _found(place, query, filters, parameters)
         context["semantic"] = semantic.status()
     else:
-        after = request.GET.get("after")
-        last = Card.objects.filter(store=place.store.pk, key=after).first() if after else None
-        page = newest_cards(place.store, parameters, limit=PAGE_CARDS + 1, after=last)
-        context["rows"] = [row_of(card.as_data(place.project)) for card in page[:PAGE_CARDS]]
-        context["after"] = page[PAGE_CARDS - 1].key if len(page) > PAGE_CARDS else ""
+        context |= page_of(request, place, parameters, start=None)
 
     if request.htmx and "after" in request.GET:
         return render(request, "console/cards/rows.html", context)
@@ -69,22 +66,40 @@ def _as_list_filters(filters: dict[str, str]) -> QueryDict:
 
 def _found(
     place: ProjectPlace, query: str, filters: dict[str, str], parameters: QueryDict
-) -> list[Row]:
-    ranked = []
-    if filters.get("state", "active") == "active":
+) -> dict[str, Any]:
+    ranked, state = [], filters.get("state", "active")
+    if state in ("active", "any"):
         request: dict[str, Any] = {name: filters[name] for name in filters if name != "state"}
         request |= {"query": query, "limit": FOUND_CARDS, "explain": True}
         request |= {"pinned": filters["pinned"][0] in "tT1"} if "pinned" in filters else {}
         answer = search(place.grant, parse_search(request))
         ranked = [row_of(card, query, score, why) for card, score, why in answer.found]
         ranked = [row for row in ranked if row.has_match or (row.score or 0) >= LEAST_SCORE]
-    if any(row.has_match for row in ranked):
-        return ranked
+    if state == "active" and any(row.has_match for row in ranked):
+        return {"rows": ranked}
     # The index knows neither half-typed words, nor ids, nor cards that are out of recall.
-    containing = Q(current__text__icontains=query) | Q(current__title__icontains=query)
-    newest = newest_cards(place.store, parameters, containing | Q(key=query), limit=FOUND_CARDS)
-    literal = {card.key: row_of(card.as_data(place.project), query) for card in newest}
-    return [*literal.values(), *(row for row in ranked if row.card.id not in literal)]
+    named = filter_cards(place.store, parameters).filter(key=query)
+    containing, is_partial = cards_containing(
+        place.store, parameters, query, limit=FOUND_CARDS, among=LITERALLY_SEARCHED_CARDS
+    )
+    literal = {row.card.id: row for row in rows_of(place, [*named, *containing], query)}
+    return {
+        "rows": [*literal.values(), *(row for row in ranked if row.card.id not in literal)],
+        "searched_only": LITERALLY_SEARCHED_CARDS if is_partial and not named else None,
+    }
+
+
+def page_of(
+    request: Any, place: ProjectPlace, parameters: QueryDict, *conditions: Q, start: Card | None
+) -> dict[str, Any]:
+    """The cards after the one that the URL names, or else after `start`."""
+    if key := request.GET.get("after"):
+        start = Card.objects.filter(store=place.store.pk, key=key).first() or start
+    page = newest_cards(place.store, parameters, *conditions, limit=PAGE_CARDS + 1, after=start)
+    return {
+        "rows": rows_of(place, page[:PAGE_CARDS]),
+        "after": page[PAGE_CARDS - 1].key if len(page) > PAGE_CARDS else "",
+    }
 
 
 def _first_steps(place: ProjectPlace) -> dict[str, Any]:

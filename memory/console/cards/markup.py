@@ -1,7 +1,7 @@
 """Turns a card's text, which may be hostile, into HTML."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from django.utils.html import escape, format_html
@@ -12,6 +12,7 @@ from memsea.core.terms import CJK_CHARACTERS
 
 # Comparing is quadratic at worst. Longer rewrites are shown as one removal and one addition.
 MAX_COMPARED_WORDS = 1500
+CONTEXT_CHARS = 200
 
 _WORDS = re.compile(rf"[^\W{CJK_CHARACTERS}]+|\s+|.", re.DOTALL)
 # Images would make the browser fetch. References hide text that agents still get, and multiply it.
@@ -51,6 +52,35 @@ def highlighted(text: str, spans: Sequence[tuple[int, int]], limit: int) -> Safe
 
 def difference(before: str, after: str) -> SafeString:
     """The text after, with what was removed and added marked word by word."""
+    parts: list[str] = []
+    for gone, come in _stretches(before, after):
+        parts += [escape(come)] if gone == come else [_within("del", gone), _within("ins", come)]
+    return mark_safe("".join(parts))
+
+
+def side_by_side(first: str, second: str) -> tuple[SafeString, SafeString]:
+    """Each text with its own words marked. Long stretches that they share are cut short."""
+    left: list[str] = []
+    right: list[str] = []
+    for ours, theirs in _stretches(first, second):
+        left.append(_abridged(ours) if ours == theirs else _within("mark", ours))
+        right.append(_abridged(theirs) if ours == theirs else _within("mark", theirs))
+    return mark_safe("".join(left)), mark_safe("".join(right))
+
+
+def _within(tag: str, text: str) -> str:
+    return format_html("<{0}>{1}</{0}>", tag, text) if text else ""
+
+
+def _abridged(text: str) -> str:
+    if len(text) <= 3 * CONTEXT_CHARS:
+        return escape(text)
+    ends = text[:CONTEXT_CHARS], text[-CONTEXT_CHARS:]
+    return format_html('{}<span class="muted"> […] </span>{}', *ends)
+
+
+def _stretches(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Both texts in matching pieces, each of which is either shared or different."""
     old, new = _WORDS.findall(before), _WORDS.findall(after)
     head = _shared_start(old, new)
     tail = _shared_start(old[head:][::-1], new[head:][::-1])
@@ -59,15 +89,10 @@ def difference(before: str, after: str) -> SafeString:
     if max(len(removed), len(added)) <= MAX_COMPARED_WORDS:
         steps = SequenceMatcher(str.isspace, removed, added).get_opcodes()
 
-    parts = [escape("".join(new[:head]))]
-    for step, old_start, old_end, new_start, new_end in steps:
-        gone, come = "".join(removed[old_start:old_end]), "".join(added[new_start:new_end])
-        if step == "equal":
-            parts.append(escape(come))
-        else:
-            parts += [format_html("<del>{}</del>", gone)] if gone else []
-            parts += [format_html("<ins>{}</ins>", come)] if come else []
-    return mark_safe("".join([*parts, escape("".join(new[len(new) - tail :]))]))
+    yield "".join(old[:head]), "".join(new[:head])
+    for _, old_start, old_end, new_start, new_end in steps:
+        yield "".join(removed[old_start:old_end]), "".join(added[new_start:new_end])
+    yield "".join(old[len(old) - tail :]), "".join(new[len(new) - tail :])
 
 
 def _shared_start(first: list[str], second: list[str]) -> int:

@@ -1,5 +1,6 @@
 """Shows what an agent would get with a prompt, and sets the project's budgets."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -18,9 +19,11 @@ from memory.search.service import Found, find, with_also
 from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core import block
+from memsea.core.cards import Card
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
+from memsea.core.disputes import disagreements_of
 from memsea.core.errors import InvalidInput
-from memsea.core.injection import choose, stamp
+from memsea.core.injection import adding_to, choose, stamp
 from memsea.core.names import PERSONAL
 from memsea.core.redaction import redact
 from memsea.core.requests import ProjectSettings, parse_context
@@ -35,6 +38,11 @@ class _SearchedOnce(StoredCards):
     """One search serves both the block and its near misses."""
 
     _found: list[Found] | None = None
+    matches: Sequence[Card] = ()
+
+    def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
+        self.matches = matches = super().matching(prompt, limit, min_score)
+        return matches
 
     def ranking(self, prompt: str, at_least: int = 0) -> list[Found]:
         if self._found is None:
@@ -43,7 +51,11 @@ class _SearchedOnce(StoredCards):
         return self._found
 
     def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
-        return [each for each in self.ranking(prompt, limit)[:limit] if each.score >= min_score]
+        ranking = self.ranking(prompt, limit)
+        # Cards that disagree have traded scores, but the threshold applies to their own.
+        if any(disagreements_of(each.card) for each in ranking):
+            return super()._ranked(prompt, limit, min_score)
+        return [each for each in ranking[:limit] if each.score >= min_score]
 
 
 @project_page
@@ -81,11 +93,15 @@ def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
 
     sent = chosen.stamps()
     pins = {stamp(entry.card) for entry in chosen.standing if entry.card.pinned}
-    rivals = [each for each in source.ranking(prompt) if stamp(each.card) not in pins]
-    missed = [(rank, each) for rank, each in enumerate(rivals) if stamp(each.card) not in sent]
+    rivals = [card for card in source.matches if stamp(card) not in pins]
+    distinct = adding_to([card for card in source.matches if stamp(card) in pins], rivals)
+    missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
     misses = [
-        (row_of(each.card, prompt[:200], each.score), _why_not(each, rank, prompt, settings))
-        for rank, each in missed[:NEAR_MISSES]
+        (
+            row_of(each.card, prompt[:200], each.score),
+            _why_not(each, rivals, distinct, prompt, settings),
+        )
+        for each in missed[:NEAR_MISSES]
     ]
     return {
         "text": chosen.text,
@@ -97,13 +113,18 @@ def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
     }
 
 
-def _why_not(miss: Found, rank: int, prompt: str, settings: ProjectSettings) -> str:
+def _why_not(
+    miss: Found, rivals: list[Card], distinct: list[Card], prompt: str, settings: ProjectSettings
+) -> str:
+    """`rivals` competed for the relevant block, and `distinct` are those that repeat no other."""
     if not (settings.relevant_chars and settings.relevant_cards):
         return _("The relevant block is switched off")
     if is_small_talk(prompt):
         return _("The prompt is small talk")
-    if miss.score < settings.min_score:
+    if miss.card in rivals and miss.card not in distinct:
+        return _("Says nearly the same as a card that goes before it")
+    if miss.card not in rivals and miss.score < settings.min_score:
         return _("Below the threshold of %(score)s") % {"score": settings.min_score}
-    if rank >= settings.relevant_cards:
+    if miss.card not in distinct[: settings.relevant_cards]:
         return _("Not among the best %(count)d") % {"count": settings.relevant_cards}
     return _("No room left in the budget")

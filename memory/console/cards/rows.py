@@ -1,14 +1,20 @@
 """A card as a list shows it."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memory import models
 from memory.console.cards.markup import highlighted
+from memory.console.pages import ProjectPlace
 from memory.labels import STATE_LABELS
+from memory.queries import open_proposals
 from memsea.core.cards import TEXT_LIMITS, Card
+from memsea.core.disputes import disagreements_of
 from memsea.core.terms import match_positions
 
 TEXT_CHARS = 320
@@ -32,6 +38,7 @@ class Row(NamedTuple):
     text: str
     status: str  # its state, or "expired"
     has_match: bool
+    is_disputed: bool
     score: float | None
     reasons: list[tuple[str, float]]
 
@@ -55,9 +62,22 @@ def row_of(
         highlighted(text, text_spans, TEXT_CHARS),
         "expired" if has_expired else card.state,
         bool(title_spans or text_spans),
+        bool(disagreements_of(card)),
         score,
         _reasons(explanation["features"]) if explanation else [],
     )
+
+
+def rows_of(place: ProjectPlace, cards: Sequence[models.Card], query: str = "") -> list[Row]:
+    """Cards that did not come from a search do not know their conflicts, so this looks them up."""
+    conflicts = open_proposals(place.store).filter(
+        Q(first__in=cards) | Q(second__in=cards), type="conflict"
+    )
+    disputed = {pk for pair in conflicts.values_list("first", "second") for pk in pair}
+    return [
+        row_of(card.as_data(place.project), query)._replace(is_disputed=card.pk in disputed)
+        for card in cards
+    ]
 
 
 def _spans(text: str, query: str) -> list[tuple[int, int]]:

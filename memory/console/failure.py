@@ -1,0 +1,11 @@
+"""The page for a request that broke. It must render without the database."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from memory.console.pages import frame
+
+
+def failure_page(request: HttpRequest, *, is_outage: bool) -> HttpResponse:
+    context = frame(request) | {"is_outage": is_outage}
+    return HttpResponse(render_to_string("500.html", context), status=503 if is_outage else 500)
