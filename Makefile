@@ -3,7 +3,7 @@ BIN := .venv/bin
 CATALOGUE := config/locale/zh_Hans/LC_MESSAGES/django
 PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: install run test lint format messages
+.PHONY: install run test bench lint format messages
 
 install: .venv/installed
 
@@ -12,6 +12,11 @@ run: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+# DATA is the folder that holds the `scale` set. ARGS=--help lists the options.
+bench: .venv/installed
+	$(if $(DATA),,$(error Name the data folder: make bench DATA=FOLDER))
+	@$(BIN)/python -m benchmarks.speed "$(DATA)" $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

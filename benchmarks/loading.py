@@ -1,6 +1,7 @@
 """Puts a labelled set's projects on a server."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from benchmarks.datasets import DataSet
@@ -61,7 +62,12 @@ def _load(caller: Caller, project: Project) -> None:
         }
         for position, card in enumerate(project.cards)
     ]
-    for start in range(0, len(cards), MAX_BULK_CARDS):
-        reply = caller.call(project.name, "bulk", {"cards": cards[start : start + MAX_BULK_CARDS]})
+    send_cards(caller, project.name, cards)
+
+
+def send_cards(caller: Caller, project: str, cards: Iterable[dict[str, Any]]) -> None:
+    remaining = iter(cards)
+    while batch := list(islice(remaining, MAX_BULK_CARDS)):
+        reply = caller.call(project, "bulk", {"cards": batch})
         if refused := [result["error"] for result in reply["results"] if "error" in result]:
-            raise RuntimeError(f"{len(refused)} cards of {project.name} were refused: {refused[0]}")
+            raise RuntimeError(f"{len(refused)} cards of {project} were refused: {refused[0]}")

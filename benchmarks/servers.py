@@ -44,8 +44,8 @@ class Caller:
             raise RuntimeError(f"{route} answered {reply.status}: {reply.body}")
         return reply.body
 
-    def wait_until_embedded(self, project: str) -> None:
-        wait_for(lambda: not self.call(project, "stats")["embedding_backlog"], MODEL_SECONDS)
+    def wait_until_embedded(self, project: str, pause: float = 0.1) -> None:
+        wait_for(lambda: not self.call(project, "stats")["embedding_backlog"], MODEL_SECONDS, pause)
 
 
 class Deployment:
@@ -114,9 +114,9 @@ class Deployment:
                 process.kill()
 
     def run(self, *arguments: str, **options: Any) -> subprocess.CompletedProcess[str]:
-        options = {"env": self.environment, "cwd": self.home, "input": ""} | options
+        options = {"env": self.environment, "cwd": self.home, "input": "", "timeout": 120} | options
         return subprocess.run(
-            [MEMSEA, *arguments], capture_output=True, encoding="utf-8", timeout=120, **options
+            [MEMSEA, *arguments], capture_output=True, encoding="utf-8", **options
         )
 
     def token(self, agent: str, *options: str) -> str:
@@ -129,10 +129,10 @@ class Deployment:
         return "".join(log.read_text(encoding="utf-8") for log in sorted(self.home.glob("*.log")))
 
 
-def wait_for(condition: Callable[[], Any], seconds: float) -> Any:
+def wait_for(condition: Callable[[], Any], seconds: float, pause: float = 0.1) -> Any:
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still waiting after {seconds} s.")
-        time.sleep(0.1)
+        time.sleep(pause)
     return value

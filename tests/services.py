@@ -1,11 +1,10 @@
 """Real services for tests: a missing one skips the test, or fails it where all must be present."""
 
 import os
-import uuid
-from contextlib import closing, contextmanager
-from urllib.parse import unquote, urlsplit
 
 import pytest
+
+from benchmarks.mysql import scratch_database
 
 
 def missing(reason):
@@ -17,16 +16,5 @@ def service_url(name):
     return os.environ.get(variable) or missing(f"needs {name}: set {variable}")
 
 
-@contextmanager
 def scratch_mysql_database():
-    url = service_url("MySQL")
-    import MySQLdb
-
-    server, name = urlsplit(url), f"memsea_{uuid.uuid4().hex}"
-    login = {"user": server.username, "password": unquote(server.password or "")}
-    with closing(MySQLdb.connect(host=server.hostname, port=server.port, **login)) as connection:
-        connection.query(f"CREATE DATABASE {name}")
-        try:
-            yield f"{url}/{name}"
-        finally:
-            connection.query(f"DROP DATABASE {name}")
+    return scratch_database(service_url("MySQL"))
