@@ -54,6 +54,11 @@ class Prepared:
         self._row: Any = namedtuple("Row", names)  # type: ignore[misc]
 
     def rows(self, **values: Any) -> list[Any]:
+        rows = self._compiler.apply_converters(self.stored_rows(**values), self._converters)
+        return list(map(self._row._make, rows))
+
+    def stored_rows(self, **values: Any) -> Sequence[Any]:
+        """As the driver gives them: JSON is text, a time is naive UTC, and a flag may be 0 or 1."""
         connection = connections[DEFAULT_DB_ALIAS]
         parameters = [
             each.filled(values, connection) if isinstance(each, Slot) else each
@@ -61,8 +66,7 @@ class Prepared:
         ]
         with connection.cursor() as cursor:
             cursor.execute(self._sql, parameters)
-            rows = self._compiler.apply_converters(cursor.fetchall(), self._converters)
-        return list(map(self._row._make, rows))
+            return cursor.fetchall()
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Prepared]:

@@ -7,8 +7,8 @@ django_application = get_wsgi_application()
 
 from api.body_limit import BodyLimit  # noqa: E402
 from api.shortcut import OneHandover  # noqa: E402
-from memory.background import start_background_work  # noqa: E402
+from memory.background import start_serving  # noqa: E402
 
 # Django's own ASGI handler would take a new thread, and so a new database connection, per request.
 application = BodyLimit(OneHandover(django_application, workers=16))  # type: ignore[arg-type]
-start_background_work()
+start_serving()

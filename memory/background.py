@@ -1,9 +1,32 @@
 """What each server and worker process does besides answering."""
 
-from memory import erasure, jobs, semantic, usage, vectors
+import threading
+
+from django.core.signals import request_finished, request_started
+from django.db import connection
+
+from memory import erasure, jobs, semantic, traffic, usage, vectors
 from memory.consolidation import jobs as consolidation
 from memory.consolidation import schedule
+from memory.search import courtesy, indexes
 from memory.tasks import embed_pending
+
+
+def start_serving() -> None:
+    request_started.connect(traffic.note_request)
+    request_started.connect(courtesy.request_began)
+    request_finished.connect(courtesy.request_ended)
+    start_background_work()
+    threading.Thread(target=_load_indexes, name="index", daemon=True).start()
+
+
+def _load_indexes() -> None:
+    # Both need the GIL, so they would end no sooner side by side.
+    semantic.tried_loading.wait()
+    try:
+        indexes.load_recent(semantic.status().model)
+    finally:
+        connection.close()
 
 
 def start_background_work() -> None:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from django.conf import settings
 
+from memory import traffic
 from memory.embedding.encoder import Encoder, ModelUnavailable
 from memory.embedding.loading import NOT_INSTALLED, load_encoder, semantic_installed
 from memory.search.calibration import Calibration, calibrate
@@ -37,6 +38,8 @@ class Status(NamedTuple):
 
 
 _status: Status | None = None
+# Set once the model is off, is ready or has failed for the first time.
+tried_loading = threading.Event()
 
 
 def status() -> Status:
@@ -48,13 +51,14 @@ def status() -> Status:
 def start_loading(on_ready: Callable[[], None]) -> None:
     if status().state == "off":
         logger.info(status().detail)
+        tried_loading.set()
         return
     threading.Thread(target=_keep_trying, args=[on_ready], name="model", daemon=True).start()
 
 
 def load() -> None:
     global _status
-    encoder = load_encoder(settings.MEMSEA_MODEL, _report_progress)
+    encoder = load_encoder(settings.MEMSEA_MODEL, _report_progress, traffic.is_busy)
     _status = Status("ready", model=Model(encoder, calibrate(encoder)))
 
 
@@ -83,11 +87,13 @@ def _keep_trying(on_ready: Callable[[], None]) -> None:
             cause = str(error) if expected else "The model failed to load; the log says why."
             _status = Status("failed", f"Search is by keyword only. {cause}")
             logger.error(_status.detail, exc_info=not expected)
+            tried_loading.set()
             if not getattr(error, "retryable", False):
                 return
             time.sleep(pause)
             pause = min(pause * 2, LONGEST_RETRY_SECONDS)
         else:
             logger.info("The model is ready: search is by keyword and by meaning.")
+            tried_loading.set()
             on_ready()
             return

@@ -2,17 +2,21 @@ import time
 
 from celery import shared_task
 
-from memory import jobs, semantic, vectors
+from memory import jobs, semantic, traffic, vectors
 
 # A task hands over after this long, so that a worker can stop promptly and others can join in.
 TASK_SECONDS = 3
+# While requests arrive, new cards gather for this long, because every commit holds some up.
+BUSY_ROUND_SECONDS = 0.5
 
 
 @shared_task
 def embed_pending() -> None:
     if model := semantic.status().model:
         deadline = time.monotonic() + TASK_SECONDS
-        while vectors.embed_one_round(model.encoder, deadline):
-            if time.monotonic() >= deadline:
-                jobs.request(embed_pending)
+        while (began := time.monotonic()) < deadline:
+            if not vectors.embed_one_round(model.encoder, deadline):
                 return
+            if traffic.is_busy():
+                time.sleep(max(0, began + BUSY_ROUND_SECONDS - time.monotonic()))
+        jobs.request(embed_pending)

@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from accounts.prepared import insert_rows
 from accounts.shared_state import through_redis
 from memory import jobs
 from memory.embedding.encoder import Encoder
@@ -20,8 +21,9 @@ from memory.models import Card, Store, Vector
 
 logger = logging.getLogger(__name__)
 
-BATCH_CARDS = 128
-BATCH_CHARS = 32_000
+# About a second's work, in which most cards find others of their length to run with.
+BATCH_CARDS = 384
+BATCH_CHARS = 64_000
 RETRY_AFTER = timedelta(minutes=1)
 LEASE_SECONDS = 20
 
@@ -35,6 +37,10 @@ class _Pending(NamedTuple):
 def backlog(space: str) -> QuerySet[Card]:
     # Two ranges rather than "not equal", which no index serves.
     return Card.objects.filter(Q(embedded_space__lt=space) | Q(embedded_space__gt=space))
+
+
+def _pack(matrix: np.ndarray) -> bytes:
+    return matrix.astype("<f2").tobytes()
 
 
 def unpack(data: bytes | memoryview, dimensions: int) -> np.ndarray:
@@ -115,15 +121,11 @@ def _commit(store_id: int, space: str, embedded: Sequence[tuple[_Pending, np.nda
         card.pk: matrix for card, matrix in embedded if digests.get(card.pk) == card.content_digest
     }
     Vector.objects.filter(pk__in=list(unchanged)).delete()
-    Vector.objects.bulk_create(
-        Vector(
-            card_id=pk,
-            store=store,
-            sequence=sequence,
-            space=space,
-            data=matrix.astype("<f2").tobytes(),
-        )
-        for sequence, (pk, matrix) in enumerate(unchanged.items(), start=store.last_vector + 1)
+    insert_rows(
+        [
+            Vector(card_id=pk, store=store, sequence=sequence, space=space, data=_pack(matrix))
+            for sequence, (pk, matrix) in enumerate(unchanged.items(), start=store.last_vector + 1)
+        ]
     )
     Card.objects.filter(pk__in=list(unchanged)).update(embedded_space=space, embed_retry_at=None)
     store.last_vector += len(unchanged)

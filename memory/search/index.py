@@ -15,7 +15,7 @@ __all__ = ["Filters", "IndexedCard", "ProjectIndex"]
 
 _MESSAGE = "message"
 _BATCH = 4_096  # Bounds the temporary memory of a large load.
-_SHELF_OVERHEAD_BYTES = 7_000
+_SHELF_OVERHEAD_BYTES = 8_500
 
 _Item = TypeVar("_Item")
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from django.conf import settings
 from django.db import connection
-from django.db.models import BigIntegerField, CharField, QuerySet
+from django.db.models import BigIntegerField, CharField, OuterRef, QuerySet, Subquery
 
 from accounts.prepared import Slot, prepared
 from memory.embedding.encoder import Encoder
@@ -25,13 +25,16 @@ PAGE_ROWS = 2000
 # What a caller in a hurry will still wait for.
 _QUICK_ROWS = 600
 _QUICK_SECONDS = 0.03
+# How many projects load at a start, and a generous guess at the memory they need.
+_RECENT = 3
+_BYTES_PER_CARD = 900
 
 _CARD_COLUMNS = (
     *("change", "state", "pk", "current__text", "current__title", "current__tags"),
     *("kind", "pinned", "current__thread", "current__author", "occurred_at", "expires_at"),
 )
 _ACTIVE = State.ACTIVE.value
-_EPOCH = datetime(1970, 1, 1)
+_EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 (the driver's times are naive)
 
 
 class _Follower:
@@ -149,6 +152,18 @@ def index_if_ready(store: Store, model: Model | None) -> Iterator[ProjectIndex |
             follower.lock.release()
     else:
         yield None
+
+
+def load_recent(model: Model | None) -> None:
+    """Load the large projects that were written to last, before anyone waits for them."""
+    last_written = Card.objects.filter(store=OuterRef("pk"), change=OuterRef("last_change"))
+    large = Store.objects.filter(last_change__gt=_QUICK_ROWS)
+    room = settings.MEMSEA_INDEX_MEMORY_MB * 2**20
+    for store in large.order_by(Subquery(last_written.values("updated_at")).desc())[:_RECENT]:
+        if (room := room - store.last_change * _BYTES_PER_CARD) < 0:
+            return
+        with current_index(store, model):
+            pass
 
 
 def _load(follower: _Follower, store: Store, model: Model | None) -> None:

@@ -17,7 +17,11 @@ class _CodesByWord(dict[str, bytes]):
     """No term spans a space, so most of a text is coded by looking up what lies between spaces."""
 
     def __missing__(self, word: str) -> bytes:
-        codes = _pack([term for piece in pieces(word) for term in piece_terms(piece)])
+        found = [word] if word.isascii() and word.isalnum() else pieces(word)
+        if found == [word]:
+            codes = _pack(piece_terms(word))
+        else:  # "stop," and "(stop)" share the work of "stop".
+            codes = b"".join([self[piece] for piece in found])
         if len(word) <= _LONGEST_CACHED_WORD:
             if len(self) >= _CACHED_WORDS:
                 self.clear()

@@ -108,6 +108,8 @@ def _is_chinese_small_talk(run: str) -> bool:
 
 @lru_cache(maxsize=30_000)
 def _word_terms(piece: str) -> tuple[str, ...]:
+    if piece.isdigit() or (piece.isalpha() and piece[1:].islower()):
+        return (stem(piece),)
     piece = _CLITIC.sub("", piece)
     found: list[str] = []
     words = _JOINERS.split(piece)

@@ -1,6 +1,8 @@
+from collections import OrderedDict
+
 import pytest
 
-from memory import tasks
+from memory import semantic, tasks
 from memory.models import Store
 from memory.search import indexes, service
 
@@ -102,6 +104,32 @@ def test_indexes_load_in_pages_and_stay_within_their_budget(agent, settings, mon
         for number in 136, 50, 49, 0:
             assert agent.found(f"n{number}", project=project)[0] == f"fact n{number}"
         assert list(indexes._followers) == [Store.objects.get(project__name=project).pk]
+
+
+def test_the_keyword_index_stays_when_the_model_arrives(agent, model, monkeypatch):
+    agent.add("每晚用rsync备份订单库")
+    tasks.embed_pending()
+    with monkeypatch.context() as loading:
+        loading.setattr(semantic, "_status", semantic.Status("loading"))
+        assert agent.found("备份")
+    monkeypatch.setattr(indexes, "_changed_cards", pytest.fail)
+    assert agent.found("How is the orders database backed up?")
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "loaded"), [(0, []), (1, ["kiln"]), (9, ["kiln", "ferry"])], ids=str
+)
+def test_a_start_loads_the_latest_projects_that_fit(
+    agent, settings, monkeypatch, megabytes, loaded
+):
+    monkeypatch.setattr(indexes, "_followers", OrderedDict())
+    monkeypatch.setattr(indexes, "_QUICK_ROWS", 1)
+    monkeypatch.setattr(indexes, "_BYTES_PER_CARD", 2**19)
+    settings.MEMSEA_INDEX_MEMORY_MB = megabytes
+    for number, project in enumerate(["kiln", "ferry", "ferry", "kiln", "small"]):
+        agent.ok("POST", "cards/", {"text": f"fact n{number}"}, project=project)
+    indexes.load_recent(None)
+    assert [Store.objects.get(pk=pk).project.name for pk in indexes._followers] == loaded
 
 
 def test_a_card_forgotten_during_a_search_is_left_out(agent, monkeypatch):

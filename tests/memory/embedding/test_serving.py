@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -68,6 +69,22 @@ def test_threads_get_the_same_vectors_as_one_caller(tiny):
         together = list(pool.map(encode, samples.CALIBRATION))
     for text, vectors in zip(samples.CALIBRATION, together, strict=True):
         np.testing.assert_array_equal(vectors, encode(text))
+
+
+@pytest.mark.parametrize(("busy", "threads"), [(False, 2), (True, 1)])
+def test_cards_leave_a_core_free_for_requests(tiny_prepared, monkeypatch, busy, threads):
+    def embed(self, chunks, role):
+        running.append(chunks)
+        time.sleep(0.02)
+        counts.append(len(running))
+        running.remove(chunks)
+        return 1
+
+    running, counts = [], []
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr(OnnxNetwork, "embed", embed)
+    PreparedEncoder(tiny_prepared, lambda: busy).encode_cards(samples.CALIBRATION)
+    assert max(counts) == threads
 
 
 def test_a_process_exits_cleanly_while_threads_encode(tiny_prepared):

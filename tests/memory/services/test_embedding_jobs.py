@@ -126,7 +126,7 @@ def test_reindex_reaches_every_card_and_search_goes_on(agent, model, monkeypatch
 
 
 def test_without_its_model_the_server_says_why(agent, monkeypatch):
-    def unavailable(name, report):
+    def unavailable(name, report, is_busy):
         report("Downloading: 42%")
         seen.append(agent.ok("GET", "/healthz"))
         raise ModelUnavailable("No such model. Check MEMSEA_MODEL.", retryable=False)
