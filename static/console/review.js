@@ -31,6 +31,11 @@ document.addEventListener("focusin", ({ target }) => {
   makeCurrent(target.closest(".pair") ?? current);
 });
 
+// Until the next page arrives, a further key would act on what this one still shows.
+document.addEventListener("submit", () => {
+  for (const each of document.querySelectorAll("[aria-keyshortcuts]")) each.ariaKeyShortcuts = null;
+});
+
 // A key must not decide a pair that has been scrolled out of sight.
 addEventListener("scroll", () => {
   if (current && !isInView(current)) makeCurrent(pairs.find(isInView) ?? current);

@@ -21,7 +21,7 @@ from memsea.core.requests import parse_search
 
 PAGE_CARDS = 40
 FOUND_CARDS = 20
-LITERALLY_SEARCHED_CARDS = 5000
+LITERALLY_SEARCHED_CARDS = 3000
 MAX_QUERY_CHARS = 1000
 # A hybrid search always has nearest neighbours. Below this, one needs a matching word to be shown.
 LEAST_SCORE = 0.01

@@ -12,7 +12,7 @@ from memsea.core.terms import CJK_CHARACTERS
 
 # Comparing is quadratic at worst. Longer rewrites are shown as one removal and one addition.
 MAX_COMPARED_WORDS = 1500
-CONTEXT_CHARS = 200
+CONTEXT_CHARS = 100
 
 _WORDS = re.compile(rf"[^\W{CJK_CHARACTERS}]+|\s+|.", re.DOTALL)
 # Images would make the browser fetch. References hide text that agents still get, and multiply it.
@@ -75,8 +75,9 @@ def _within(tag: str, text: str) -> str:
 def _abridged(text: str) -> str:
     if len(text) <= 3 * CONTEXT_CHARS:
         return escape(text)
-    ends = text[:CONTEXT_CHARS], text[-CONTEXT_CHARS:]
-    return format_html('{}<span class="muted"> […] </span>{}', *ends)
+    start, end = (_WORDS.findall(part) for part in (text[:CONTEXT_CHARS], text[-CONTEXT_CHARS:]))
+    whole_words = "".join(start[:-1]).rstrip(), "".join(end[1:]).lstrip()
+    return format_html('{}<span class="muted"> […] </span>{}', *whole_words)
 
 
 def _stretches(before: str, after: str) -> Iterator[tuple[str, str]]:
