@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
+from django.conf import settings
 
 from api.errors import Error
 from api.membridge.views import TOO_LARGE
@@ -21,7 +22,10 @@ Application = Callable[[Message, Receive, Send], Awaitable[None]]
 
 DRAIN_SECONDS = 2
 # These read a large body bit by bit, once they know the caller. It must state its length.
-STREAMED_ROUTES = {r"/api/v1/projects/[^/]+/import/": MAX_IMPORT_BYTES}
+STREAMED_ROUTES = {
+    r"/api/v1/projects/[^/]+/import/": MAX_IMPORT_BYTES,
+    r"/n/[^/]+/p/[^/]+/files/upload/": settings.FILE_UPLOAD_MAX_MEMORY_SIZE,
+}
 
 
 class BodyLimit:

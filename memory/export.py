@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 from django.db.models import F, QuerySet
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
 
 from accounts.access import Grant
 from memory.models import Card, Revision, State, Store
@@ -18,6 +20,13 @@ PAGE_CARDS = 1000
 Line = dict[str, Any]
 
 _VERSION_FIELDS = (*Revision.SHOWN_FIELDS, "action")
+
+
+def attachment(chunks: Iterator[bytes], name: str, content_type: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, name)
+    return StreamingHttpResponse(
+        chunks, content_type=content_type, headers={"Content-Disposition": disposition}
+    )
 
 
 def export_lines(grant: Grant) -> Iterator[bytes]:

@@ -1,12 +1,11 @@
-from django.http import HttpResponseBase, StreamingHttpResponse
-from django.utils.http import content_disposition_header
+from django.http import HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api import shapes
 from api.schema import documented
 from api.views.base import ProjectView
-from memory.export import export_lines, export_page
+from memory.export import attachment, export_lines, export_page
 from memory.services.importing import import_entries
 from memory.stores import read_store
 from memsea.core.records import JSON_LINES
@@ -17,12 +16,7 @@ class ExportView(ProjectView):
     @documented("export_project", {}, lines="out")
     def get(self, request: Request, project: str) -> HttpResponseBase:
         """Every card with its history, every tombstone, and the settings, as JSON Lines."""
-        attachment = content_disposition_header(True, f"{project}.jsonl")
-        return StreamingHttpResponse(
-            export_lines(self.grant),
-            content_type=JSON_LINES,
-            headers={"Content-Disposition": attachment},
-        )
+        return attachment(export_lines(self.grant), f"{project}.jsonl", JSON_LINES)
 
 
 class RecordsView(ProjectView):

@@ -4,13 +4,20 @@ from django.views.i18n import set_language
 from memory.console import home
 from memory.console.activity import urls as activity
 from memory.console.cards import urls as cards
+from memory.console.files import urls as files
 from memory.console.people import urls as people
 from memory.console.review import urls as review
 from memory.console.sea import urls as sea
 
 app_name = "console"
 
-in_project = [*cards.in_project, *sea.in_project, *review.in_project, *activity.in_project]
+in_project = [
+    *cards.in_project,
+    *sea.in_project,
+    *review.in_project,
+    *activity.in_project,
+    *files.in_project,
+]
 in_namespace: list[URLPattern | URLResolver] = [
     path("", home.namespace, name="namespace"),
     path("p/<str:project>/", include(in_project)),
