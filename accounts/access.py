@@ -12,6 +12,8 @@ from accounts.models import Member, Project
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL, check_name
 
+SERVER_NAME = "memsea"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Actor:
@@ -58,6 +60,19 @@ def actor_for(member: Member) -> Actor:
         is_owner=member.role == Member.Role.OWNER,
         via="console",
     )
+
+
+def server_grant(project: Project, *, via: str) -> Grant:
+    """For what the server does by itself."""
+    actor = Actor(
+        key=SERVER_NAME,
+        name=SERVER_NAME,
+        namespace_id=project.namespace_id,
+        member_id=project.owner_id,
+        can_write=True,
+        via=via,
+    )
+    return Grant(actor, project.name, project.name)
 
 
 def memberships_of(user: User) -> QuerySet[Member]:

@@ -1,21 +1,26 @@
 """What the server's commands share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
+from accounts.backup_file import write_automatic_backup
+from accounts.table_copy import applied_migrations
 from memsea.core.errors import MemseaError
 
 
 class ServerCommand(BaseCommand):
     """Runs on an up-to-date database, and reports refusals without a traceback."""
 
+    needs_current_schema = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
@@ -24,7 +29,8 @@ class ServerCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            migrate_if_needed()
+            if self.needs_current_schema:
+                migrate_if_needed()
             return super().execute(*args, **options)
         except MemseaError as error:
             raise CommandError(error.message) from None
@@ -33,10 +39,25 @@ class ServerCommand(BaseCommand):
 
 
 def migrate_if_needed() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        with one_process_at_a_time():
+    if not _awaits_migration():
+        return
+    with one_process_at_a_time():
+        if _awaits_migration():  # another process may have done it meanwhile
+            if connection.vendor == "sqlite" and has_accounts():
+                path = write_automatic_backup("upgrade")
+                print(f"Upgrading the database. Its backup is {path}.", file=sys.stderr)
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def has_accounts() -> bool:
+    """Whether anyone has set the database up, whichever release did."""
+    is_there = User._meta.db_table in connection.introspection.table_names()
+    return is_there and User.objects.exists()
+
+
+def _awaits_migration() -> bool:
+    loader = MigrationLoader(connection)
+    return not applied_migrations(loader).issuperset(loader.graph.nodes)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ A facet is a short digest, so it holds no words, and it only narrows: the filter
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 
 from memory.digests import digest
 from memory.models import Card, Facet, Revision, State, Store
@@ -38,8 +38,9 @@ def remove(cards: Collection[Card]) -> None:
         Facet.objects.filter(card__in=cards).delete()
 
 
-def add(cards: Iterable[tuple[Card, Revision]]) -> None:
+def add(cards: Iterable[tuple[Card, Revision]], using: str = DEFAULT_DB_ALIAS) -> None:
     """In plain SQL, since building several models for each card would slow a bulk write."""
+    connection = connections[using]
     as_stored = connection.ops.adapt_datetimefield_value
     rows = [
         (card.store_id, each, as_stored(card.occurred_at), card.pk)

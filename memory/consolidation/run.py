@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from django.utils import timezone
 
-from accounts.access import Actor, Grant
-from accounts.models import Project
+from accounts.access import server_grant
 from memory import facets
 from memory.consolidation.pairs import Pair, Seen, find_pairs
 from memory.consolidation.report import Report
@@ -16,7 +15,6 @@ from memory.services import merging
 from memory.services.transaction import Write, writing
 from memsea.core.errors import InvalidInput
 
-AUTHOR = "memsea"
 CARDS_PER_TRANSACTION = 100
 # SQLite gives its lock to whoever asks first, so a waiting writer needs a gap to get it.
 PAUSE_SECONDS = 0.02
@@ -30,7 +28,7 @@ class Run:
         self.job = job
         self.heartbeat = heartbeat
         self.store = Store.objects.select_related("project").get(pk=job.store_id)
-        self.grant = _housekeeper(self.store.project)
+        self.grant = server_grant(self.store.project, via="consolidation")
         self.report = Report()
 
     def carry_out(self) -> Report:
@@ -135,18 +133,6 @@ class Run:
             time.sleep(PAUSE_SECONDS)
 
 
-def _housekeeper(project: Project) -> Grant:
-    actor = Actor(
-        key=AUTHOR,
-        name=AUTHOR,
-        namespace_id=project.namespace_id,
-        member_id=project.owner_id,
-        can_write=True,
-        via="consolidation",
-    )
-    return Grant(actor, project.name, project.name)
-
-
 def _parts(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
@@ -175,5 +161,5 @@ def _merge(write: Write, row: Proposal) -> bool:
     except InvalidInput:  # together they have too many tags or sources, so a person must choose
         return False
     row.status, row.dropped = Proposal.Status.APPLIED, dropped
-    row.decision, row.decided_by = "merge", AUTHOR
+    row.decision, row.decided_by = "merge", write.grant.actor.name
     return True

@@ -9,14 +9,15 @@ BATCH_CARDS = 2000
 
 
 def add_facets(apps: Any, schema_editor: Any) -> None:
-    cards = apps.get_model("memory", "Card").objects.order_by("pk")
-    revisions = apps.get_model("memory", "Revision").objects.defer("text")
+    alias = schema_editor.connection.alias
+    cards = apps.get_model("memory", "Card").objects.using(alias).order_by("pk")
+    revisions = apps.get_model("memory", "Revision").objects.using(alias).defer("text")
     last = 0
     while batch := {card.pk: card for card in cards.filter(pk__gt=last)[:BATCH_CARDS]}:
         current = revisions.filter(
             card__gt=last, card__lte=max(batch), version=models.F("card__version")
         )
-        facets.add((batch[revision.card_id], revision) for revision in current)
+        facets.add(((batch[revision.card_id], revision) for revision in current), alias)
         last = max(batch)
 
 

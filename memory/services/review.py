@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from django.utils.translation import gettext as _
 from msgspec import Meta
 
-from accounts.access import Grant
-from memory.consolidation.run import AUTHOR
+from accounts.access import SERVER_NAME, Grant
 from memory.models import Proposal, State
 from memory.services import merging
 from memory.services.transaction import Write, writing
@@ -72,7 +71,7 @@ def undo(grant: Grant, proposal_id: int, decision: str) -> Proposal:
             has_changed = any(card.updated_at > proposal.updated_at for card in cards)
             merging.bring_back(write, dropped)
             is_in_recall = all(card.in_recall(write.now) for card in cards)
-            if has_changed or not is_in_recall or proposal.decided_by == AUTHOR:
+            if has_changed or not is_in_recall or proposal.decided_by == SERVER_NAME:
                 return _load(write, proposal_id)
         proposal.status, proposal.updated_at = Proposal.Status.OPEN, write.now
         proposal.decision = proposal.decided_by = ""

@@ -18,6 +18,8 @@ COMMANDS = {
     "service": ("service", "Start the local server at login"),
     "reindex": ("server", "Rebuild search indexes and vectors"),
     "import-membridge": ("server", "Import a MemBridge server's tokens and records"),
+    "backup": ("server", "Write the whole database to a file"),
+    "restore": ("server", "Replace the database with a backup"),
     "manage": ("server", "Run a Django management command"),
     "add": ("cards", "Save a card"),
     "search": ("cards", "Find cards"),

@@ -99,7 +99,7 @@ def parse_record(data: Any) -> tuple[Record, list[Redaction]]:
 
 def _in_known_format(data: Any) -> dict[str, Any]:
     fields = dict(as_object(data))
-    if fields.pop("format", FORMAT) != FORMAT:
+    if fields.pop("format", None) not in (FORMAT, str(FORMAT), None):
         raise InvalidInput.of_field("format", "this line is from a newer Memsea; upgrade this one")
     return fields
 

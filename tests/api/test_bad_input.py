@@ -4,7 +4,6 @@ from django.db import OperationalError
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory.models import Revision
 from memsea.core.cards import CardEdit, NewCard
 from memsea.core.requests import ContextRequest, ProjectSettings, SearchRequest
 
@@ -88,7 +87,7 @@ def test_a_write_that_fails_midway_leaves_nothing(agent, monkeypatch):
         raise OperationalError("disk I/O error")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Revision.objects, "bulk_create", fail)
+        patch.setattr("memory.services.card_rows.insert_dependants", fail)
         agent.refused(503, "POST", "cards/", {"text": "second", "id": "b"}, key="k")
     assert agent.ok("GET", "stats/")["cards"] == 1
     assert agent.ok("POST", "cards/", {"text": "second", "id": "b"}, key="k")["version"] == 1

@@ -1,0 +1,35 @@
+"""Replaces the database's contents with a backup's, in one transaction."""
+
+from django.apps import apps
+from django.contrib.sessions.models import Session
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import DEFAULT_DB_ALIAS, connection, transaction
+
+from accounts import table_copy
+from accounts.models import Invitation, LoginLink, PasswordReset
+from memory import erasure
+from memory.backup.forgets import Forgets
+from memory.backup.revocations import Revocations
+from memory.models import Store, new_epoch
+
+
+def restore(backup: str) -> int:
+    """`backup` is a database alias. Returns how many of its cards had been forgotten since."""
+    table_copy.upgrade(backup)
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        # No forget may land between being looked for and being replaced.
+        list(Store.objects.select_for_update().values_list("pk"))
+        forgets, revocations = Forgets(backup), Revocations()
+        models = apps.get_models(include_auto_created=True)
+        table_copy.copy_rows(models, backup, DEFAULT_DB_ALIAS)
+        # Whether these have been used or ended since, the backup cannot tell.
+        for model in Session, LoginLink, Invitation, PasswordReset:
+            model.objects.all().delete()
+        revocations.apply()
+        forgotten = forgets.apply()
+        # Cursors and indexes of the old history must not be taken for this one's.
+        for pk in list(Store.objects.values_list("pk", flat=True)):
+            Store.objects.filter(pk=pk).update(epoch=new_epoch())
+    erasure.empty_journal()
+    emit_post_migrate_signal(0, False, DEFAULT_DB_ALIAS)  # the permissions of newer tables
+    return forgotten

@@ -1,0 +1,80 @@
+"""Carries over a restore whatever access a database has ended or narrowed."""
+
+from datetime import datetime
+
+from django.contrib.admin.models import DELETION, LogEntry
+from django.contrib.auth.models import User
+from django.db.models import Max
+
+from accounts import members, tokens
+from accounts.models import Member, Namespace, Token
+
+_RISING_ROLES = [Member.Role.VIEWER, Member.Role.EDITOR, Member.Role.OWNER]
+
+
+class Revocations:
+    """Make it before the rows are replaced, and apply it after. Nobody gains by it."""
+
+    def __init__(self) -> None:
+        self._namespaces = list(Namespace.objects.values_list("uid", flat=True))
+        deletions = LogEntry.objects.filter(action_flag=DELETION)  # only the admin deletes these
+        self._last_deletion = deletions.aggregate(last=Max("action_time"))["last"]
+        self._tokens = {token.sha256: token for token in Token.objects.all()}
+        self._users = {_person(user): user for user in User.objects.all()}
+        self._members = {
+            (member.namespace.uid, _person(member.user)): member
+            for member in Member.objects.select_related("namespace", "user")
+        }
+
+    def apply(self) -> None:
+        shared = list(Namespace.objects.filter(uid__in=self._namespaces))
+        for user in User.objects.all() if shared else ():
+            if later := self._users.get(_person(user)):
+                _narrow_user(user, later)
+            elif self._was_deleted(user.date_joined):
+                User.objects.filter(pk=user.pk).update(is_active=False)
+        for namespace in shared:
+            self._apply_in(namespace)
+
+    def _apply_in(self, namespace: Namespace) -> None:
+        for token in Token.objects.filter(agent__member__namespace=namespace):
+            if later_token := self._tokens.get(token.sha256):
+                _narrow_token(token, later_token)
+            elif self._was_deleted(token.created_at):
+                tokens.revoke(Token.objects.filter(pk=token.pk))
+        for member in namespace.members.select_related("user"):
+            if later := self._members.get((namespace.uid, _person(member.user))):
+                member.is_active = member.is_active and later.is_active
+                member.role = min(member.role, later.role, key=_RISING_ROLES.index)
+            elif self._was_deleted(member.created_at):
+                member.is_active = False
+            member.save()
+        members.end_lapsed_access(namespace.pk)
+
+    def _was_deleted(self, created_at: datetime) -> bool:
+        """Of a row that only the backup has. It may instead be newer than a standby's data."""
+        return self._last_deletion is not None and created_at <= self._last_deletion
+
+
+def _person(user: User) -> tuple[int, datetime]:
+    return user.pk, user.date_joined
+
+
+def _narrow_user(user: User, later: User) -> None:
+    for flag in "is_active", "is_staff", "is_superuser":
+        setattr(user, flag, getattr(user, flag) and getattr(later, flag))
+    # The backup's password may have been changed because it leaked.
+    if not user.last_login or (later.last_login and later.last_login >= user.last_login):
+        user.password = later.password
+    user.save()
+
+
+def _narrow_token(token: Token, later: Token) -> None:
+    token.revoked_at = token.revoked_at or later.revoked_at
+    token.expires_at = min(filter(None, [token.expires_at, later.expires_at]), default=None)
+    if later.access == Token.Access.READ_ONLY:
+        token.access = later.access
+    if later.projects is not None:
+        earlier = later.projects if token.projects is None else token.projects
+        token.projects = [name for name in earlier if name in later.projects]
+    token.save()

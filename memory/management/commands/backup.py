@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from accounts.backup_file import write_backup
+from accounts.commands import ServerCommand, has_accounts
+
+
+class Command(ServerCommand):
+    help = "Write the whole database to a file, and check it. The server may be running."
+    needs_current_schema = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        if not has_accounts():
+            raise CommandError(
+                "The database is empty. Use the server's MEMSEA_HOME or MEMSEA_DATABASE_URL."
+            )
+        write_backup(path := file.expanduser())
+        self.stdout.write(f"Wrote and checked {path} ({path.stat().st_size / 2**20:.1f} MB).")

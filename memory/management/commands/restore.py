@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from accounts.backup_file import opened_backup, write_automatic_backup
+from accounts.commands import ServerCommand, has_accounts, one_process_at_a_time
+from memory.backup.restoring import restore
+from memory.models import Card, State
+from memsea.cli import asking
+
+
+class Command(ServerCommand):
+    help = "Replace the database with a backup. Later forgets and revocations are kept."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--yes", "--force", "-y", action="store_true", help="replace what is there, unasked"
+        )
+
+    def handle(self, *args: Any, file: Path, yes: bool, **options: Any) -> None:
+        with opened_backup(file.expanduser()) as backup:
+            if has_accounts():
+                present = f"The database has accounts and {_count_cards()} cards."
+                if not (yes or asking.agrees(f"{present} Replace them with the backup's?")):
+                    raise CommandError(
+                        f"{present} Nothing was changed. To replace them, add --yes."
+                    )
+                self.stdout.write(f"What was there is in {write_automatic_backup('restore')}.")
+            with one_process_at_a_time():
+                forgotten = restore(backup)
+        kept = f" {forgotten} that were forgotten since stay forgotten." if forgotten else ""
+        self.stdout.write(f"Restored {_count_cards()} cards.{kept}")
+
+
+def _count_cards() -> int:
+    return Card.objects.exclude(state=State.FORGOTTEN).count()
