@@ -92,12 +92,10 @@ def _outcomes(caller: Caller, name: str, pairs: list[LabelledPair]) -> Iterator[
 
 def _listed(caller: Caller, project: str, route: str, **query: str) -> Iterator[dict[str, Any]]:
     path = f"{project_path(project, route)}?{urlencode(query)}"
-    while True:
+    while path:
         page = caller.send("GET", path).body
         yield from page["results"]
-        if not page["next"]:
-            return
-        path = f"{project_path(project, route)}?{urlencode(query | {'cursor': page['next']})}"
+        path = page["next"]
 
 
 def _consolidate(

@@ -27,7 +27,7 @@ from memsea.core.word_lists import word_set
 MODES = ("hybrid", "words")
 RIDGE = 0.3
 # The fitted log-odds that scores DEFAULT_THRESHOLD.
-OPERATING_POINT = -0.5
+OPERATING_POINT = -0.6
 
 # By set and label: the right answer, and how much each such pair counts.
 CLOSE = {
@@ -36,7 +36,7 @@ CLOSE = {
     ("sick-en", "contradiction"): (1, 1.5),
     ("agent-pairs", "duplicate"): (1, 3),
     ("agent-pairs", "conflict"): (1, 4),
-    ("agent-pairs", "distinct"): (0, 8),
+    ("agent-pairs", "distinct"): (0, 10),
     ("agent-notes", UNLABELLED): (0, 2),
     ("cmrc-zh", UNLABELLED): (0, 1),
     ("dupbugs", UNLABELLED): (0, 1),

@@ -1,6 +1,7 @@
 """Turns labelled pairs and distinct cards into the candidates that consolidation would judge."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,5 +82,5 @@ def _judged(texts: list[str], labels: dict[frozenset[str], str], encoder: Encode
             *(texts[first], texts[second], contrast(claims[first], claims[second]), cosine),
             labels.get(frozenset((texts[first], texts[second])), UNLABELLED),
         )
-        for first, second, cosine in found.tolist()
+        for first, second, cosine in chain.from_iterable(found)
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from memory.consolidation.links import Links, joined, running_totals
-from memory.consolidation.pacing import Pacer
+from memory.consolidation.pacing import Pacer, steps
 from memory.search.arrays import distinct, run_starts
 from memory.search.keywords import KeywordStore
 
@@ -20,7 +20,7 @@ def neighbours_by_words(
     """Up to `count` eligible rows for each row, at a bounded cost for each."""
     budget = int(np.clip(_POSTINGS_PER_RUN // len(rows), _FEWEST_POSTINGS, _MOST_POSTINGS))
     found = []
-    for step in _steps(keywords.lengths.values[rows] + budget, _POSTINGS_PER_STEP):
+    for step in steps(keywords.lengths.values[rows] + budget, _POSTINGS_PER_STEP):
         found.append(_neighbours(keywords, rows[step], eligible, budget).best(count))
         pace()
     return joined(found)
@@ -32,7 +32,7 @@ def overlaps(
     """For each pair of rows, the share of their distinct terms that they have in common."""
     shares = np.zeros(len(first), np.float32)
     lengths = keywords.lengths.values
-    for step in _steps(lengths[first] + lengths[second], _TERMS_PER_STEP):
+    for step in steps(lengths[first] + lengths[second], _TERMS_PER_STEP):
         terms = np.concatenate([_terms_of(keywords, side[step]) for side in (first, second)])
         terms.sort()
         size = len(shares[step])
@@ -40,11 +40,6 @@ def overlaps(
         shares[step] = 2 * shared / np.bincount(terms >> 32, minlength=size).clip(min=1)
         pace()
     return shares
-
-
-def _steps(costs: np.ndarray, limit: int) -> list[slice]:
-    starts = run_starts(costs.cumsum() // limit).tolist()
-    return list(map(slice, starts, [*starts[1:], len(costs)]))
 
 
 def _terms_of(keywords: KeywordStore, rows: np.ndarray) -> np.ndarray:

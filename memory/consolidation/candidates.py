@@ -1,5 +1,6 @@
 """Chooses the pairs that are worth reading."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from memory.consolidation.by_meaning import cosines, neighbours_by_meaning
 from memory.consolidation.by_words import neighbours_by_words, overlaps
 from memory.consolidation.links import best_of_each, joined
-from memory.consolidation.pacing import Pacer
+from memory.consolidation.pacing import Pacer, steps
 from memory.consolidation.snapshot import Snapshot
 from memory.search.arrays import distinct
 
@@ -15,6 +16,10 @@ from memory.search.arrays import distinct
 _PAIRS_PER_RUN = 40_000
 _FEWEST_PER_CARD, _MOST_PER_CARD = 4, 16
 _BY_MEANING = 2
+# A card of this many terms is slow to read, and close only to one that shares most of them.
+_LONG_CARD, _LONG_OVERLAP = 400, 0.4
+_TERMS_PER_RUN = 6_000_000
+_TERMS_PER_BATCH = 40_000
 
 
 class Candidate(NamedTuple):
@@ -26,8 +31,8 @@ class Candidate(NamedTuple):
 
 def candidates(
     snapshot: Snapshot, rows: np.ndarray, eligible: np.ndarray, pace: Pacer
-) -> np.ndarray:
-    """Records of the `Candidate` fields, for pairs of one of `rows` and any eligible row."""
+) -> Iterator[list[Candidate]]:
+    """Pairs of one of `rows` and any eligible row, by primary key, in batches of modest size."""
     count = int(np.clip(_PAIRS_PER_RUN // len(rows), _FEWEST_PER_CARD, _MOST_PER_CARD))
     found = [neighbours_by_words(snapshot.keywords, rows, eligible, count, pace)]
     if snapshot.vectors:
@@ -36,15 +41,22 @@ def candidates(
     pairs = distinct(np.minimum(sources, targets) << 32 | np.maximum(sources, targets))
     first, second = pairs >> 32, pairs & 0xFFFFFFFF
 
-    promise = overlaps(snapshot.keywords, first, second, pace)
-    similarity = np.full(len(pairs), np.nan, np.float32)
+    overlap = overlaps(snapshot.keywords, first, second, pace)
+    cosine = np.full(len(pairs), np.nan, np.float32)
     if snapshot.vectors:
-        similarity = cosines(snapshot.vectors, first, second, pace)
-        promise = np.where(np.isnan(similarity), promise, (promise + similarity) / 2)
+        cosine = cosines(snapshot.vectors, first, second, pace)
+    promise = np.where(np.isnan(cosine), overlap, (overlap + cosine) / 2)
     # Each card's likeliest pairs come first, so that a crowd of alike cards takes no one's turn.
-    sides, both = np.concatenate([first, second]), np.tile(promise, 2)
-    crowded = np.ones(len(pairs), bool)
-    crowded[best_of_each(sides, both, count) % max(len(pairs), 1)] = False
-    chosen = np.sort((crowded - promise).argsort()[: max(_PAIRS_PER_RUN, len(rows))])
-    pks = snapshot.pks
-    return np.rec.fromarrays([pks[first[chosen]], pks[second[chosen]], similarity[chosen]])
+    likeliest = best_of_each(np.concatenate([first, second]), np.tile(promise, 2), count)
+    promise[likeliest % max(len(pairs), 1)] += 1
+
+    lengths = snapshot.keywords.lengths.values
+    costs = lengths[first] + lengths[second]
+    is_long = np.maximum(lengths[first], lengths[second]) > _LONG_CARD
+    order = (-promise).argsort()
+    order = order[(~is_long | (overlap >= _LONG_OVERLAP))[order]][: max(_PAIRS_PER_RUN, len(rows))]
+    chosen = np.sort(order[costs[order].cumsum() <= max(_TERMS_PER_RUN, 3 * lengths[rows].sum())])
+    for step in steps(costs[chosen], _TERMS_PER_BATCH):
+        at = chosen[step]
+        columns = snapshot.pks[first[at]], snapshot.pks[second[at]], cosine[at]
+        yield list(map(Candidate, *(column.tolist() for column in columns)))

@@ -25,6 +25,7 @@ from memsea.core.statements import statement_key
 from memsea.core.terms import is_cjk
 
 _CARDS_PER_READ = 500
+_LEAST_TRUST = 0.8
 
 
 class Seen(NamedTuple):
@@ -113,10 +114,9 @@ def _confirmed(pks: list[int], pace: Pacer) -> list[list[Seen]]:
 
 
 def _judged(
-    found: np.ndarray, calibration: Calibration | None, pace: Pacer
+    batches: Iterable[list[Candidate]], calibration: Calibration | None, pace: Pacer
 ) -> Iterator[tuple[Seen, Seen, Verdict]]:
-    for start in range(0, len(found), _CARDS_PER_READ):
-        batch = list(map(Candidate._make, found[start : start + _CARDS_PER_READ].tolist()))
+    for batch in batches:
         pks = {pk for first, second, _ in batch for pk in (first, second)}
         read = {seen.pk: (seen, read_claim(text, title)) for seen, title, text in _read(pks, pace)}
         for first, second, cosine in batch:
@@ -130,7 +130,7 @@ def _judged(
 def _reads_both(calibration: Calibration | None, *claims: Claim) -> bool:
     """A model that cannot read Chinese finds all Chinese alike."""
     ours, theirs = (int(any(map(is_cjk, claim.words[:8]))) for claim in claims)
-    return calibration is not None and calibration.trusts[ours, theirs] > 0.8
+    return calibration is not None and calibration.trusts[ours, theirs] > _LEAST_TRUST
 
 
 def _read(pks: Iterable[int], pace: Pacer) -> Iterator[tuple[Seen, str, str]]:

@@ -30,11 +30,11 @@ def request_ended(**_: Any) -> None:
 def giving_way(items: Iterable[_Item]) -> Iterator[_Item]:
     for number, item in enumerate(items, start=1):
         if not number % _ITEMS_PER_STEP and _urgent_until:
-            _give_way()
+            give_way()
         yield item
 
 
-def _give_way() -> None:
+def give_way() -> None:
     """Waiting earns a turn of half its length, so that no crowd of requests stops the work."""
     global _turn_ends
     began = now = time.monotonic()

@@ -104,7 +104,8 @@ def _tidy(prose: str) -> str:
     if prose.isascii():
         return prose
     return _pattern(
-        rf" (?:(?<=[{_UNSPACED}] )(?![^\w,;:!?()、])|(?<![^\w,;:.!?()、] )(?=[{_UNSPACED}]))"
+        rf" (?:(?<=[{_UNSPACED}]: )|(?<=[{_UNSPACED}] )(?![^\w,;:!?()、])"
+        rf"|(?<![^\w,;:.!?()、] )(?=[{_UNSPACED}]))"
     ).sub("", prose)
 
 

@@ -41,7 +41,7 @@ class Contrast(NamedTuple):
     substitution: float
     """They differ in one short span."""
     firm_substitution: float
-    """And that span holds a value or a name."""
+    """And each side of that span holds a value or a name."""
     exact_substitution: float
     """They are the same to the letter, but for a word or two."""
     other_row: float
@@ -78,6 +78,7 @@ def contrast(first: Claim, second: Claim) -> Contrast:
     prolixity = min(max(greater - 18, 0) / 12, 1) * (first.is_passage or second.is_passage)
     # Long texts hold a negation or an opposite by chance.
     focus = 1 - 0.7 * prolixity
+    opposed = _has_opposites(first, second)
     change = max(_change(first, second), _change(second, first))
     return Contrast(
         overlap=overlap,
@@ -94,12 +95,12 @@ def contrast(first: Claim, second: Claim) -> Contrast:
         other_values=bool(first.values - common and second.values - common),
         other_names=bool(first.names - common and second.names - common),
         substitution=substitution,
-        firm_substitution=substitution and any(firm),
-        exact_substitution=(substitution or bool(first.values ^ second.values))
+        firm_substitution=substitution and all(firm),
+        exact_substitution=(substitution or opposed or first.values != second.values)
         and all(0 < len(span) <= 2 for span in token_spans),
         other_row=all(firm) and _differs_twice(first, common) and _differs_twice(second, common),
         denial=focus * containment**2 * (_denies(first, second) or _denies(second, first)),
-        opposites=(overlap * focus) ** 2 * _has_opposites(first, second),
+        opposites=(overlap * focus) ** 2 * opposed,
         change=change * (not (first.change_is_hinted or second.change_is_hinted)),
         firm_change=change * all(firm),
         swap=overlap**3 * (overlap > 0.6 and _has_swap(first.tokens, second.tokens)),
@@ -163,8 +164,9 @@ def _change(new: Claim, old: Claim) -> float:
         return 0
     named = sum(word in old.weights for word in subject) / len(subject)
     opens_old = old.words[0] in subject
+    settles = not vocabulary.SETTLING_WORDS.isdisjoint(old.tokens)
     brevity = min(10 / sum(new.weights.values(), sum(old.weights.values())), 1)
-    return named**2 * (1 if opens_old else 0.6) * brevity**2
+    return named**2 * (1 if opens_old else 0.6) * (1 if settles else 0.6) * brevity**2
 
 
 def _has_swap(first: list[str], second: list[str]) -> bool:

@@ -18,7 +18,7 @@ Weights = dict[str, dict[str, dict[str, float]]]
 
 # `benchmarks/fit_judge.py` writes this file.
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
-RELATED_THRESHOLD = 0.5
+RELATED_THRESHOLD = 0.65
 MOST_RELATED = 3
 # A writer is waiting, so long cards are compared by their openings.
 OPENING_CHARS = 1_500

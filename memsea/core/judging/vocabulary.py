@@ -24,6 +24,10 @@ CHANGES = word_set("""
 """)
 HINTS_OF_CHANGE = word_set("now anymore 现在")
 ENDINGS = word_set("dropped stopped quit 不再 停止 停用") | {"no longer"}
+# A claim with one of these says where or what something is, and a change can overtake that.
+SETTLING_WORDS = word_set(
+    "is are on in at by with through via to use uses using 是 在 用 使用 采用 由"
+)
 
 # These hold a negation or a numeral, and mean neither.
 CHINESE_FALSE_FRIENDS = word_set("""
