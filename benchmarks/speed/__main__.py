@@ -5,6 +5,7 @@ python -m benchmarks.speed DATA [--only ROW,...] [--sizes N,...] [--databases NA
 
 import argparse
 import json
+import signal
 import sys
 import time
 import traceback
@@ -175,6 +176,7 @@ def main() -> None:
     except (FileNotFoundError, ValueError) as error:
         sys.exit(str(error))
     sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     work = Work(options.work)
     json_path = options.json or work.folder / time.strftime("results-%Y%m%d-%H%M%S.json")
     targets, interfaces = (

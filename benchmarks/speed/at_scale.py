@@ -28,8 +28,6 @@ class _Profile(NamedTuple):
     search: list[float]
     context: list[float]
     write: list[float]
-    index_load: float
-    index_megabytes: float
     megabytes: float
     peak_megabytes: float
 
@@ -40,8 +38,6 @@ def _profile(stores: Stores, database: str, size: int) -> _Profile:
     with stores.serving(size, database) as server, stores.serving(SMALL, database) as small:
         callers = server.caller(), small.caller()
         callers[0].connection.timeout = MODEL_SECONDS
-        without_index = server.megabytes()
-        index_load = timed(calls.search, callers[0], *corpus.queries(1))
         searches = [one_by_one(partial(calls.search, caller)) for caller in callers]
         search = in_turns(searches, corpus.queries(WARM_UP + 200))
         contexts = [partial(calls.contexts, caller) for caller in callers]
@@ -49,7 +45,13 @@ def _profile(stores: Stores, database: str, size: int) -> _Profile:
         megabytes = server.megabytes(), server.megabytes("VmHWM")
         writes = [one_by_one(partial(calls.write, caller)) for caller in callers]
         write = in_turns(writes, corpus.new_texts(WARM_UP + 50))
-    return _Profile(search, context, write, index_load, megabytes[0] - without_index, *megabytes)
+    return _Profile(search, context, write, *megabytes)
+
+
+@cache
+def _index_cost(stores: Stores, database: str, size: int) -> list[float]:
+    with stores.copy(size, database) as server:
+        return in_django(server, "inside.index_cost")
 
 
 def scale(stores: Stores, database: str) -> Iterator[Figure]:
@@ -83,9 +85,10 @@ def _memory(stores: Stores, database: str, size: int, must: int, aim: int) -> It
 def _growth(stores: Stores, database: str, size: int) -> Iterator[Figure]:
     """An index has to grow with its cards, so ten times is what that job needs."""
     large, tenth = (_profile(stores, database, each) for each in (size, size // 10))
+    index, tenth_index = (_index_cost(stores, database, each) for each in (size, size // 10))
     for name, unit, ours, reference, must in [
-        ("index load", "ms", large.index_load, tenth.index_load, 10),
-        ("index memory", "MB", large.index_megabytes, tenth.index_megabytes, 10),
+        ("index load", "ms", index[0], tenth_index[0], 10),
+        ("index memory", "MB", index[1], tenth_index[1], 10),
         ("search", "ms", large.search[0], tenth.search[0], 10),
         ("context", "ms", large.context[0], tenth.context[0], 10),
         ("write", "ms", large.write[0], tenth.write[0], 2),

@@ -39,7 +39,7 @@ def rest(visit: Visit) -> Iterator[Feature]:
         caller.wait_until_embedded(PROJECT)
         return keys
 
-    yield "First search, which loads the index", once(calls.search, caller, *corpus.queries(1))
+    yield "First search once the model is ready", once(calls.search, caller, *corpus.queries(1))
     yield "Search", visit.each(partial(calls.search, caller), corpus.queries)
     yield "Context", lambda: calls.contexts(caller, visit.prompts(REQUESTS))
     yield "Read a card", visit.each(lambda key: has("text", f"cards/{key}"), visit.ids)

@@ -1,13 +1,18 @@
 """What needs the model or the settings, and so runs inside Django: see `stores.in_django`."""
 
+import os
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import F
 
 from benchmarks.fitting.vector_cache import CachingEncoder
+from benchmarks.speed.measuring import megabytes
 from memory import semantic, vectors
 from memory.models import Store
+from memory.search.indexes import current_index
 
 
 def loaded_model() -> semantic.Model:
@@ -23,6 +28,18 @@ def space() -> str:
 
 def index_budget() -> int:
     return settings.MEMSEA_INDEX_MEMORY_MB
+
+
+def index_cost() -> tuple[float, float]:
+    """Milliseconds and megabytes. A server loads its index at a moment of its own choosing."""
+    model, store = loaded_model(), Store.objects.latest("last_change")
+    before, start = megabytes(os.getpid()), time.perf_counter()
+    with current_index(store, model):
+        return (time.perf_counter() - start) * 1000, megabytes(os.getpid()) - before
+
+
+def drop_index(project: str) -> None:
+    Store.objects.filter(project__name=project).update(index_generation=F("index_generation") + 1)
 
 
 def embed_all(cache: str) -> None:

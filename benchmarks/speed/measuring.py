@@ -1,7 +1,8 @@
-"""Ways to take times, in milliseconds."""
+"""Ways to take times, in milliseconds, and sizes."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -10,6 +11,12 @@ Round = Callable[[list[str]], list[float]]
 
 WARM_UP = 10
 ROUNDS = 5
+
+
+def megabytes(pid: int, field: str = "VmRSS") -> float:
+    """Resident memory, or with VmHWM its peak."""
+    status = Path(f"/proc/{pid}/status").read_text(encoding="utf-8")
+    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
 
 
 def timed(action: Callable[..., object], *arguments: Any) -> float:

@@ -119,6 +119,8 @@ class Report:
 def quantity(value: float, unit: str) -> str:
     if unit == "ms" and value >= 1000:
         value, unit = value / 1000, "s"
+    if unit == "%":
+        return f"{value:.2f} %"
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.1f} {unit}"
 
 

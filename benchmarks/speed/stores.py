@@ -16,6 +16,7 @@ from benchmarks.mysql import scratch_database
 from benchmarks.servers import Caller, Deployment
 from benchmarks.speed import mysql
 from benchmarks.speed.corpus import LARGE, Corpus
+from benchmarks.speed.measuring import megabytes
 from benchmarks.speed.repeating import repeat_cards
 from benchmarks.speed.work import REPOSITORY, Work
 
@@ -38,9 +39,7 @@ class Server(Deployment):
         return Deployment(home, HOME=str(home), **settings)
 
     def megabytes(self, field: str = "VmRSS") -> float:
-        """Resident memory, or with VmHWM its peak. Needs Linux."""
-        status = Path(f"/proc/{self.processes[0].pid}/status").read_text(encoding="utf-8")
-        return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+        return megabytes(self.processes[0].pid, field)
 
 
 class Stores:

@@ -14,7 +14,7 @@ from benchmarks.speed import calls
 from benchmarks.speed.corpus import LARGE, SMALL, TINY
 from benchmarks.speed.measuring import WARM_UP, Action, timed, times
 from benchmarks.speed.report import Figure
-from benchmarks.speed.stores import Stores, run_command
+from benchmarks.speed.stores import PROJECT, Stores, in_django, run_command
 
 SAMPLES = 100
 
@@ -63,7 +63,9 @@ def loading(stores: Stores, database: str) -> Iterator[Figure]:
         send_cards(caller, "small", stores.corpus.cards(0, TINY))
         caller.wait_until_embedded("small")
         search = partial(calls.search, caller, project="small")
+        calls.search(caller, *stores.corpus.queries(1))  # waits for any load at the start
         idle = _median_search(stores, search)
+        in_django(server, "inside.drop_index", PROJECT)
         first = pool.submit(calls.search, server.caller(), *stores.corpus.queries(1))
         taken = _until(first.done, stores, search, pause=0.02)
         first.result()
