@@ -21,6 +21,7 @@ from memory.embedding.manifest import (
     Manifest,
     Runtime,
 )
+from memory.embedding.merges import lean_merges
 from memory.embedding.modern_bert import write_modern_bert
 from memory.embedding.networks import OnnxNetwork, open_original
 from memory.embedding.quantising import quantise
@@ -73,10 +74,8 @@ def _input_format(model: SentenceTransformer) -> InputFormat:
 def _save_tokenizer(model: SentenceTransformer, path: Path) -> None:
     tokenizer = getattr(model.tokenizer, "backend_tokenizer", model.tokenizer)
     settings = msgspec.json.decode(tokenizer.to_str())
-    merges = settings["model"].get("merges")
-    # Loading merges as "a b" and not as ["a", "b"] halves the memory a large tokenizer takes.
-    if merges and not any(" " in left + right for left, right in merges):
-        settings["model"]["merges"] = [" ".join(pair) for pair in merges]
+    if "merges" in settings["model"]:
+        settings["model"]["merges"] = lean_merges(settings["model"])
     path.write_bytes(msgspec.json.encode(settings))
 
 

@@ -6,7 +6,7 @@ from memory import traffic
 
 
 @pytest.fixture(autouse=True)
-def quiet(monkeypatch):
+def quiet(fresh_process, monkeypatch):
     monkeypatch.setattr(traffic, "_noted_at", -math.inf)
     monkeypatch.setattr(traffic, "BUSY_SECONDS", 60)
 
