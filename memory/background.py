@@ -1,7 +1,10 @@
 """What each server and worker process does besides answering."""
 
+import gc
 import threading
+from importlib import import_module
 
+from django.conf import settings
 from django.core.signals import request_finished, request_started
 from django.db import connection
 
@@ -21,8 +24,10 @@ def start_serving() -> None:
 
 
 def _load_indexes() -> None:
-    # Both need the GIL, so they would end no sooner side by side.
+    # The model and an index both need the GIL, so they would load no sooner side by side.
     semantic.tried_loading.wait()
+    import_module(settings.ROOT_URLCONF)
+    gc.freeze()  # What is loaded by now stays, so full collections need not stop to walk it.
     try:
         indexes.load_recent(semantic.status().model)
     finally:
