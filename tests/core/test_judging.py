@@ -76,6 +76,10 @@ def test_different_facts(old, new):
     assert relation(old, new) is None
 
 
+def test_blank_lines_are_not_words():
+    assert relation("Use pnpm" + "\n" * 30_000, "Use pnpm") == "duplicate"
+
+
 def test_titles_may_be_worded_freely_but_their_numbers_count():
     text = "The disk is replaced every spring by the vendor"
     assert relation(text, text, ("Disk upkeep", "Hardware")) == "duplicate"

@@ -14,7 +14,7 @@ _SHORTEST_BODY = 2.1
 _DENIED_WORDS = 3
 _CHARACTER_WEIGHT = 0.55  # A CJK word has about two characters.
 _GENERAL_WEIGHT = 0.6
-_SENTENCE_BREAK = re.compile(r"(?:\n|。|\w\w\w[.!?] )\s*\w")
+_SENTENCE_BREAK = re.compile(r"(?:\n|。|\w\w\w[.!?] ) *\w")
 _BREAK, _FILLER, _NEGATION, _ENDING, _CHANGE, _HINT, _VALUE, _NAME, _CAPITAL, _WORD = range(10)
 _CLOSED_CLASSES = {
     _BREAK: frozenset((*",;.!?。\n但", "but", "because", "so")),
@@ -74,7 +74,7 @@ def _read(text: str) -> Claim:
     names: set[str] = set()
     denied: set[str] = set()
     affirmed: set[str] = set()
-    negations: list[int] = []
+    negations: set[int] = set()
     change_at, hinted, clause, previous = None, False, 0, _BREAK
     for token in *tokens, "\n":
         role, forms, weight = _read_token(token)
@@ -96,10 +96,10 @@ def _read(text: str) -> Claim:
                 denied.update(words[start : start + _DENIED_WORDS] or words[clause:start])
             if not negations:
                 affirmed.update(words[clause:])
-            clause, negations = len(words), []
+            clause, negations = len(words), set()
         elif role != _FILLER:
             if role in (_NEGATION, _ENDING):
-                negations.append(len(words))
+                negations.add(len(words))
             if role != _NEGATION and (change_at is None or hinted):
                 change_at, hinted = len(words), role == _HINT
         previous = role
