@@ -8,7 +8,7 @@ from memsea.client.account import LOCAL_FILE, Account, file_of
 from memsea.client.configuration import is_loopback
 from memsea.client.http import is_outage
 from memsea.core.errors import Conflict, MemseaError
-from memsea.sync.folder.links import Link
+from memsea.sync.folder.links import Busy, Link
 from memsea.sync.folder.remote import read_feed
 from memsea.sync.folder.state import State, StateFile
 
@@ -28,6 +28,11 @@ def confirm(account: Account) -> None:
 def bind(account: Account, link: Link, file: StateFile, *, is_attended: bool) -> None:
     """Moves the link to this account's outbox, if that leads to the same project."""
     confirm(account)
+    is_read_only = (account.identity or {}).get("access") == "ro"
+    if is_attended:
+        link.is_read_only = is_read_only
+    elif link.is_read_only and not is_read_only:
+        raise Busy(f"{link.path} was last synced with a read-only token, and is left to that one.")
     outbox = account.replica.database.path.name
     if outbox != link.outbox:
         state = file.state
@@ -43,6 +48,8 @@ def bind(account: Account, link: Link, file: StateFile, *, is_attended: bool) ->
             state.start_again()
         state.last_sequence = 0
         file.save()
+        if link.server:
+            link.former_outboxes = sorted({*link.former_outboxes, link.outbox})
     link.outbox, link.server = outbox, _server_of(account)
 
 
@@ -57,6 +64,8 @@ def _may_move(account: Account, link: Link, state: State, is_attended: bool) -> 
         return is_attended or link.outbox == file_of(account.connection, None).name
     if link.server != _server_of(account):
         return False
+    if account.replica.database.path.name in link.former_outboxes:
+        return True  # which must hold offline too: the background may have taken the link over
     try:  # another agent of the same member: only the same project takes the cursor
         read_feed(account, link.project, state.cursor, limit=1)
     except Conflict:

@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import stat
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -37,6 +38,7 @@ class Directory:
     def __init__(self, root: Path):
         self.cards = root / "cards"
         self.conflicts = root / "conflicts"
+        self.subfolders: set[str] = set()  # that a scan has passed over
         self._written = itertools.count()
         for folder in self.cards, self.conflicts:
             if folder.is_symlink():
@@ -52,7 +54,9 @@ class Directory:
         with naming(self.cards), os.scandir(self.cards) as entries:
             for entry in entries:
                 try:
-                    if _is_card_name(entry.name) and not entry.is_dir(follow_symlinks=False):
+                    if entry.is_dir(follow_symlinks=False):
+                        self.subfolders.add(entry.name)
+                    elif _is_card_name(entry.name):
                         stamps[entry.name] = _stamp(entry.stat(follow_symlinks=False), settled)
                     elif entry.name.startswith(_DRAFT_PREFIX):
                         _drop_if_abandoned(Path(entry))
@@ -66,12 +70,12 @@ class Directory:
     def read(self, name: str) -> bytes:
         path = self.cards / name
         with naming(name):
-            if path.is_symlink() or not path.is_file():
+            status = path.lstat()
+            if not stat.S_ISREG(status.st_mode):
                 raise InvalidInput(f"{name}: it is a link, or no ordinary file, so it is skipped.")
-            with path.open("rb") as stream:
-                if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
-                    raise InvalidInput(f"{name}: it is over 1 MB. `memsea import` splits notes.")
-                return stream.read()
+            if status.st_size > MAX_FILE_BYTES:
+                raise InvalidInput(f"{name}: it is over 1 MB. `memsea import` splits notes.")
+            return path.read_bytes()
 
     def free_name(self, card: dict[str, str]) -> str:
         usual = file_name(card)
@@ -93,13 +97,25 @@ class Directory:
         with naming(name):
             (self.cards / name).unlink()
 
-    def keep_copy(self, card_id: str, content: bytes) -> str:
+    def keep_copy(self, card_id: str, name: str, content: bytes) -> str:
         """Named by card and content, so that a forget finds it and a second try adds nothing."""
         target = self.conflicts / f"{file_name({'id': card_id})[:-3]}.{digest(content).hex()}.md"
         with naming(target), self._draft(content, flush=True) as draft:
             self.conflicts.mkdir(exist_ok=True)
+            shutil.copymode(self.cards / name, draft)
             draft.replace(target)
-        return f"{self.conflicts.name}/{target.name}"
+        return target.name
+
+    def read_copy(self, copy: str) -> bytes:
+        """Empty if a person has removed or changed it."""
+        path = self.conflicts / copy
+        with naming(path):
+            content = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+        return content if digest(content).hex() in copy else b""
+
+    def remove_copy(self, copy: str) -> None:
+        with naming(self.conflicts / copy):
+            (self.conflicts / copy).unlink()
 
     def kept_copies(self) -> list[Path]:
         return sorted(self.conflicts.glob("*.*.md"))
@@ -107,8 +123,7 @@ class Directory:
     def erase_copies(self, card_ids: Collection[str]) -> None:
         for path in self.kept_copies():
             if path.name.lstrip("_").partition(".")[0] in card_ids:
-                with naming(path):
-                    path.unlink()
+                self.remove_copy(path.name)
 
     def _expect(self, name: str, content: bytes | None) -> None:
         if (self.read(name) if self.has(name) else None) != content:

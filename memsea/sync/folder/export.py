@@ -53,11 +53,11 @@ def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -
     is_safe_elsewhere = (
         old
         and not old.masked
-        and (card or not old.file.unknown)
+        and (card or not old.file.foreign)
         and (old.digests == known.digests or remote.is_in_history(card_id, old.digests))
     )
     if not is_safe_elsewhere and known.state != "forgotten":
-        files.keep_copy(card_id, content)
+        files.keep_copy(card_id, name, content)
     if written:
         files.write(name, written, replacing=content)
     else:

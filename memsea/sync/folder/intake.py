@@ -6,7 +6,6 @@ from collections import defaultdict
 from functools import cached_property
 
 from memsea.client.http import Json
-from memsea.client.memory import Memory
 from memsea.client.projection import iso_time
 from memsea.core.card_file import file_name, id_from_text
 from memsea.core.names import derived_id
@@ -16,9 +15,6 @@ from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.report import Report
 from memsea.sync.folder.state import Known, Tracked
 from memsea.sync.folder.survey import Survey
-
-# Others wait for the outbox while a batch is committed.
-BATCH_CARDS = 1000
 
 
 class Intake:
@@ -31,7 +27,7 @@ class Intake:
         self._creates: list[Json] = []
         self._changes: list[tuple[str, str, Json]] = []
 
-    def take_in(self, memory: Memory) -> bool:
+    def take_in(self) -> bool:
         """Returns whether anything was queued."""
         for card_id, draft in self.found.changed.items():
             self._take_tracked(card_id, draft)
@@ -40,9 +36,7 @@ class Intake:
         for card_id in self.found.missing:
             self._take_removal(card_id)
 
-        for start in range(0, len(self._creates), BATCH_CARDS):
-            batch = self._creates[start : start + BATCH_CARDS]
-            memory.queue_new(self.remote.project, batch)
+        self.remote.create(self._creates)
         if self._changes:
             for card_id in self.remote.queue_changes(self._changes):
                 self.state.files[card_id].card = b""
@@ -53,8 +47,7 @@ class Intake:
         if not self._clear_line(card_id, draft.name):
             return None
         if (known := self.state.cards.get(card_id)) is None:
-            line = self.remote.line(card_id)
-            if line and all((each.error or {}).get("code") == "server_restored" for each in line):
+            if self.remote.is_lost_in_restore(card_id):
                 self.remote.take_back(card_id)  # the file puts it back, with nothing to ask
             return self._create(card_id, draft)
         if known.is_gone:
@@ -121,10 +114,10 @@ class Intake:
         if draft.id and not self._has_file(draft.id) and not self._is_renamed_copy(draft):
             return draft.id
         text = text_digest(draft.digests)
-        if (
-            gone := self.state.cards.get(self.state.forgotten_texts.get(text, ""))
-        ) and gone.is_gone:
-            return self.state.forgotten_texts[text]
+        former_id = self.state.former_texts.get(text, "")
+        former = self.state.cards.get(former_id)
+        if former and former.is_gone:
+            return former_id
         for card_id in self.found.missing.intersection(self._by_text[text]):
             return card_id
         equals = [
@@ -136,6 +129,8 @@ class Intake:
         ]
         if equals:
             return min(equals, key=self._has_file)
+        if former and former.state != "active":
+            return former_id
         card_id = id_from_text(draft.content["text"])
         original = self.state.files.get(draft.id or card_id)
         if original and (draft.file.version, draft.digests) in original.past:

@@ -40,7 +40,7 @@ def _run() -> None:
         for link in links.all_links():
             try:
                 with suppress(MemseaError):  # another process has it, or has just unlinked it
-                    links.sync(memory, link.path, is_attended=False, wait=0)
+                    links.sync(memory, link.path, is_attended=False, is_shown=False, wait=0)
             except Exception:
                 logger.exception("Syncing %s failed.", link.path)
         rest_after(started, INTERVAL_SECONDS)

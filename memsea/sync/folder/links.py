@@ -6,6 +6,7 @@ through this home's client settings and so over HTTP, and returns the outcome as
 """
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 VIA = "folder"
 WAIT_SECONDS = 120
 RESCAN_WAIT_SECONDS = 5
+UNSEEN_NOTES = 200
+
+_FILE_NOTED = re.compile(r".*?\.md(?=[ :])", re.IGNORECASE | re.DOTALL)
 
 
 class Link(Struct, kw_only=True):
@@ -38,6 +42,9 @@ class Link(Struct, kw_only=True):
     encoding: str = ""
     server: str = ""  # its host, namespace and member, once they are known
     outbox: str = ""  # the name of the client's file
+    former_outboxes: list[str] = []  # of the member's other agents, on the same server
+    is_read_only: bool = False  # the token that a person last synced it with
+    unseen: list[str] = []  # notes from the background, for the next person who syncs it
     report: Report = msgspec.field(default_factory=Report)
     reported_at: float | None = None
 
@@ -109,9 +116,10 @@ def sync(
     *,
     missing: "Missing | None" = None,
     is_attended: bool = True,
+    is_shown: bool = True,
     wait: float = WAIT_SECONDS,
 ) -> Link:
-    """What stops it is in the link's report. Raises `Busy` if another process keeps at it."""
+    """What stops it is in the link's report. Raises `Busy` if it is for another process."""
     from memsea.sync.folder.binding import bind
     from memsea.sync.folder.state import StateFile
     from memsea.sync.folder.syncing import FolderSync
@@ -125,11 +133,14 @@ def sync(
             bind(memory.account, linked, file, is_attended=is_attended)
             folder = FolderSync(memory, linked.project, linked.path, file, linked.encoding)
             report = folder.run(missing=missing, is_attended=is_attended)
+        except Busy:
+            raise
         except MemseaError as error:
             report = Report(stopped=error.message)
         except OSError as error:
             report = Report(stopped=f"{error.filename}: {error.strerror}.")
         linked.report = _printable(report)
+        _pass_notes_on(linked, is_shown)
         if linked != before:
             linked.reported_at = time.time()
             _save(linked)
@@ -138,10 +149,27 @@ def sync(
 
 def rescan(link: Link) -> str:
     try:
-        link = sync(Memory(VIA), link.path, is_attended=False, wait=RESCAN_WAIT_SECONDS)
+        link = sync(
+            Memory(VIA), link.path, is_attended=False, is_shown=False, wait=RESCAN_WAIT_SECONDS
+        )
     except MemseaError as error:
         return error.message
     return link.report.summary
+
+
+def _pass_notes_on(link: Link, is_shown: bool) -> None:
+    """A note goes with its file, whose name may be words of a forgotten card."""
+
+    def has_file(note: str) -> bool:
+        name = _FILE_NOTED.match(note)
+        return bool(name and os.path.lexists(link.path / "cards" / name[0]))
+
+    notes = link.report.notes
+    if is_shown:
+        link.report.notes = list(dict.fromkeys([*filter(has_file, link.unseen), *notes]))
+        link.unseen = []
+    else:
+        link.unseen = list(filter(has_file, dict.fromkeys(link.unseen + notes)))[-UNSEEN_NOTES:]
 
 
 @contextmanager

@@ -41,6 +41,8 @@ class Output:
                     if card_id.encode() in (content := self.directory.read(name)):
                         self._remove(name, content)
         self.directory.erase_copies(forgotten)
+        for card_id in gone & self.state.parked.keys():
+            del self.state.parked[card_id]
 
     def set_aside(self, card_id: str, draft: Draft) -> None:
         """A file that has turned up for a card that is not active."""
@@ -48,7 +50,7 @@ class Output:
         with self._one_file():
             content = self._read_as_of(draft.name, draft.checksum)
             if state == "forgotten":
-                is_known = text_digest(draft.digests) in self.state.forgotten_texts
+                is_known = text_digest(draft.digests) in self.state.former_texts
                 if draft.id == card_id and not (draft.file.version or is_known):
                     raise InvalidInput(  # it may be new words, under an id that was typed again
                         f"{draft.name}: the card {card_id} was forgotten. "
@@ -60,6 +62,13 @@ class Output:
             self._remove(draft.name, content)
 
     def write_out(self, unreadable: Collection[str]) -> None:
+        self.remote.prefetch(
+            [
+                card_id
+                for card_id, known in self.state.cards.items()
+                if known.state == "active" and not _is_in_step(known, self.state.files.get(card_id))
+            ]
+        )
         for card_id, known in list(self.state.cards.items()):
             tracked = self.state.files.get(card_id)
             is_refused = known.line and known.line.refused
@@ -92,7 +101,17 @@ class Output:
         if tracked and name:
             self._replace(card_id, name, tracked, card if known.state == "active" else None)
         elif card and known.state == "active":
-            self._write(self.directory.free_name(card), card, tracked or Tracked())
+            self._write_anew(card, tracked or Tracked())
+
+    def _write_anew(self, card: Json, tracked: Tracked) -> None:
+        """A card that is active again gets back the keys that its last file had."""
+        copy = self.state.parked.get(card["id"], "")
+        content = self.directory.read_copy(copy) if copy else b""
+        old = self.read_draft(copy, content) if content else None
+        self._write(self.directory.free_name(card), card, tracked, old)
+        self.state.parked.pop(card["id"], None)
+        if old:
+            self.directory.remove_copy(copy)
 
     def _replace(self, card_id: str, name: str, tracked: Tracked, card: Json | None) -> None:
         content = self._read_as_of(name, tracked.checksum)
@@ -103,13 +122,14 @@ class Output:
             self._keep(card_id, name, content, "it conflicts with its card")
         elif old.masked:
             self._keep(card_id, name, content, "its card has changed, and lacks what was masked")
-        elif old.file.unknown and not card:
-            self._keep(card_id, name, content, "its card is not active, and lacks its own keys")
+        elif old.file.foreign and not card:
+            why = "its card is not active, and lacks its own keys"
+            self.state.parked[card_id] = self._keep(card_id, name, content, why)
         if card:
             self._write(name, card, tracked, old, content)
         else:
             self._remove(name, content)
-            del self.state.files[card_id]
+            self.state.drop_file(card_id)
 
     def _write(
         self,
@@ -144,19 +164,17 @@ class Output:
             self._remove(name, content)
         if self.remote.refusal(card_id) and self.remote.is_own_line(card_id):
             self.remote.take_back(card_id)
-        for version, digests in [*tracked.past, (tracked.version, tracked.file)]:
-            if version is None or tracked.claimed_id != card_id:
-                self.state.forgotten_texts[text_digest(digests)] = card_id
-        del self.state.files[card_id]
+        self.state.drop_file(card_id)
 
     def _read_as_of(self, name: str, checksum: bytes) -> bytes:
         if not self.directory.has(name) or digest(content := self.directory.read(name)) != checksum:
             raise ChangedMeanwhile
         return content
 
-    def _keep(self, card_id: str, name: str, content: bytes, why: str) -> None:
-        copy = self.directory.keep_copy(card_id, content)
-        self.report.notes.append(f"{name} is kept as {copy}: {why}.")
+    def _keep(self, card_id: str, name: str, content: bytes, why: str) -> str:
+        copy = self.directory.keep_copy(card_id, name, content)
+        self.report.notes.append(f"{name} is kept as conflicts/{copy}: {why}.")
+        return copy
 
     def _remove(self, name: str, content: bytes) -> None:
         self.directory.remove(name, content)

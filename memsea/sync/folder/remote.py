@@ -1,7 +1,7 @@
 """The whole project as a folder sees it: the server's feed, with queued writes laid over it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import tzinfo
 from functools import cached_property
 from zoneinfo import ZoneInfo
@@ -18,15 +18,22 @@ from memsea.core.errors import Conflict, Forgotten, MemseaError, NotFound, Unava
 from memsea.sync.folder.digests import Digests, digests_of
 from memsea.sync.folder.links import VIA
 from memsea.sync.folder.state import Known, Line, State
+from memsea.sync.folder.upload import upload
 
 PAGE_CARDS = 500
 MAX_REVISIONS = 200
+# With more cards than these, one at a time is the slow way.
+MANY_TO_FETCH = 50
+MANY_TO_CREATE = 500
+# Others wait for the outbox while a batch is committed.
+QUEUED_AT_ONCE = 1000
 
 
 class Remote:
     """Keeps `state.cards` current. A card's words are held only for as long as this lives."""
 
     def __init__(self, memory: Memory, project: str, state: State):
+        self.memory = memory
         self.account = memory.account
         self.replica = self.account.replica
         self.project = project
@@ -46,10 +53,14 @@ class Remote:
 
         return get_localzone()
 
+    @property
+    def is_online(self) -> bool:
+        return bool(self.account.connection and not self.outage)
+
     def refresh(self, *, ignore_backoff: bool = True) -> None:
         """Send what is queued, and see what changed. An outage is noted, and a refusal raised."""
         self.note_outbox()
-        if self.account.connection and not self.outage:
+        if self.is_online:
             try:
                 upkeep.patiently(lambda: self._exchange(ignore_backoff))
             except MemseaError as error:
@@ -69,6 +80,13 @@ class Remote:
                 self._see(card)
         return self._words.get(card_id)
 
+    def prefetch(self, card_ids: Collection[str]) -> None:
+        """Read the whole feed again, if `card` would have to ask for many of these."""
+        if self.is_online and sum(each not in self._words for each in card_ids) > MANY_TO_FETCH:
+            cursor, self.state.cursor = self.state.cursor, ""
+            self.refresh()
+            self.state.cursor = self.state.cursor or cursor  # only a cursor shows up a restore
+
     def has_had(self, card_id: str, digests: Digests) -> bool:
         """Whether this content is safe elsewhere: in the card's history, or in the outbox."""
         if line := self.line(card_id):
@@ -86,6 +104,13 @@ class Remote:
     def is_own_line(self, card_id: str) -> bool:
         """Whether all of a card's queued writes came from files, which hold their words too."""
         return all(operation.via == VIA for operation in self.line(card_id))
+
+    def is_lost_in_restore(self, card_id: str) -> bool:
+        """Whether all that waits is the replica's offer to put it back, and its file's changes."""
+        others = [operation for operation in self.line(card_id) if operation.via != VIA]
+        return bool(others) and all(
+            (operation.error or {}).get("code") == "server_restored" for operation in others
+        )
 
     def awaits_verdict(self, card_id: str) -> bool:
         """Whether a file's change is the last in line, and a server has yet to answer it."""
@@ -108,6 +133,16 @@ class Remote:
             if line and line[0][0].kind == "create" and not known.is_gone:
                 del self.state.cards[card_id]
         return line[0][1].expected if line else None
+
+    def create(self, cards: list[Json]) -> None:
+        if self.is_online and len(cards) > MANY_TO_CREATE:
+            free = [card for card in cards if not self._is_in_client(card["id"])]
+            created = upload(self.account, self.project, free)
+            for card_id in created:
+                self.state.cards[card_id].line = None
+            cards = [card for card in cards if card["id"] not in created]
+        for start in range(0, len(cards), QUEUED_AT_ONCE):
+            self.memory.queue_new(self.project, cards[start : start + QUEUED_AT_ONCE])
 
     def queue_changes(self, changes: Iterable[tuple[str, str, Json]]) -> list[str]:
         """Each is a kind, an id and fields. Returns the cards that another process just changed."""
@@ -201,6 +236,9 @@ class Remote:
             if card_id in cards:
                 cards[card_id].line = line
 
+    def _is_in_client(self, card_id: str) -> bool:
+        return bool(self.line(card_id) or self.replica.card(self.project, card_id))
+
     def _is_unborn(self, card_id: str) -> bool:
         return any(operation.kind == "create" for operation in self.line(card_id))
 
@@ -240,7 +278,7 @@ class Remote:
         return None
 
     def _ask(self, *route: str, expect: str, **query: int) -> Json | None:
-        if self.outage or not self.account.connection:
+        if not self.is_online:
             return None
         path = project_path(self.project, *route)
         try:

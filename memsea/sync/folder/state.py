@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from memsea.home import write_private
-from memsea.sync.folder.digests import Digests
+from memsea.sync.folder.digests import Digests, text_digest
 
 PAST_KEPT = 100
 
@@ -70,7 +70,16 @@ class State(Struct):
     cards: dict[str, Known] = {}
     files: dict[str, Tracked] = {}  # by card id
     copies: dict[bytes, tuple[bytes, str]] = {}  # name: its checksum, and the card it repeats
-    forgotten_texts: dict[bytes, str] = {}  # of files that gave no id: the card
+    # Of files that are gone, and whose header would not tell an old copy: the card.
+    former_texts: dict[bytes, str] = msgspec.field(default_factory=dict, name="forgotten_texts")
+    parked: dict[str, str] = {}  # card id: the copy that holds its own keys while it is not active
+
+    def drop_file(self, card_id: str) -> None:
+        """The card may be forgotten later, and an old copy must then be known."""
+        tracked = self.files.pop(card_id)
+        for version, digests in [*tracked.past, (tracked.version, tracked.file)]:
+            if version is None or tracked.claimed_id != card_id:
+                self.former_texts[text_digest(digests)] = card_id
 
     def start_again(self) -> None:
         """The server, or the outbox, may lack what it had. So the files may be all that is left."""

@@ -31,7 +31,7 @@ class Survey(NamedTuple):
 
 
 def is_mass_removal(removed: int, tracked: int) -> bool:
-    return removed >= MANY_FILES or (removed >= 2 and 3 * removed > 2 * tracked)
+    return removed >= MANY_FILES or (removed >= 2 and 2 * removed > tracked + 1)
 
 
 def survey(directory: Directory, state: State, read_draft: Callable[[str, bytes], Draft]) -> Survey:

@@ -24,7 +24,6 @@ Missing = Literal["archive", "restore"]
 
 class FolderSync:
     def __init__(self, memory: Memory, project: str, root: Path, file: StateFile, encoding: str):
-        self.memory = memory
         self.root = root
         self.file = file
         self.state = file.state
@@ -39,34 +38,40 @@ class FolderSync:
         report, has_files = self.report, any(each.name for each in self.state.files.values())
         if missing or (is_attended and not has_files):
             self.directory.create()
-        if not self.directory.cards.is_dir():
-            self._stop(f"{self.directory.cards} is missing.", self._tracked())
-            return report
-
         self.remote.refresh(ignore_backoff=is_attended)
-        found = self._survey()
-        removed = found.removed(self.state)
-        if missing == "restore":
-            for card_id in removed:
-                found.missing.remove(card_id)
-                del self.state.files[card_id]
-        if not missing and is_mass_removal(len(removed), tracked := self._tracked()):
-            self._stop(f"{len(removed)} of {tracked} files are missing.", len(removed))
-            self.output.erase_forgotten(found.unreadable)
+        if self.directory.cards.is_dir():
+            self._sync_files(missing)
         else:
-            self._exchange(found)
+            self.output.erase_forgotten(unreadable=())
+            self._stop(f"{self.directory.cards} is missing.", self._tracked())
         self.file.save()
         self.remote.replica.database.scrub_if_planned()
 
-        report.problems += filter(None, map(found.unreadable.get, self._still_there(found)))
+        if is_attended:
+            report.notes += self._passed_over()
         report.files, report.conflicts = self._tracked(), len(self.directory.kept_copies())
         report.pending = sum(bool(known.line) for known in self.state.cards.values())
         report.offline = self.remote.outage.message if self.remote.outage else ""
         return report
 
+    def _sync_files(self, missing: Missing | None) -> None:
+        found = self._survey()
+        removed = found.removed(self.state)
+        if missing == "restore":
+            for card_id in removed:
+                found.missing.remove(card_id)
+                self.state.drop_file(card_id)
+        if not missing and is_mass_removal(len(removed), tracked := self._tracked()):
+            self._stop(f"{len(removed)} of {tracked} files are missing.", len(removed))
+            self.output.erase_forgotten(found.unreadable)
+        else:
+            self._exchange(found)
+        still_there = sorted(filter(self.directory.has, found.unreadable))
+        self.report.problems += (found.unreadable[name] for name in still_there)
+
     def _exchange(self, found: Survey) -> None:
         intake = Intake(self.remote, self.report, found)
-        if intake.take_in(self.memory):
+        if intake.take_in():
             self.remote.note_outbox()
             self.file.save()  # sending can take long
             self.remote.refresh()
@@ -84,8 +89,13 @@ class FolderSync:
             found = survey(self.directory, self.state, self._read_draft)
         return found
 
-    def _still_there(self, found: Survey) -> list[str]:
-        return sorted(filter(self.directory.has, found.unreadable))
+    def _passed_over(self) -> list[str]:
+        """cards/archive/ is where dsh-memory-mcp puts what it has retired."""
+        return [
+            f"{name}/ is not synced. Move its Markdown files up into cards/, or `memsea import` it."
+            for name in sorted(self.directory.subfolders - {"archive"})
+            if not name.startswith(".") and any((self.directory.cards / name).glob("*.md"))
+        ]
 
     def _stop(self, what: str, count: int) -> None:
         path = f'"{self.root}"' if os.name == "nt" else shlex.quote(str(self.root))

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from memsea.sync.folder import directory, links
+from memsea.sync.folder import directory, links, survey
 from tests.client.test_writes import SECRET
 from tests.sync.folder.conftest import Folder, stored
 
@@ -134,6 +134,46 @@ def test_a_missing_folder_or_a_mass_removal_waits_for_an_answer(
     assert len(agent.listed()) == len(folder.names()) == left
 
 
+@pytest.mark.parametrize(
+    ("removed", "tracked", "stops"),
+    [(1, 1, False), (2, 2, True), (2, 3, False), (6, 12, False), (7, 12, True), (10, 999, True)],
+)
+def test_what_counts_as_a_mass_removal(removed, tracked, stops):
+    assert survey.is_mass_removal(removed, tracked) == stops
+
+
+@pytest.mark.parametrize("own", ["aliases: [rota]", "# ask Ana"])
+def test_a_files_own_lines_return_with_its_card(agent, folder, card, own):
+    folder.change("pager.md", "version: 1\n", f"version: 1\n{own}\n")
+    (folder.cards / "pager.md").chmod(0o600)
+    mode = (folder.cards / "pager.md").stat().st_mode
+    agent.ok("POST", "cards/pager/archive/")
+    folder.sync()
+    assert [copy.stat().st_mode for copy in folder.root.glob("conflicts/*")] == [mode]
+    agent.ok("POST", "cards/pager/restore/")
+    assert folder.sync().summary == "1 file written."
+    assert f"version: 3\n{own}\n---" in folder.read("pager.md")
+
+
+def test_files_in_a_subfolder_are_pointed_out(folder):
+    for name in "ops", "archive", ".trash":
+        (folder.cards / name).mkdir()
+        folder.save(f"{name}/note.md", "Note")
+    (note,) = folder.sync().notes
+    assert note.startswith("ops/ is not synced")
+
+
+def test_notes_from_the_background_wait_for_a_person(agent, folder, home):
+    for name in "kept", "Quokka":
+        folder.save(f"{name}.md", f"{name} {SECRET}")
+    folder.sync(is_attended=False, is_shown=False)
+    agent.forget(next(c for c in agent.ok("GET", "cards/")["results"] if "Quokka" in c["text"]))
+    folder.sync(is_attended=False, is_shown=False)
+    assert b"Quokka" not in b"".join(path.read_bytes() for path in home.glob("folders/*"))
+    (note,) = folder.sync().notes
+    assert (note.startswith("kept.md: a secret was masked"), folder.sync().notes) == (True, [])
+
+
 def test_renaming_every_file_is_no_removal(agent, folder, card):
     folder.save("plain.md", "No header")
     folder.sync()
@@ -176,6 +216,31 @@ def test_a_forgotten_card_leaves_and_no_old_copy_brings_it_back(agent, folder, c
     folder.save("note.md", "Another note under the same name")
     folder.sync()
     assert folder.texts() == agent.listed() == ["Another note under the same name"]
+    assert folder.texts("conflicts") == []
+
+
+@pytest.mark.parametrize("header", ["", "---\nid: note\n---\n"])
+def test_an_old_copy_is_known_after_its_card_was_archived_and_then_forgotten(agent, folder, header):
+    for text in "Quokka one", "Quokka two":
+        folder.save("note.md", header + text)
+        folder.sync()
+    (card,) = agent.ok("GET", "cards/")["results"]
+    archived = agent.ok("POST", f"cards/{card['id']}/archive/")
+    for step in lambda: None, lambda: agent.forget(archived):
+        step()
+        folder.sync()
+        folder.save("note.md", header + "Quokka two")
+        assert (folder.sync().problems, agent.listed(), folder.names()) == ([], [], [])
+    assert folder.texts("conflicts") == []
+
+
+def test_a_forget_reaches_conflicts_while_the_cards_are_missing(agent, folder, card):
+    folder.change("pager.md", "Mondays", "Tuesdays")
+    edited = agent.edit(card, text="Fridays")
+    assert folder.sync().conflicts == 1
+    shutil.rmtree(folder.cards)
+    agent.forget(edited)
+    assert folder.sync(is_attended=False).stopped
     assert folder.texts("conflicts") == []
 
 

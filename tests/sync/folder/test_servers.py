@@ -1,6 +1,7 @@
 """Outages, refusals, restores, crashes and changes of server."""
 
 import random
+import shutil
 from contextlib import suppress
 
 import pytest
@@ -10,7 +11,7 @@ from memory.models import Store, new_epoch
 from memsea.client import configuration, replica
 from memsea.client.memory import Memory
 from memsea.core.errors import Conflict
-from memsea.sync.folder import links
+from memsea.sync.folder import links, remote, upload
 from memsea.sync.folder.directory import Directory
 from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.state import StateFile
@@ -91,6 +92,63 @@ def test_a_read_only_token_reads_and_its_edits_wait(agent, network, tmp_path):
     assert folder.texts() == sorted(agent.listed()) == ["Fridays", "New on Fridays"]
 
 
+def test_the_background_does_not_write_for_a_read_only_token(agent, network, tmp_path):
+    folder = Folder(network.client("reader", access="ro"), tmp_path / "notes")
+    folder.sync()
+    folder.save("new.md", "New")
+    folder.memory = network.client()
+    with pytest.raises(links.Busy, match="read-only"):
+        folder.sync(is_attended=False)
+    assert agent.listed() == []
+
+
+def test_it_works_offline_after_another_agent_has_synced_it(agent, folder, card, network):
+    mine, folder.memory = folder.memory, network.client()
+    folder.memory.via = links.VIA
+    card = agent.edit(card, tags=["rota"])
+    assert folder.sync(is_attended=False).written == 1
+    folder.memory = mine
+    network.cut(mine)
+    folder.change("pager.md", "Mondays", "Fridays")
+    report = folder.sync()
+    assert (report.stopped, report.pending) == ("", 1)
+    network.mend()
+    assert folder.sync().summary == "Nothing changed."
+    assert (agent.listed(), stored(agent)["tags"]) == (["The pager rotates on Fridays"], ["rota"])
+
+
+@pytest.mark.parametrize("fate", [None, "lost request", "lost reply", 500])
+def test_many_new_files_arrive_once_whatever_befalls_a_batch(
+    agent, folder, network, monkeypatch, fate
+):
+    monkeypatch.setattr(remote, "MANY_TO_CREATE", 2)
+    monkeypatch.setattr(upload, "BATCH_CARDS", 2)
+    texts = [f"Card {number}" for number in range(5)]
+    for text in texts:
+        folder.save(f"{text}.md", text)
+    before = folder.snapshot()
+    network.fates = [None, None, fate]  # the feed, and two batches
+    assert folder.sync().summary == "5 cards created."
+    assert bool(folder.memory.account.replica.database.rows("SELECT * FROM sqlite_sequence")) == (
+        bool(fate)
+    )
+    assert (sorted(agent.listed()), folder.snapshot()) == (texts, before)
+    folder.save("Card 0.md", "Edited")
+    assert folder.sync().summary == "1 card updated."
+
+
+def test_many_files_are_written_again_without_a_request_for_each(
+    agent, folder, network, monkeypatch
+):
+    monkeypatch.setattr(remote, "MANY_TO_FETCH", 2)
+    for number in range(5):
+        agent.add(f"Card {number}")
+    folder.sync()
+    shutil.rmtree(folder.cards)
+    network.requests.clear()
+    assert (folder.sync(missing="restore").written, len(network.requests)) == (5, 2)
+
+
 def test_a_rejected_file_is_sent_again_once_it_is_mended(agent, folder):
     agent.add("First")
     Store.objects.update(overrides={"secret_policy": "refuse"})
@@ -119,6 +177,20 @@ def test_after_a_restore_nothing_is_lost_and_nothing_forgotten_returns(agent, fo
     folder.memory.rebase("kiln", "pager", confirm_version=1, confirm_token=offer["confirm_token"])
     assert folder.sync().summary == "Nothing changed."
     assert sorted(agent.listed()) == expected
+
+
+def test_a_card_that_a_restore_lost_returns_with_its_offline_edit(agent, folder, card, network):
+    backup = transaction.savepoint()
+    folder.save("new.md", "Added later")
+    folder.sync()
+    network.cut(folder.memory)
+    folder.save("new.md", "Edited offline")
+    folder.sync()
+    transaction.savepoint_rollback(backup)
+    Store.objects.update(epoch=new_epoch())
+    network.mend()
+    assert folder.sync().summary == "1 card created."
+    assert sorted(agent.listed()) == ["Edited offline", card["text"]]
 
 
 def test_with_no_server_it_all_works_and_waits_for_consent(agent, network, tmp_path):
