@@ -31,6 +31,8 @@ _FLAGS = dict.fromkeys(["true", "yes", "y", "on", "1", "是"], True)
 _FLAGS |= dict.fromkeys(["false", "no", "n", "off", "0", "否"], False)
 _MARKERS = ("<<<<<<< ", "=======", ">>>>>>> ")
 _BLANK_LINES = re.compile(r"\A\s*\n")
+_QUOTED_ITEMS = re.compile(r"""\s*(?:"[^"]*"|'[^']*')(?:\s*,\s*(?:"[^"]*"|'[^']*'))+\s*""")
+_BRACKETED_TEXT = re.compile(r"""\s*\[(?:\[|[^\[\]"']*\][^#]*\])""")  # [[wiki link]], [a] and [b]
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
 
 
@@ -213,13 +215,14 @@ def _moment(value: str) -> str | None:
 
 
 def _tags(value: str) -> list[str]:
-    tags = read_list(value)
-    return split_tags(read_string(value) if tags is None else tags)
+    if (tags := read_list(value)) is not None:
+        return split_tags(tags)
+    spelt = f"[{value.strip()}]" if _QUOTED_ITEMS.fullmatch(value) else read_string(value)
+    return split_tags(read_list(spelt) or spelt)
 
 
 def _sources(value: str) -> list[str]:
-    is_wiki_link = value.lstrip().startswith("[[")
-    sources = None if is_wiki_link else read_list(value)
+    sources = None if _BRACKETED_TEXT.match(value) else read_list(value)
     return list(filter(None, [read_string(value)])) if sources is None else sources
 
 

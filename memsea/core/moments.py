@@ -6,11 +6,16 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 _EXAMPLE = "Write it like 2026-05-04 or 2026-05-04T09:30:00+08:00"
-_EPOCH = re.compile(r"([0-9]{10})([0-9]{3})?")
+_EPOCH = re.compile(r"([0-9]{10})(?:([0-9]{3})|\.([0-9]+))?")
 _RESPELLINGS = [
     (r"(\d+) *年 *(\d+) *月 *(\d+) *[日号]?", r"\1-\2-\3 "),
-    (r"(上午|凌晨) *([\d:]+)", r"\2 AM"),
-    (r"(下午|晚上) *([\d:]+)", r"\2 PM"),
+    (r"\(?(星期|周)[一二三四五六日天]\)?", " "),
+    (r"(\d+) *[点时] *(\d+) *分 *(\d+) *秒", r"\1:\2:\3"),
+    (r"(\d+) *[点时] *(\d+) *分?", r"\1:\2"),
+    (r"(\d+) *[点时]", r"\1:00"),
+    (r"(上午|早上|凌晨) *([\d:]+)", r"\2 AM"),
+    # 晚上12:30 is past midnight, and it is not clear of which day.
+    (r"(下午|晚上(?! *(?:12|0?[0-4]):)) *([\d:]+)", r"\2 PM"),
     (r"\(.*\)$", ""),  # JavaScript adds the zone's name
     (r"(?:GMT|UTC)(?=[+-]\d)", ""),  # dateutil would reverse the sign, as POSIX does
 ]
@@ -20,7 +25,8 @@ _LONGEST = 100
 def read_moment(spelt: str) -> str:
     """As ISO 8601, without a zone if it names none. The ValueError gives the cause and the fix."""
     if epoch := _EPOCH.fullmatch(spelt):
-        return datetime.fromtimestamp(float(f"{epoch[1]}.{epoch[2] or 0}"), UTC).isoformat()
+        seconds = float(f"{epoch[1]}.{epoch[2] or epoch[3] or 0}")
+        return datetime.fromtimestamp(seconds, UTC).isoformat()
     with suppress(ValueError):
         return datetime.fromisoformat(spelt.upper()).isoformat()
     readings = _readings(spelt) if len(spelt) <= _LONGEST else []
