@@ -27,7 +27,8 @@ def links_of(place: ProjectPlace) -> list[Link]:
     if not is_here or actor.member_id != place.member.pk:
         return []
     outbox = file_of(connection, read_binding(connection).get("identity")).name
-    return [link for link in links if link.outbox == outbox and _follows(link, place)]
+    own = (link for link in links if outbox in (link.outbox, *link.former_outboxes))
+    return [link for link in own if _follows(link, place)]
 
 
 def _follows(link: Link, place: ProjectPlace) -> bool:
