@@ -75,7 +75,8 @@ def clients(stores: Stores, database: str) -> Iterator[Figure]:
 
 def write(stores: Stores, database: str) -> Iterator[Figure]:
     def our_round(texts: list[str], pause: float) -> list[float]:
-        taken = []
+        caller, taken = server.caller(), []
+        caller.connection.connect()
         for text in texts:
             time.sleep(pause)
             taken.append(timed(calls.write, caller, text))
@@ -87,8 +88,7 @@ def write(stores: Stores, database: str) -> Iterator[Figure]:
         mem0.running(stores.work, store) as peer,
         stores.serving(SMALL, database) as server,
     ):
-        caller = server.caller()
-        calls.search(caller, *stores.corpus.queries(1))
+        calls.search(server.caller(), *stores.corpus.queries(1))
         for manner, pause, count in ("back to back", 0, 300), ("with pauses", PAUSE_SECONDS, 40):
             texts = stores.corpus.new_texts(WARM_UP + count)
             sides = [partial(our_round, pause=pause), partial(peer.write, pause=pause)]
