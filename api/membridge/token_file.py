@@ -14,6 +14,7 @@ from api.models import ImportedToken
 from memsea.core.cards import Name
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.requests import Message, Sha256, read
+from memsea.core.names import PERSONAL
 from memsea.sync.entries import Summary
 
 
@@ -82,6 +83,9 @@ def import_tokens(credentials: list[Credential], user: User | None, *, dry_run: 
         agent, _ = Agent.objects.get_or_create(member=member, name=each.agent)
         if any(token.state == "active" for token in agent.tokens.all()):
             summary.note(_label(each), "the agent's other tokens go on working")
+        if PERSONAL in each.projects:
+            reach = f"the token reaches {member.user}'s {PERSONAL} project; --user names another's"
+            summary.note(_label(each), reach)
         scope = provisioning.project_scope(member, each.projects)
         Token.objects.create(agent=agent, sha256=each.sha256, access=each.access, projects=scope)
         summary.created += 1

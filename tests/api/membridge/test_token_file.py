@@ -24,7 +24,9 @@ def file(tmp_path):
 def test_tokens_work_as_they_did(run_import, file, client):
     assert "2 created" in run_import("--tokens", file, "--dry-run")
     assert not (Namespace.objects.exists() or User.objects.exists())
-    assert run_import("--tokens", file) == "Tokens: 2 created, 0 unchanged.\n"
+    counts, note, _ = run_import("--tokens", file).splitlines()
+    assert counts == "Tokens: 2 created, 0 unchanged."
+    assert "team/codex: the token reaches admin's personal project" in note
     assert run_import("--tokens", file) == "Tokens: 0 created, 2 unchanged.\n"
     writer, reader = Bridge(SECRET), Bridge(OTHER)
     assert writer.ok("identity", {}) == {"namespace": "team", "agent": "codex", "access": "rw"}
