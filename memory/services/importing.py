@@ -13,7 +13,7 @@ from memory.services.transaction import Write, writing
 from memory.stores import read_store
 from memsea.core.errors import MemseaError
 from memsea.core.records import PastVersion, Record
-from memsea.sync.batches import NO_PLACE, Checked, batches
+from memsea.sync.batches import Checked, batches
 from memsea.sync.entries import Entry, Summary
 
 _LAST_ACTIONS = {"archived": "archive", "superseded": "supersede", "forgotten": "forget"}
@@ -75,15 +75,12 @@ def _compare(write: Write, card: Card, record: Record) -> None:
         if record.state != "forgotten":
             raise forgotten(card, write.grant.project)
         return
-    given = _revision(write, record, record).content()
-    if given | NO_PLACE != card.current.content() | NO_PLACE:
-        message = f"The project has another version of the card '{card.key}', and keeps it."
-        raise MemseaError(message)
+    record.require_same(card.current.content(), write.store.zone)
 
 
 def _as_new(record: Record, summary: Summary) -> Record:
     """Anyone else could put words in a teammate's mouth."""
-    if record.revisions or record.author or record.version > 1:
+    if record.has_past:
         summary.note_once("Authors, versions and history are kept only for a namespace's owner.")
     return msgspec.structs.replace(
         record,

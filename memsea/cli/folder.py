@@ -4,13 +4,14 @@ import json
 import signal
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from contextlib import suppress
 from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.client.memory import Memory
 from memsea.client.project import memory_is_off, resolve_project
+from memsea.sync.decoding import encoding_option
 from memsea.sync.folder import keeper, links
 from memsea.sync.folder.links import Link
 
@@ -84,20 +85,12 @@ def _parser(name: str, summary: str) -> ArgumentParser:
         choices=["archive", "restore"],
         help="for files that are gone: archive their cards, or write the files again",
     )
-    add("--encoding", type=_encoding, default="", help="for files that are not UTF-8, such as gbk")
+    add("--encoding", type=encoding_option, default="", help="for files that are not UTF-8")
     add("--relink", action="store_true", help="move the link to this project and server")
     add("--unlink", action="store_true", help="stop syncing DIR, and change nothing")
     add("--list", action="store_true", help="show the linked folders")
     add("--json", action="store_true")
     return parser
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name or "utf-8")
-    except (LookupError, UnicodeError):
-        raise ArgumentTypeError(f"there is no text encoding {name!r}") from None
-    return name
 
 
 def _project(given: str | None, directory: Path) -> str:

@@ -1,9 +1,8 @@
 """`memsea import`."""
 
-import io
 import shutil
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,11 +13,12 @@ from memsea.cli import display
 from memsea.cli.cards import chosen_project
 from memsea.client.memory import Memory
 from memsea.core.errors import InvalidInput, MemseaError
+from memsea.sync.decoding import encoding_option
 from memsea.sync.entries import Remark, Summary
 from memsea.sync.importing import import_entries
 from memsea.sync.membridge import import_outboxes
 from memsea.sync.membridge_files import local_files
-from memsea.sync.readers.contents import UTF_8, read_entries
+from memsea.sync.readers.contents import read_entries
 from memsea.sync.readers.files import Listing
 from memsea.sync.readers.outcome import by_reason, has_failed
 
@@ -31,7 +31,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     add("paths", nargs="+", type=Path, metavar="PATH", help="a file, a folder or a zip")
     add("--project", help="default: MEMSEA_PROJECT, or that of the working directory")
     add("--dry-run", action="store_true", help="only say what would happen")
-    add("--encoding", type=_encoding, default=UTF_8, help="of every file; default: UTF-8")
+    add("--encoding", type=encoding_option, default="", help="for files that are not UTF-8")
     add("--json", action="store_true", help="print the summary, with every reason")
     options = parser.parse_intermixed_args(arguments)
     try:
@@ -47,16 +47,18 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
 
 def _import(memory: Memory, options: Namespace) -> tuple[dict[str, str], Summary]:
-    paths = [path.expanduser() for path in options.paths]
-    if outboxes := [file for path in paths for file in local_files(path)]:
+    paths, listing = [path.expanduser() for path in options.paths], Listing()
+    for path in paths:
+        listing.add_path(path)
+    # A database that merely lies among notes must not keep them from being read.
+    searched = filter(Path.is_file, paths) if listing.files else paths
+    if outboxes := [file for path in searched for file in local_files(path)]:
         if options.project or not all(map(local_files, paths)):
             advice = "Import them by themselves, and without --project."
             raise InvalidInput(f"MemBridge's local files name their own projects. {advice}")
         return {}, import_outboxes(memory, outboxes, dry_run=options.dry_run)
 
-    project, listing = chosen_project(options.project), Listing()
-    for path in paths:
-        listing.add_path(path)
+    project = chosen_project(options.project)
     with _progress_bar(listing.size) as bar:
         entries = read_entries(listing, options.encoding, bar.update)
         outcome = import_entries(memory, project, entries, dry_run=options.dry_run)
@@ -69,13 +71,6 @@ def _progress_bar(size: int) -> tqdm:
     columns, rows = shutil.get_terminal_size()
     shape = {"ncols": min(columns - 1, 100), "nrows": rows, "unit": "B", "unit_scale": True}
     return tqdm(total=size, leave=False, disable=not sys.stderr.isatty(), **shape)
-
-
-def _encoding(name: str) -> str:
-    try:
-        return io.TextIOWrapper(io.BytesIO(), name).encoding
-    except LookupError:
-        raise ArgumentTypeError(f"{name} is unknown; try gb18030, cp1252 or utf-16") from None
 
 
 def _lines(reply: display.Json, outcome: Summary) -> Iterator[str]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterable
+from datetime import tzinfo
 from typing import NamedTuple
 
 from memsea.client import projection, word_index
@@ -23,6 +24,15 @@ class Project(NamedTuple):
     cursor: str
     settings: Json
     pulled_at: float | None
+
+    @property
+    def zone(self) -> tzinfo:
+        """This machine's stands in for the server's."""
+        from zoneinfo import ZoneInfo
+
+        from tzlocal import get_localzone
+
+        return ZoneInfo(name) if (name := self.settings.get("time_zone")) else get_localzone()
 
 
 class Replica:

@@ -1,6 +1,7 @@
 """The lines of an export: a card with its history, a tombstone, or the project's settings."""
 
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
 from itertools import pairwise
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -16,13 +17,15 @@ from memsea.core.cards import (
     parse_card,
     refuse_secret,
 )
-from memsea.core.errors import InvalidInput
+from memsea.core.errors import Conflict, InvalidInput
 from memsea.core.names import check_name
-from memsea.core.parsing import Request, as_object, parse
+from memsea.core.parsing import Request, as_object, in_utc, parse
 
 FORMAT = 1
 JSON_LINES = "application/x-ndjson"
 MAX_IMPORT_BYTES = 256 * 1024 * 1024
+_PLACE = ("sources", "thread", "occurred_at")
+_COMPARED = ("text", "title", "kind", "tags", "pinned", "expires_at", "state", "superseded_by")
 
 Action = Literal[
     "create",
@@ -57,6 +60,29 @@ class Record(PastVersion, kw_only=True):
     created_at: datetime | None = None
     moved: bool = False
     revisions: list[PastVersion] = []  # the earlier ones, oldest first
+    from_note: bool = False  # then it is the same card in a moved or copied note
+
+    @property
+    def has_past(self) -> bool:
+        return bool(self.revisions or self.author or self.version > 1)
+
+    def without_place(self) -> "Record":
+        return structs.replace(self, sources=[], thread="", occurred_at=None)
+
+    def require_same(self, card: Mapping[str, Any], zone: tzinfo) -> None:
+        """Raises Conflict if the project's card of this id says something else."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, datetime):
+                return in_utc(value, zone)
+            return list(dict.fromkeys(value)) if isinstance(value, list) else value
+
+        # A card that gave no date was dated by its import.
+        given = structs.asdict(self) | {"occurred_at": self.occurred_at or card["occurred_at"]}
+        fields = _COMPARED if self.from_note else _COMPARED + _PLACE
+        if others := [name for name in fields if plain(given[name]) != plain(card[name])]:
+            cause = f"another version of the card '{self.id}', and keeps it"
+            raise Conflict(f"The project has {cause}. It differs in: {', '.join(others)}.")
 
 
 class SettingsRecord(Request):

@@ -12,8 +12,6 @@ from memsea.sync.entries import Entry, Skipped, Summary
 BATCH_RECORDS = 500
 # Under the 1 MB that proxies commonly allow.
 BATCH_BYTES = 900_000
-# A card is the same when it is found again elsewhere, as in a copy of its note.
-NO_PLACE = dict.fromkeys(["sources", "thread", "occurred_at"])
 
 
 class Checked(NamedTuple):
@@ -51,7 +49,9 @@ def _distinct(entries: Iterable[Entry], summary: Summary) -> Iterator[Checked]:
             summary.note(entry.origin, entry.note)
         line = msgspec.json.encode(record)
         if isinstance(record, Record):
-            content = hash(msgspec.json.encode(msgspec.structs.replace(record, **NO_PLACE)))
+            content = hash(
+                msgspec.json.encode(record.without_place()) if record.from_note else line
+            )
             if record.id in seen:
                 first_origin, first_hash = seen[record.id]
                 if first_hash == content:

@@ -1,15 +1,16 @@
 """Stores what readers found: on the server, or in the outbox while there is none to reach."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import msgspec
 
 from memsea.client import snapshots, upkeep
-from memsea.client.http import is_outage, project_path
+from memsea.client.http import Json, is_outage, project_path
 from memsea.client.memory import CATCH_UP_SECONDS, Memory
-from memsea.core.cards import Content
-from memsea.core.errors import MemseaError
+from memsea.client.replica import Replica
+from memsea.core.cards import Card, Content
+from memsea.core.errors import Conflict, Forgotten, MemseaError
 from memsea.core.records import JSON_LINES, Record
 from memsea.sync.batches import Checked, batches
 from memsea.sync.entries import Entry, Summary
@@ -21,10 +22,8 @@ def import_entries(
     entries: Iterable[Entry],
     *,
     dry_run: bool = False,
-    progress: Callable[[int], object] | None = None,
 ) -> Summary:
-    """`progress` is told how many more entries have been dealt with."""
-    summary, is_online, done = Summary(), memory.account.connection is not None, 0
+    summary, is_online = Summary(), memory.account.connection is not None
     # What waits there, a forget above all, was meant to come first.
     upkeep.send_briefly(memory.account, memory.read_seconds)
     for batch in batches(entries, summary):
@@ -38,10 +37,6 @@ def import_entries(
                 is_online = False
         if not is_online:
             _queue(memory, project, batch, summary, dry_run)
-        total = summary.created + summary.unchanged + summary.skipped
-        if progress:
-            progress(total - done)
-        done = total
     if is_online and summary.created and not dry_run:
         snapshots.clear(memory.account.replica.database, project)
         upkeep.catch_up(memory.account, {project: None}, CATCH_UP_SECONDS)
@@ -82,23 +77,48 @@ def _send(
 def _queue(
     memory: Memory, project: str, batch: list[Checked], summary: Summary, dry_run: bool
 ) -> None:
+    replica, has_server = memory.account.replica, memory.account.connection is not None
     plain: list[tuple[str, Record]] = []
     for origin, record, _ in batch:
-        if isinstance(record, Record) and record.state == "active" and not record.revisions:
+        # Queued now, a card would keep its history out of the server for good.
+        if (
+            isinstance(record, Record)
+            and record.state == "active"
+            and not (has_server and record.revisions)
+        ):
             plain.append((origin, record))
         else:
             summary.skip(origin, "only a server takes history, states and settings; import again")
-    fields = {"id", *Content.__struct_fields__}
-    cards = [
-        {name: value for name, value in msgspec.to_builtins(record).items() if name in fields}
-        for _, record in plain
-    ]
-    outcomes = memory.queue_new(project, cards, dry_run=dry_run)
+    outcomes = memory.queue_new(project, [_card(record) for _, record in plain], dry_run=dry_run)
     for (origin, record), outcome in zip(plain, outcomes, strict=True):
         if isinstance(outcome, MemseaError):
             summary.skip(origin, outcome.message)
+            summary.spared += isinstance(outcome, Forgotten)
         elif outcome.is_new:
             summary.count_created(redacted=bool(record.masked))
-            summary.queued += memory.account.connection is not None
+            summary.queued += has_server
+            if record.has_past:
+                summary.note_once("Authors, versions and history are kept only by a server.")
         else:
-            summary.unchanged += 1
+            _count_known(replica, project, origin, record, summary)
+
+
+def _card(record: Record) -> Json:
+    dated = msgspec.structs.replace(record, occurred_at=record.occurred_at or record.created_at)
+    kept = {"id", *Content.__struct_fields__}
+    return {name: value for name, value in msgspec.to_builtins(dated).items() if name in kept}
+
+
+def _count_known(
+    replica: Replica, project: str, origin: str, record: Record, summary: Summary
+) -> None:
+    try:
+        if (card := replica.card(project, record.id)) is None:
+            raise Conflict(f"The server refused the card '{record.id}'. See `memsea pending`.")
+        known = msgspec.structs.asdict(msgspec.convert(card, Card))
+        record.require_same(known, replica.project(project).zone)
+    except Conflict as difference:
+        summary.skip(origin, difference.message)
+        summary.spared += card is not None
+    else:
+        summary.unchanged += 1

@@ -9,10 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import msgspec
-from tzlocal import get_localzone
 
 from memsea.client import upkeep
 from memsea.client.http import Json
@@ -111,7 +109,7 @@ class _Takeover:
             return "waiting"
         if (card := self._card()) and is_tombstone(card):
             raise gone(self.card_id, moved=card.get("moved", False))
-        zone = self._zone()
+        zone = self.replica.project(self.project).zone
         content, secret_fields = masked(content_of(request.memory, zone))
         content["sources"] = list(dict.fromkeys(content["sources"]))
         draft = with_words(request.memory, content)
@@ -169,10 +167,6 @@ class _Takeover:
             return False
         past = upkeep.patiently(lambda: self.memory.revisions(self.project, self.card_id))
         return any(each["version"] >= self.expected and matches(each) for each in past["results"])
-
-    def _zone(self) -> tzinfo:
-        name = self.replica.project(self.project).settings.get("time_zone")
-        return ZoneInfo(name) if name else get_localzone()
 
     def _stale(self, card: Json) -> Conflict:
         return Conflict(

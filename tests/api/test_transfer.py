@@ -89,6 +89,19 @@ def test_no_card_or_tombstone_is_replaced(agent, history):
     assert agent.ok("GET", "cards/y/")["version"] == 1
 
 
+@pytest.mark.parametrize(
+    "other", [{"sources": ["b.md"]}, {"thread": "b.md"}, {"occurred_at": "2026-03-05T00:00:00Z"}]
+)
+def test_only_a_notes_card_is_the_same_in_another_place(agent, other):
+    card = {"id": "a", "text": "One", "sources": ["a.md"], "occurred_at": "2026-03-04T00:00:00Z"}
+    assert counts(upload(agent, card, card | other)) == [1, 0, 0, 1]
+    (problem,) = upload(agent, card | other)["problems"]
+    assert problem["reason"].endswith(f"It differs in: {next(iter(other))}.")
+    assert counts(upload(agent, card | {"occurred_at": None})) == [0, 1, 0, 0]
+    noted = card | {"from_note": True}
+    assert counts(upload(agent, noted | other, noted)) == [0, 2, 0, 0]
+
+
 def test_only_an_owner_imports_authors_versions_and_times(agent, teammate, history):
     Member.objects.filter(user__username="second").update(role="editor")
     summary = upload(teammate, history, project="ferry")

@@ -28,9 +28,8 @@ def test_derived_ids_are_fixed_and_keep_their_parts_apart():
 
 
 def test_an_import_is_masked_before_it_is_sent_and_is_acknowledged(agent, memory, network):
-    steps = []
-    summary = import_entries(memory, "kiln", ENTRIES, progress=steps.append)
-    assert (counts(summary), sum(steps)) == ([2, 0, 1, 1, 0], 3)
+    summary = import_entries(memory, "kiln", ENTRIES)
+    assert counts(summary) == [2, 0, 1, 1, 0]
     assert [(each.origin, each.reason) for each in summary.notes] == [("c.md:1", ENTRIES[2].note)]
     assert not any(SECRET.encode() in body for _, _, body, _ in network.requests)
     assert len(agent.listed()) == 2
@@ -90,6 +89,31 @@ def test_with_no_server_cards_go_in_and_out_and_forgets_hold(home, tmp_path):
     with path.open("rb") as lines:
         assert import_entries(memory, "ferry", json_lines(lines, "out")).created == 1
     assert texts(memory.cards("ferry", {})["results"]) == ["Invoices go out on the 3rd"]
+
+
+def test_with_no_server_a_card_that_differs_is_not_called_unchanged(home):
+    memory = Memory(via="test")
+    card = {"id": "a", "text": "One", "occurred_at": "2026-03-04T09:30", "sources": ["a.md"]}
+    for fields, counted in [
+        (card, (1, 0, 0)),
+        (card, (0, 1, 0)),
+        (card | {"text": "Two"}, (0, 0, 1)),
+        (card | {"sources": ["b.md"]}, (0, 0, 1)),
+        (card | {"sources": ["b.md"], "from_note": True}, (0, 1, 0)),
+    ]:
+        summary = import_entries(memory, "kiln", [Found("a", fields)])
+        assert (summary.created, summary.unchanged, summary.spared) == counted
+    memory.forget("kiln", "a", 1)
+    assert import_entries(memory, "kiln", [Found("a", card)]).spared == 1
+
+
+def test_with_no_server_an_edited_card_comes_in_as_it_stands(home):
+    memory, written = Memory(via="test"), "2026-03-04T09:30:00Z"
+    past = {"version": 2, "revisions": [{"text": "Then"}], "created_at": written}
+    summary = import_entries(memory, "kiln", [Found("a", {"id": "a", "text": "Now"} | past)])
+    assert "kept only by a server" in summary.notes[0].reason
+    (card,) = memory.cards("kiln", {})["results"]
+    assert (card["text"], card["occurred_at"]) == ("Now", written)
 
 
 def test_an_export_file_is_the_routes_and_a_failed_one_leaves_the_old(

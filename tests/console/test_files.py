@@ -55,7 +55,7 @@ def test_an_upload_reports_each_file_and_a_dry_run_saves_nothing(agent, editor):
     files = {"a.md": b"- Fired\n- password: Qwxz77x!", "<b>old.md": "开窑".encode("gbk")}
     response = upload(editor, files, dry_run="1")
     assert counts(response) == (2, 0, 1, 1)
-    assert "<code>&lt;b&gt;old.md</code> is not UTF-8" in response.text
+    assert "<code>&lt;b&gt;old.md:1</code> it is not UTF-8" in response.text
     assert agent.listed() == []
     assert counts(upload(editor, files, encoding="gb18030")) == (3, 0, 1, 0)
     assert agent.listed() == ["开窑", "password: [redacted]", "Fired"]

@@ -17,7 +17,7 @@ from memory.forms import Refusable
 from memory.services.importing import import_entries
 from memsea.core.errors import TooLarge
 from memsea.sync.entries import Entry, Skipped, Summary
-from memsea.sync.readers.contents import UTF_8, read_entries
+from memsea.sync.readers.contents import read_entries
 from memsea.sync.readers.files import MAX_UNZIPPED_BYTES, MAX_ZIP_FILES, File, Listing
 
 # Each upload holds one of the server's threads, and a browser will not wait for ever.
@@ -29,7 +29,7 @@ LIMITS = {
     "cards": MAX_CARDS,
 }
 ENCODINGS = [
-    (UTF_8, "UTF-8"),
+    ("", "UTF-8"),
     ("gb18030", "GB18030, GBK"),
     ("cp950", "Big5"),
     ("cp932", "Shift JIS"),
@@ -61,7 +61,7 @@ def import_upload(grant: Grant, chosen: dict[str, Any], *, dry_run: bool) -> Sum
         listing.add_file(File(file.name, PurePosixPath(file.name), file.size, opener))
         if listing.size > MAX_UNZIPPED_BYTES or len(listing.files) > MAX_ZIP_FILES:
             raise TooLarge(gettext("These files unpack to too much. Upload them a few at a time."))
-    entries = read_entries(listing, chosen["encoding"] or UTF_8)
+    entries = read_entries(listing, chosen["encoding"])
     summary = import_entries(grant, _within_limit(entries), dry_run=dry_run)
     summary.notes += listing.passed_over
     return summary

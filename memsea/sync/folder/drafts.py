@@ -1,6 +1,5 @@
 """What a file asks its card to be: checked, with secrets masked."""
 
-from contextlib import suppress
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from memsea.core.card_file import CardFile, read_card_file, refuse_conflict_mark
 from memsea.core.cards import NewCard, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import in_utc
+from memsea.sync.decoding import decode
 from memsea.sync.folder.digests import Digests, differing, digest, digests_of
 
 
@@ -41,7 +41,7 @@ class Draft(NamedTuple):
 
 def read_draft(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> Draft:
     """Raises InvalidInput, which names the file. `encoding` is for files that are not UTF-8."""
-    text = _decode(name, content, encoding)
+    text = decode(content, name, encoding)
     file = read_card_file(text, name)
     if "id" not in file.fields:
         refuse_conflict_markers(text, name)
@@ -56,17 +56,3 @@ def read_draft(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> D
         if moment := getattr(card, field):
             fields[field] = in_utc(moment, zone).isoformat()
     return Draft(name, digest(content), file, fields, list(card.masked), digests_of(fields))
-
-
-def _decode(name: str, content: bytes, encoding: str) -> str:
-    try:
-        return content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-    if encoding:
-        with suppress(UnicodeError):
-            return content.decode(encoding)
-    raise InvalidInput(
-        f"{name}:{line}: it is not UTF-8{encoding and f' or {encoding}'}. "
-        "Save it as UTF-8, or name its encoding with --encoding."
-    )

@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
+from memsea.core.cards import TEXT_LIMITS
 from memsea.core.names import derived_id
 from memsea.core.redaction import redact
 from memsea.core.redaction.spans import PRIVATE_MASK, SECRET_MASK
@@ -51,15 +52,18 @@ def note_cards(note: Note) -> Iterator[Found]:
     found = dates.find_day(nearby, year)
     moment = note.moment or (datetime.combine(found[0], time()) if found else None)
 
-    source = redact(str(note.place)).text[-LONGEST_SOURCE:]
+    place, secrets_in_place = redact(str(note.place))
+    source = place[-LONGEST_SOURCE:]
     name = unicodedata.normalize("NFC", redact(note.place.name).text)
     title = note.title or _title_from_name(PurePosixPath(name).stem, blocks)
     outline = Outline(title, moment, moment.year if moment else year)
     threads, doubts = _Threads(source), {""}
     preamble = verbatim_passages(1 - note.first_line, note.preamble)
     for placed in outline.place(chain(preamble, read_passages(blocks))):
-        fields = _fields(note, name, placed)
+        fields, has_secrets = _fields(note, name, placed)
         fields |= {"sources": [source, *fields.get("sources", ())], "thread": threads.of(placed)}
+        if has_secrets or note.has_secrets or secrets_in_place:
+            fields["masked"] = [each for each in TEXT_LIMITS if _has_mask(str(fields.get(each)))]
         doubt = "" if placed.moment else dates.ambiguous_day(f"{fields['title']} {name}")
         remark = f"{doubt} could be day or month first, so it gives no date; write it year first"
         origin = f"{note.origin}:{note.first_line + placed.passage.line}"
@@ -73,7 +77,8 @@ def _title_from_name(stem: str, blocks: Sequence[Block]) -> str:
     return "" if has_title or _SAYS_NOTHING.fullmatch(stem) or dates.is_only_day(stem) else stem
 
 
-def _fields(note: Note, name: str, placed: Placed) -> dict[str, Any]:
+def _fields(note: Note, name: str, placed: Placed) -> tuple[dict[str, Any], bool]:
+    """With whether the card's own wording showed a secret."""
     passage, headings, moment = placed
     # Again, since a label and its value may only now stand together.
     text, secrets = redact(passage.wording())
@@ -88,14 +93,10 @@ def _fields(note: Note, name: str, placed: Placed) -> dict[str, Any]:
         # The words in a code block say little about its kind.
         "kind": guess_kind(text.partition("\n")[0] if passage.is_verbatim else text, headings),
         "occurred_at": moment and moment.isoformat(),
+        "from_note": True,
         **note.shared,
     }
-    fields["masked"] = [
-        each
-        for each in ("text", "title")
-        if (note.has_secrets or secrets) and _has_mask(str(fields[each]))
-    ]
-    return fields
+    return fields, bool(secrets)
 
 
 def _has_mask(text: str) -> bool:

@@ -6,31 +6,36 @@ import zlib
 from collections.abc import Callable, Iterator
 
 from memsea.core.errors import InvalidInput
+from memsea.sync.decoding import decode
 from memsea.sync.entries import Entry, Skipped, json_lines
 from memsea.sync.readers.files import JSON_LINES, File, Listing, cause_of
-from memsea.sync.readers.markdown import markdown_entries
+from memsea.sync.readers.markdown import folder_state, markdown_entries
 
-UTF_8 = "utf-8"
 MAX_NOTE_BYTES = 8 * 1024 * 1024
 MAX_NOTE_LINES = 200_000
 EMPTY = "has no text"
+ARCHIVED_COPY = "is an older copy of a card that is in cards/ too"
 
 Progress = Callable[[int], object]
 
 
 def read_entries(
-    listing: Listing, encoding: str = UTF_8, progress: Progress = lambda size: None
+    listing: Listing, encoding: str = "", progress: Progress = lambda size: None
 ) -> Iterator[Entry]:
     """`progress` is told how many more of the listing's bytes have been dealt with."""
     yield from listing.skipped
+    places = {file.place for file in listing.files}
     for file in listing.files:
+        # dsh-memory-mcp leaves both when a text that it has consolidated is added again.
+        if (
+            folder_state(file.place) == "archived"
+            and file.place.parents[1] / file.place.name in places
+        ):
+            yield Skipped(file.origin, ARCHIVED_COPY)
+            continue
         is_json = file.place.suffix.lower() in (*JSON_LINES, ".json")
         try:
             yield from (_json_entries if is_json else _text_entries)(file, encoding, progress)
-        except UnicodeError as error:
-            where = f" (byte {error.start:,})" if isinstance(error, UnicodeDecodeError) else ""
-            cause = f"is not {encoding.upper()}{'' if is_json else where}"
-            yield Skipped(file.origin, f"{cause}; import it by itself, as with --encoding gb18030")
         except InvalidInput as error:
             line = f":{error.details['line']}" if "line" in error.details else ""
             yield Skipped(file.origin + line, error.details.get("cause", error.message))
@@ -44,8 +49,14 @@ def _json_entries(file: File, encoding: str, progress: Progress) -> Iterator[Ent
             yield (encoded := line.encode(errors="surrogateescape"))
             progress(len(encoded))
 
-    # Bytes that don't fit the encoding pass through, and so cost only their own line.
-    with io.TextIOWrapper(file.open(), encoding, errors="surrogateescape") as text:
+    with file.open() as stream:
+        utf_8 = (
+            io.BytesIO(decode(stream.read(), file.origin, encoding).encode(errors="surrogatepass"))
+            if encoding
+            else stream
+        )
+        # Damaged bytes pass through, and so cost only their own line.
+        text = io.TextIOWrapper(utf_8, "utf-8", errors="surrogateescape")
         yield from _or_empty(file, json_lines(lines(text), file.origin))
 
 
@@ -53,12 +64,10 @@ def _text_entries(file: File, encoding: str, progress: Progress) -> Iterator[Ent
     text = ""
     if file.size <= MAX_NOTE_BYTES:
         with file.open() as stream:
-            text = stream.read(file.size).decode(encoding)
+            text = decode(stream.read(file.size), file.origin, encoding)
     if file.size > MAX_NOTE_BYTES or max(map(text.count, "\r\n")) > MAX_NOTE_LINES:
         limits = f"{MAX_NOTE_BYTES // 2**20} MB or {MAX_NOTE_LINES:,} lines"
         raise InvalidInput(f"is over {limits}; divide it")
-    if "\0" in text:
-        raise InvalidInput("has a NUL character; if it is UTF-16, give --encoding utf-16-le")
     entries = list(_or_empty(file, markdown_entries(file, text)))
     for at, entry in enumerate(entries):
         yield entry

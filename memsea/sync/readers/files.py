@@ -19,11 +19,13 @@ MAX_UNZIPPED_BYTES = 256 * 1024 * 1024
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 JSON_LINES = (".jsonl", ".ndjson")
 OTHER_TYPE = "is not Markdown, text or JSON Lines"
+DATABASE = "is a database; if it is MemBridge's, give it to `memsea import` by itself"
 
 _READ_IN_A_FOLDER = (*MARKDOWN, ".txt", *JSON_LINES)
 # Such as NOTES or .cursorrules. In a folder, most files like these are something else.
 _READ_IF_NAMED = (*_READ_IN_A_FOLDER, ".json", "")
 _VENDORED = ("node_modules", "vendor", "venv", "site-packages", "__pycache__", "__MACOSX")
+_OLD_COPIES = "holds old copies of cards"
 _DSH_INDEX = re.compile(r"(?:index|memory)\.db(?:-wal|-shm|-journal)?")
 
 
@@ -93,7 +95,7 @@ class Listing:
             if "cards" in names and _DSH_INDEX.fullmatch(entry.name):
                 continue
             if "cards" in names and entry.name == "conflicts":
-                self.passed_over.append(Remark(printable(inner), "holds old copies of cards"))
+                self.passed_over.append(Remark(printable(inner), _OLD_COPIES))
             elif reason := _why_passed_over(entry.name) or _why_not_followed(entry):
                 self.passed_over.append(Remark(printable(inner), reason))
             elif entry.is_dir():
@@ -114,11 +116,16 @@ class Listing:
             return
         passed_over: dict[str, str] = {}
         tops = {member.filename.partition("/")[0] for member in members} - {"__MACOSX"}
-        for member in members:
-            place = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
+        places = [PurePosixPath(each.filename.replace("\\", "/").lstrip("/")) for each in members]
+        old_copies = {
+            place.parent.with_name("conflicts") for place in places if place.parent.name == "cards"
+        }
+        for member, place in zip(members, places, strict=True):
             origin = f"{file.origin}/{place}"
             if rule := _first_passed_over(place, tops):
                 passed_over[f"{file.origin}/{rule[0]}"] = rule[1]
+            elif place.parent in old_copies:
+                passed_over[f"{file.origin}/{place.parent}"] = _OLD_COPIES
             elif stat.S_ISLNK(member.external_attr >> 16):
                 passed_over[origin] = "is a link"
             elif member.flag_bits & 1:
@@ -132,8 +139,8 @@ class Listing:
         self.passed_over += [Remark(printable(name), why) for name, why in passed_over.items()]
 
     def _add_if(self, suffixes: tuple[str, ...], file: File) -> None:
-        if file.place.suffix.lower() not in suffixes:
-            self._skip(file.origin, OTHER_TYPE)
+        if (suffix := file.place.suffix.lower()) not in suffixes:
+            self._skip(file.origin, DATABASE if suffix == ".db" else OTHER_TYPE)
             return
         place = PurePosixPath(printable(str(file.place)))
         self.files.append(file._replace(origin=printable(file.origin), place=place))

@@ -10,7 +10,6 @@ from memsea.core.card_file import CardFile, Json, id_from_text, read_card_file
 from memsea.core.cards import KINDS, NewCard, parse_card
 from memsea.core.errors import InvalidInput
 from memsea.core.front_matter import LINE_END
-from memsea.core.names import CARD_ID_PATTERN
 from memsea.core.redaction import redact
 from memsea.sync.entries import Found
 from memsea.sync.notes.cards import Note, note_cards
@@ -44,7 +43,7 @@ _NOTE_KEYS = (
 def markdown_entries(file: File, text: str) -> Iterator[Found]:
     text = text.lstrip("\ufeff")
     is_markdown = file.place.suffix.lower() in MARKDOWN
-    if is_markdown and (_folder_state(file.place) or _looks_like_a_card(file.place, text)):
+    if is_markdown and (folder_state(file.place) or _looks_like_a_card(file.place, text)):
         card = read_card_file(text, file.origin)
         if card.fields["text"]:
             yield _card(file, card)
@@ -52,7 +51,7 @@ def markdown_entries(file: File, text: str) -> Iterator[Found]:
         yield from note_cards(_note(file, text))
 
 
-def _folder_state(place: PurePosixPath) -> str:
+def folder_state(place: PurePosixPath) -> str:
     """The state of the cards in that folder, if it is one for cards."""
     folders = tuple(name.lower() for name in place.parts[-3:-1])
     if folders == ("cards", "archive"):
@@ -82,12 +81,11 @@ def _looks_like_a_card(place: PurePosixPath, text: str) -> bool:
 def _card(file: File, card: CardFile) -> Found:
     fields = dict(card.fields)
     if "id" not in fields:
-        # In cards/ it must be the id that `memsea folder` would give, or there would be two cards.
-        is_named = not _folder_state(file.place) and re.fullmatch(CARD_ID_PATTERN, file.place.stem)
-        fields["id"] = file.place.stem if is_named else id_from_text(redact(fields["text"]).text)
+        # The id that `memsea folder` would give. A name will not do: many files are index.md.
+        fields["id"] = id_from_text(redact(fields["text"]).text)
     if card.version:
         fields["version"] = card.version
-    if _folder_state(file.place) == "archived":
+    if folder_state(file.place) == "archived":
         fields["state"] = "archived"
     unused = [
         entry.source if entry.key.lower() in ("type", "") else entry.key

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from memsea.sync.entries import Remark, Summary
-from memsea.sync.readers.contents import EMPTY
-from memsea.sync.readers.files import OTHER_TYPE
+from memsea.sync.readers.contents import ARCHIVED_COPY, EMPTY
+from memsea.sync.readers.files import DATABASE, OTHER_TYPE
 
 # Any folder of notes has a picture or an empty page in it.
-_EXPECTED = (EMPTY, OTHER_TYPE)
+_EXPECTED = (EMPTY, OTHER_TYPE, DATABASE, ARCHIVED_COPY)
 
 
 def has_failed(summary: Summary) -> bool:

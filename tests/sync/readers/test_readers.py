@@ -15,6 +15,7 @@ from memsea.sync.entries import Found, Skipped
 from memsea.sync.readers import contents, files
 from memsea.sync.readers.contents import read_entries
 from memsea.sync.readers.files import Listing
+from memsea.sync.readers.outcome import has_failed
 
 DSH_CARD = "---\nid: 012345678901\ntype: pitfall\ntags: [no, #x, a: b]\nts: 2026-03-04T09:30:00+08:00\nsource: 日记/a.md\n---\n代理不通；要换端口。\n"  # noqa: E501
 DIARY = (
@@ -47,7 +48,7 @@ def listed(path):
     return listing
 
 
-def cards(path, encoding="utf-8"):
+def cards(path, encoding=""):
     entries = read_entries(listed(path), encoding)
     return [entry.fields for entry in entries if isinstance(entry, Found)]
 
@@ -100,9 +101,9 @@ def test_a_card_is_told_from_a_note(text, is_card):
     assert ("thread" not in cards("a.md")[0]) == is_card
 
 
-def test_a_loose_card_without_an_id_takes_its_name_if_that_is_one():
+def test_a_loose_card_without_an_id_takes_one_from_its_text():
     write(dict.fromkeys(("pager.md", "My Card.md"), "---\ntype: fact\n---\nText"))
-    assert [card["id"] for card in cards(".")] == [id_from_text("Text"), "pager"]
+    assert [card["id"] for card in cards(".")] == [id_from_text("Text")] * 2
 
 
 def test_pasted_spaces_are_spaces():
@@ -134,10 +135,13 @@ def test_front_matter_dates_and_tags_a_note_and_the_rest_of_it_is_kept():
 @pytest.mark.parametrize(
     ("line_end", "encoding", "option"),
     [
-        ("\r\n", "utf-8-sig", "utf-8"),
-        ("\r", "utf-8", "utf-8"),
+        ("\r\n", "utf-8-sig", ""),
+        ("\r", "utf-8", ""),
         ("\r\n", "gb18030", "gb18030"),
         ("\n", "utf-16", "utf-16"),
+        ("\n", "utf-8", "gb18030"),
+        ("\n", "utf-8", "cp1252"),
+        ("\n", "utf-8-sig", "utf-16-le"),
     ],
 )
 def test_however_it_was_saved_a_file_gives_the_same_cards(name, line_end, encoding, option):
@@ -147,6 +151,49 @@ def test_however_it_was_saved_a_file_gives_the_same_cards(name, line_end, encodi
     clean = cards(name)
     write({name: text.replace("\n", line_end).encode(encoding)})
     assert cards(name, option) == clean != []
+
+
+def test_utf_16_that_passes_for_utf_8_is_read_as_named():
+    write({"a.md": "Wide".encode("utf-16-le")})
+    assert [card["text"] for card in cards("a.md", "utf-16-le")] == ["Wide"]
+
+
+def test_cards_whose_files_have_one_name_are_all_kept(grant):
+    write({f"n/{name}/index.md": f"---\ntags: x\n---\nAbout {name}" for name in "ab"})
+    assert import_entries(grant, read_entries(listed("n"))).created == 2
+    Path("n/a/index.md").rename("n/A copy (1).md")
+    assert import_entries(grant, read_entries(listed("n"))).unchanged == 2
+
+
+def test_a_card_that_is_also_in_the_archive_stays_active(agent, grant):
+    write({"a.zip": zipped({"cards/archive/a.md": DSH_CARD, "cards/a.md": DSH_CARD})})
+    summary = import_entries(grant, read_entries(listed("a.zip")))
+    assert (len(agent.listed()), summary.skipped, has_failed(summary)) == (1, 1, False)
+
+
+def test_a_moved_note_is_unchanged(grant):
+    write({"old/a.md": DIARY, "new/a.md": DIARY})
+    created = import_entries(grant, read_entries(listed("old"))).created
+    assert import_entries(grant, read_entries(listed("new"))).unchanged == created > 0
+
+
+@pytest.mark.parametrize("path", ["home", "home.zip"])
+def test_a_linked_folders_old_copies_are_passed_over(path):
+    tree = {"home/conflicts/a.md": DSH_CARD + " Old", "home/cards/a.md": DSH_CARD}
+    write(tree | {"home.zip": zipped(tree)})
+    assert cards(path) == cards("home/cards")
+    assert [each.reason for each in listed(path).passed_over] == ["holds old copies of cards"]
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("{}/a.md", ""), ("a.md", "tags: [{}]"), ("a.md", "source: see {}")]
+)
+def test_a_secret_outside_a_notes_text_is_masked_and_counted(agent, grant, name, header):
+    secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    write({name.format(secret): f"---\n{header.format(secret)}\n---\n- Fired"})
+    summary = import_entries(grant, read_entries(listed(".")))
+    assert (summary.created, summary.redacted) == (1, 1)
+    assert secret not in json.dumps(agent.ok("GET", "cards/"))
 
 
 def test_a_note_gives_the_same_cards_however_it_was_named(monkeypatch):
@@ -174,8 +221,8 @@ def test_each_unreadable_file_is_named_and_the_rest_import(monkeypatch):
         }
     )
     causes = {
-        "n/legacy.md": "is not UTF-8 (byte 2); import it by itself",
-        "n/wide.txt": "has a NUL character",
+        "n/legacy.md:1": "name its encoding with --encoding",
+        "n/wide.txt:1": "is not UTF-8 text",
         "n/photo.png": "is not Markdown",
         "n/blank.md": "has no text",
         "n/long.md": "is over 8 MB or 50 lines",
