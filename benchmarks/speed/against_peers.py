@@ -49,10 +49,10 @@ def search(stores: Stores, database: str) -> Iterator[Figure]:
 
 def clients(stores: Stores, database: str) -> Iterator[Figure]:
     def rate(connect: Callable[[], Caller], ask: Callable[[Caller, str], object]) -> Round:
-        callers = [connect() for _ in range(CLIENTS)]
-
         def run(queries: list[str]) -> list[float]:
-            remaining = iter(queries)
+            callers, remaining = [connect() for _ in range(CLIENTS)], iter(queries)
+            for caller in callers:
+                caller.connection.connect()
             start = time.perf_counter()
             with ThreadPoolExecutor(CLIENTS) as pool:
                 list(pool.map(lambda caller: [ask(caller, each) for each in remaining], callers))
