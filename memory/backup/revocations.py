@@ -9,7 +9,7 @@ from django.db.models import Max
 from accounts import members, tokens
 from accounts.models import Member, Namespace, Token
 
-_RISING_ROLES = [Member.Role.VIEWER, Member.Role.EDITOR, Member.Role.OWNER]
+_RISING_ROLES: list[str] = [Member.Role.VIEWER, Member.Role.EDITOR, Member.Role.OWNER]
 
 
 class Revocations:
