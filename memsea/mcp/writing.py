@@ -1,10 +1,12 @@
 """The tools that save, change and erase memories."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
 from memsea.core.cards import united
 from memsea.core.errors import InvalidInput, MemseaError
+from memsea.core.redaction import redact
 from memsea.mcp import replies
 from memsea.mcp.arguments import KIND, array, flag, integer, record, text
 from memsea.mcp.backend import Backend, Json
@@ -14,6 +16,7 @@ BODY = text("Clear without this chat: name things and say why.")
 PINNED = flag("Send it to every session. Rarely.")
 TARGET = text("Omit for the current one. `personal` is for preferences that hold everywhere.")
 
+_TWIN_CANDIDATES = 10
 _FIELD_OF = {
     "body": "text",
     "evidenceDate": "occurred_at",
@@ -62,14 +65,29 @@ def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
 
 def _twin(backend: Backend, project: str, fields: Json) -> Json | None:
     """Having seen what its memory replaces, an agent may well save it again to say so."""
-    same = {"title": "", "kind": "fact"} | fields
+    body, title = (redact(fields.get(name, "")).text for name in ("text", "title"))
     replaced = {old["id"] for old in fields["supersedes"]}
     with suppress(MemseaError):
-        for card in backend.cards(project, {"ordering": "-updated_at", "limit": 10})["results"]:
-            is_same = all(card[name] == same[name] for name in ("text", "title", "kind"))
-            if is_same and not card["thread"] and card["id"] not in replaced:
+        for card in _possible_twins(backend, project, body):
+            if (
+                card["text"] == body
+                and (card["title"] == title or "" in (card["title"], title))
+                and card["kind"] == fields.get("kind", card["kind"])
+                and not card["thread"]
+                and card["id"] not in replaced
+            ):
                 return card
     return None
+
+
+def _possible_twins(backend: Backend, project: str, body: str) -> Iterator[Json]:
+    filters = {"ordering": "-updated_at", "limit": _TWIN_CANDIDATES}
+    newest = backend.cards(project, filters, refresh=True)["results"]
+    yield from newest
+    if len(newest) == _TWIN_CANDIDATES:
+        request = {"query": body[:500], "limit": _TWIN_CANDIDATES}
+        hits = backend.search(project, request, refresh=True)["results"]
+        yield from (hit for hit in hits if hit["project"] == newest[0]["project"])
 
 
 def forget(call: Call[Backend]) -> Json:

@@ -132,6 +132,24 @@ def test_remember_shows_what_it_may_replace_and_one_more_call_does_it(agent, mcp
     assert agent.ok("GET", "cards/old/")["superseded_by"] == saved["memory"]["id"]
 
 
+@pytest.mark.parametrize("others", [0, 15])
+@pytest.mark.parametrize(
+    ("body", "first_time"),
+    [
+        ("We build with Bazel", {"title": "Build", "kind": "decision"}),
+        (f"We build with Bazel, and push with {FAKE_TOKEN}", {}),
+    ],
+)
+def test_the_same_body_with_supersedes_makes_no_twin(agent, mcp, body, first_time, others):
+    agent.add("We build with Gradle", id="old")
+    saved = mcp.ok("remember", body=body, **first_time)
+    for number in range(others):
+        agent.add(f"Note {number}")
+    again = mcp.ok("remember", body=body, supersedes=[{"id": "old", "version": 1}])
+    assert again["memory"] == saved["memory"]
+    assert len(agent.listed()) == others + 1
+
+
 def test_remember_succeeds_when_the_look_for_related_cards_fails(agent, mcp, monkeypatch):
     monkeypatch.setattr("api.views.consolidation.related_cards", lambda *_: 1 / 0)
     assert mcp.ok("remember", body="We use tabs")["outcome"] == "created"
