@@ -1,5 +1,6 @@
 """Builds the block that goes with an agent's prompt."""
 
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.utils import timezone
@@ -16,6 +17,7 @@ from memsea.core.requests import parse_context
 
 # More than the largest budget can hold.
 MAX_PINNED = 2000
+MAX_CORRECTIONS_FOLLOWED = 10
 
 
 class Context(NamedTuple):
@@ -60,7 +62,8 @@ class StoredCards:
     def _with_corrections(self, cards: list[Card]) -> list[Card]:
         """A card does not reach a model without the newer one that disagrees with it."""
         present = {(card.project, card.id) for card in cards}
-        for card in cards.copy():
+        # Cards that are added get their turn too, but a long series is not followed to its end.
+        for card in islice(cards, len(cards) + MAX_CORRECTIONS_FOLLOWED):
             newer = (other.id for other in disputes.disagreements_of(card) if other.is_newer)
             if missing := [key for key in newer if (card.project, key) not in present]:
                 present.update((card.project, key) for key in missing)

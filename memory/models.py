@@ -275,8 +275,6 @@ class Proposal(models.Model):
     decision = models.CharField(max_length=10, blank=True)
     decided_by = models.CharField(max_length=150, blank=True)
     dropped = models.ForeignKey(Card, models.PROTECT, null=True, related_name="+")
-    # The version in which the kept card took over the other's tags, sources or pin.
-    absorbed_in = models.PositiveIntegerField(null=True)
 
     class Meta:
         indexes = [

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory import semantic
@@ -15,7 +15,7 @@ from memory.consolidation.candidates import Candidate, candidates
 from memory.consolidation.pacing import Pacer
 from memory.consolidation.selection import few_per_card
 from memory.consolidation.snapshot import Snapshot, snapshot_of
-from memory.models import Card, State, Store, Vector, unexpired
+from memory.models import Card, Proposal, State, Store, Vector, unexpired
 from memory.search.arrays import run_starts
 from memory.search.calibration import Calibration
 from memory.search.indexes import PAGE_ROWS, current_index
@@ -50,6 +50,7 @@ class Findings(NamedTuple):
 
 def find_pairs(
     store: Store,
+    model: semantic.Model | None,
     *,
     after_change: int,
     after_vector: int,
@@ -59,20 +60,20 @@ def find_pairs(
     """What involves a card whose change or vector is past the given numbers."""
     pace = Pacer(heartbeat)
     cards = Card.objects.filter(store=store)
-    fresh_pks = [
-        *_pks_past(cards, "change", after_change, pace),
-        *_pks_past(Vector.objects.filter(store=store), "sequence", after_vector, pace),
-    ]
+    fresh_pks = list(_pks_past(cards, "change", after_change, pace))
+    if model:
+        fresh_pks += _pks_past(Vector.objects.filter(store=store), "sequence", after_vector, pace)
     snapshot = None
     if fresh_pks:
-        with current_index(store, semantic.status().model, pace) as index:
+        with current_index(store, model, pace) as index:
             snapshot = snapshot_of(index)
     if snapshot is None:
         return Findings(0, [], [])
     fresh = snapshot.in_recall & np.isin(snapshot.pks, fresh_pks)
-    leaders, groups = _group_by_statement(snapshot, fresh)
+    due = fresh | np.isin(snapshot.pks, _left_behind(store, after_change))
+    leaders, groups = _group_by_statement(snapshot, due)
     close = []
-    if len(rows := (fresh & leaders).nonzero()[0]):
+    if len(rows := (due & leaders).nonzero()[0]):
         judged = _judged(candidates(snapshot, rows, leaders, pace), snapshot.calibration, pace)
         close = [
             Pair(one, other, verdict.type, verdict.score)
@@ -90,6 +91,14 @@ def _pks_past(rows: QuerySet[Any], counter: str, after: int, pace: Pacer) -> Ite
         yield from (pk for _, pk in page)
         after = page[-1][0]
         pace()
+
+
+def _left_behind(store: Store, after_change: int) -> list[int]:
+    """Cards whose pair has just ended. It may have taken the place of another of theirs."""
+    statuses = Proposal.Status.APPLIED, Proposal.Status.OUTDATED
+    ended = Proposal.objects.filter(store=store, status__in=statuses)
+    lately = Q(first__change__gt=after_change) | Q(second__change__gt=after_change)
+    return [pk for pair in ended.filter(lately).values_list("first", "second") for pk in pair]
 
 
 def _group_by_statement(snapshot: Snapshot, fresh: np.ndarray) -> tuple[np.ndarray, list[int]]:

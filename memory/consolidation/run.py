@@ -7,7 +7,7 @@ from typing import TypeVar
 from django.utils import timezone
 
 from accounts.access import server_grant
-from memory import facets
+from memory import facets, semantic
 from memory.consolidation.pairs import Pair, Seen, find_pairs
 from memory.consolidation.report import Report
 from memory.models import Card, Job, Proposal, Revision, State, Store
@@ -21,6 +21,7 @@ PAUSE_SECONDS = 0.02
 PROPOSALS_PER_GROUP = 3
 
 T = TypeVar("T")
+_Pks = tuple[int, int]
 
 
 class Run:
@@ -30,15 +31,19 @@ class Run:
         self.store = Store.objects.select_related("project").get(pk=job.store_id)
         self.grant = server_grant(self.store.project, via="consolidation")
         self.report = Report()
+        self.has_skipped = False
 
     def carry_out(self) -> Report:
         store, threshold = self.store, self.job.threshold
         self._archive_expired()
-        looks_closer = threshold < store.consolidated_threshold
+        if threshold < store.consolidated_threshold:
+            store.consolidated_change = store.consolidated_vector = 0
+        model = semantic.status().model
         findings = find_pairs(
             store,
-            after_change=0 if looks_closer else store.consolidated_change,
-            after_vector=0 if looks_closer else store.consolidated_vector,
+            model,
+            after_change=store.consolidated_change,
+            after_vector=store.consolidated_vector,
             threshold=threshold,
             heartbeat=self.heartbeat,
         )
@@ -48,12 +53,13 @@ class Run:
         for group in findings.same:
             self._plan(group, merges, proposals)
         # Proposals first, since a merge gives the kept card a version that they have not seen.
-        self._settle(proposals, may_merge=False)
-        self._settle(merges, may_merge=True)
-        if not self.job.dry_run:
+        self._settle(proposals, may_merge=False, dismissals=self._dismissals_handed_on(merges))
+        self._settle(merges, may_merge=True, dismissals={})
+        # A card that changed under the run may have been all that joined two others.
+        if not (self.job.dry_run or self.has_skipped):
             Store.objects.filter(pk=store.pk).update(
                 consolidated_change=store.last_change,
-                consolidated_vector=store.last_vector,
+                consolidated_vector=store.last_vector if model else store.consolidated_vector,
                 consolidated_threshold=threshold,
             )
         return self.report
@@ -97,7 +103,20 @@ class Run:
         day = card.thread_digest and card.occurred_at.astimezone(self.store.zone).date()
         return card.kind, card.expires_at, card.thread_digest, day
 
-    def _settle(self, pairs: Sequence[Pair], *, may_merge: bool) -> None:
+    def _dismissals_handed_on(self, merges: Sequence[Pair]) -> dict[_Pks, str]:
+        """Who dismissed each pair, for a card that is only said again has not changed."""
+        heirs = {merge.second.pk: merge.first.pk for merge in merges}
+        dismissed = Proposal.objects.filter(store=self.store, status=Proposal.Status.DISMISSED)
+        handed_on = {}
+        for *pks, decider in dismissed.values_list("first", "second", "decided_by"):
+            if not heirs.keys().isdisjoint(pks):
+                first, second = sorted(heirs.get(pk, pk) for pk in pks)
+                handed_on[first, second] = decider
+        return handed_on
+
+    def _settle(
+        self, pairs: Sequence[Pair], *, may_merge: bool, dismissals: dict[_Pks, str]
+    ) -> None:
         absorbed: dict[Seen, int] = {}  # the versions that this run has given to kept cards
         for part in self._paced(pairs):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
@@ -108,7 +127,8 @@ class Run:
                 for pair in part:
                     sides = pair.first, pair.second
                     if not all(_is_as_seen(write, cards, seen, absorbed) for seen in sides):
-                        continue  # the next run will look at it again
+                        self.has_skipped = True
+                        continue
                     first, second = (cards[seen.pk] for seen in sorted(sides))
                     row = Proposal(store=write.store, first=first, second=second)
                     row.type, row.score, row.updated_at = pair.type, pair.score, write.now
@@ -116,10 +136,13 @@ class Run:
                     if may_merge and standing != Proposal.Status.DISMISSED and _merge(write, row):
                         absorbed[pair.first] = cards[pair.first.pk].version
                         self.report.add("merged", row)
-                    elif standing is None:
-                        self.report.add(pair.type, row)
-                    else:
+                    elif standing:
                         continue
+                    elif decider := dismissals.get((first.pk, second.pk)):
+                        row.status = Proposal.Status.DISMISSED
+                        row.decision, row.decided_by = "keep_both", decider
+                    else:
+                        self.report.add(pair.type, row)
                     rows.append(row)
                 if not self.job.dry_run:
                     Proposal.objects.bulk_create(rows)
@@ -145,7 +168,7 @@ def _is_as_seen(
     return card is not None and card.version == version and card.in_recall(write.now)
 
 
-def _standing_pairs(pks: set[int]) -> dict[tuple[int, int], str]:
+def _standing_pairs(pks: set[int]) -> dict[_Pks, str]:
     statuses = Proposal.Status.OPEN, Proposal.Status.DISMISSED
     rows = Proposal.objects.filter(first__in=pks, status__in=statuses)
     return {
@@ -157,7 +180,7 @@ def _standing_pairs(pks: set[int]) -> dict[tuple[int, int], str]:
 def _merge(write: Write, row: Proposal) -> bool:
     kept, dropped = row.newer_first
     try:
-        row.absorbed_in = merging.replace(write, dropped, kept, is_merge=True)
+        merging.replace(write, dropped, kept, is_merge=True)
     except InvalidInput:  # together they have too many tags or sources, so a person must choose
         return False
     row.status, row.dropped = Proposal.Status.APPLIED, dropped

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from memory import semantic
 from memory.models import Job, Proposal, Store
 from memsea.core.statements import DEFAULT_THRESHOLD
 
@@ -19,6 +20,8 @@ def last_night(now: datetime) -> datetime:
 
 
 def queue_nightly_runs() -> None:
+    if semantic.status().state == "loading":
+        return  # or a machine that is off at night would never compare by meaning
     now = timezone.now()
     due = Store.objects.filter(nightly_run_at__lt=last_night(now), last_change__gt=0)
     for pk in list(due.values_list("pk", flat=True)):

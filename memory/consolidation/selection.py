@@ -1,8 +1,8 @@
 """Keeps a few pairs for each card, so that many alike cards do not flood the review queue."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
-from typing import TypeVar
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any, Protocol, TypeVar
 
 from memsea.core.judging.verdicts import Verdict
 
@@ -10,7 +10,12 @@ MOST_PER_CARD = 5
 # A card that shares a template with this many is one of a series, such as "Upgrade module N".
 _SERIES = 3
 
-_Card = TypeVar("_Card", bound=Hashable)
+
+class _InOrderOfArrival(Protocol):
+    def __lt__(self, other: Any, /) -> bool: ...
+
+
+_Card = TypeVar("_Card", bound=_InOrderOfArrival)
 
 
 def few_per_card(
@@ -20,15 +25,24 @@ def few_per_card(
     close = [pair for pair in judged if pair[2].score >= threshold]
     # Denials choose first, so that rewordings cannot crowd them out.
     close.sort(key=lambda pair: (not pair[2].denies, -pair[2].score))
-    siblings = Counter(card for *cards, verdict in close if verdict.templated for card in cards)
+    siblings: dict[_Card, list[_Card]] = defaultdict(list)
+    for first, second, verdict in close:
+        if verdict.templated:
+            siblings[first].append(second)
+            siblings[second].append(first)
     taken: Counter[_Card] = Counter()
     taken_in_series: set[_Card] = set()
     kept = []
     for first, second, verdict in close:
         if max(taken[first], taken[second]) >= MOST_PER_CARD:
             continue
-        if verdict.templated and min(siblings[first], siblings[second]) >= _SERIES:
-            if first in taken_in_series or second in taken_in_series:
+        fewer, more = sorted(len(siblings[card]) for card in (first, second))
+        if verdict.templated and fewer >= _SERIES:
+            if more <= MOST_PER_CARD:
+                # So few may be the values that one fact has had, which the latest replaces.
+                if max(first, second) != max(siblings[min(first, second)]):
+                    continue
+            elif first in taken_in_series or second in taken_in_series:
                 continue
             taken_in_series.update((first, second))
         taken.update((first, second))

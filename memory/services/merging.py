@@ -1,40 +1,38 @@
 """Lets one card stand for another, in a way that can be undone."""
 
 from itertools import takewhile
-from typing import Any
 
 from memory import facets
-from memory.models import Card, Proposal, State
+from memory.models import Card, Proposal, Revision, State
 from memory.services.transaction import Write
 from memsea.core.cards import united
 
+# A tag, a source or a pin, as a field and a value.
+_Asset = tuple[str, str]
 _LISTS = ("tags", "sources")
+_PIN = ("pinned", "")
 
 
-def replace(write: Write, dropped: Card, kept: Card, *, is_merge: bool) -> int | None:
-    """A merge hands over tags and sources, and any replacement a pin.
-
-    Returns the version in which the kept card took them, if it did.
-    """
+def replace(write: Write, dropped: Card, kept: Card, *, is_merge: bool) -> None:
+    """A merge hands over tags and sources, and any replacement a pin."""
     handed = dropped.current.content() if is_merge else {"pinned": dropped.pinned}
-    has_absorbed = write.revise(kept, "absorb", **united(kept.current.content(), handed))
+    write.revise(kept, "absorb", **united(kept.current.content(), handed))
     write.supersede(dropped, by=kept, action="merge" if is_merge else "supersede")
-    return kept.version if has_absorbed else None
 
 
 def bring_back(write: Write, card: Card) -> bool:
     """Return a card to recall, and undo the decision that took it out, if one did."""
-    is_superseded = card.state == State.SUPERSEDED
+    is_superseded, successor = card.state == State.SUPERSEDED, card.current.superseded_by
+    handed = _handed_by(card) if is_superseded else set()
     action = "unmerge" if is_superseded and is_merged(card) else "restore"
     expires_at = card.expires_at if card.expires_at and card.expires_at > write.now else None
     changed = write.revise(
         card, action, state=State.ACTIVE.value, superseded_by=None, expires_at=expires_at
     )
-    applied = Proposal.objects.filter(dropped=card, status=Proposal.Status.APPLIED)
-    if is_superseded and (proposal := applied.last()):
-        _take_back(write, proposal)
+    if is_superseded:
+        _take_back(write, successor, handed)
         write.flush()  # or the card's return would outdate the dismissal
-        applied.update(
+        Proposal.objects.filter(dropped=card, status=Proposal.Status.APPLIED).update(
             status=Proposal.Status.DISMISSED,
             decision="keep_both",
             decided_by=write.grant.actor.name,
@@ -58,29 +56,50 @@ def copies_merged_into(write: Write, card: Card) -> list[Card]:
     found = {card.key: card}
     unvisited = [card]
     while unvisited:
-        successor = unvisited.pop().key
-        for each in write.load("pk", facets.having(write.store, "successor", successor)):
-            is_new = each.key not in found and each.current.superseded_by == successor
-            if is_new and is_merged(each):
+        for each in _replaced_by(write, unvisited.pop()):
+            if each.key not in found and is_merged(each):
                 found[each.key] = each
                 unvisited.append(each)
     return list(found.values())[1:]
 
 
-def _take_back(write: Write, proposal: Proposal) -> None:
-    """What the kept card has gained since, or owes to another copy too, stays."""
-    kept_pk = proposal.first_id if proposal.dropped_id == proposal.second_id else proposal.second_id
-    (kept,) = write.load("pk", [kept_pk])
-    if proposal.absorbed_in is None or kept.state == State.FORGOTTEN:
-        return
-    before, after = (
-        write.revision_of(kept, proposal.absorbed_in + step).content() for step in (-1, 0)
-    )
-    others = [copy.current.content() for copy in copies_merged_into(write, kept)]
-    changes: dict[str, Any] = {}
-    for field in _LISTS:
-        owed = set(after[field]).difference(before[field], *(other[field] for other in others))
-        changes[field] = [item for item in getattr(kept.current, field) if item not in owed]
-    if after["pinned"] and not any(each["pinned"] for each in [before, *others]):
-        changes["pinned"] = False
-    write.revise(kept, "edit", **changes)
+def _replaced_by(write: Write, card: Card) -> list[Card]:
+    likely = write.load("pk", facets.having(write.store, "successor", card.key))
+    return [each for each in likely if each.current.superseded_by == card.key]
+
+
+def _take_back(write: Write, key: str | None, owed: set[_Asset]) -> None:
+    """From each card that it was handed on to. What a card owes to another one too stays."""
+    while key and owed and (found := write.load("key", [key])):
+        (kept,) = found
+        if kept.state == State.FORGOTTEN:
+            return
+        owed &= _gained_by(kept)
+        owed = owed.difference(*map(_handed_by, _replaced_by(write, kept)))
+        left = {
+            field: [item for item in getattr(kept.current, field) if (field, item) not in owed]
+            for field in _LISTS
+        }
+        write.revise(kept, "edit", pinned=kept.pinned and _PIN not in owed, **left)
+        key = kept.current.superseded_by
+
+
+def _gained_by(card: Card) -> set[_Asset]:
+    """What it took over from other cards, and has held ever since."""
+    gained: set[_Asset] = set()
+    before: set[_Asset] = set()
+    for revision in card.revisions.order_by("version").only("action", "pinned", *_LISTS, "card"):
+        held = _assets_of(revision)
+        gained = gained & held | (held - before if revision.action == "absorb" else set())
+        before = held
+    return gained & _assets_of(card.current)
+
+
+def _handed_by(card: Card) -> set[_Asset]:
+    assets = _assets_of(card.current)
+    return assets if is_merged(card) else assets & {_PIN}
+
+
+def _assets_of(revision: Revision) -> set[_Asset]:
+    listed = {(field, item) for field in _LISTS for item in getattr(revision, field)}
+    return listed | {_PIN} if revision.pinned else listed

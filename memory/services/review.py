@@ -45,8 +45,7 @@ def decide(grant: Grant, proposal_id: int, decided: Decision) -> Proposal:
         proposal.status = Proposal.Status.DISMISSED
         if decided.decision != "keep_both":
             kept, dropped = (older, newer) if decided.decision == "keep_older" else (newer, older)
-            is_merge = decided.decision == "merge"
-            proposal.absorbed_in = merging.replace(write, dropped, kept, is_merge=is_merge)
+            merging.replace(write, dropped, kept, is_merge=decided.decision == "merge")
             proposal.status, proposal.dropped = Proposal.Status.APPLIED, dropped
         proposal.decision, proposal.decided_by = decided.decision, grant.actor.name
         proposal.updated_at = write.now
@@ -75,7 +74,7 @@ def undo(grant: Grant, proposal_id: int, decision: str) -> Proposal:
                 return _load(write, proposal_id)
         proposal.status, proposal.updated_at = Proposal.Status.OPEN, write.now
         proposal.decision = proposal.decided_by = ""
-        proposal.dropped = proposal.absorbed_in = None
+        proposal.dropped = None
         proposal.save()
     return proposal
 

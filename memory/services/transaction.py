@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.access import Grant, authorize
+from accounts.access import SERVER_NAME, Grant, authorize
 from accounts.prepared import update_rows
 from memory import facets, jobs, tasks
 from memory.digests import content_digest, thread_digest
@@ -154,12 +154,15 @@ class Write:
     def _append(
         self, card: Card, action: str, before: dict[str, Any], changes: dict[str, Any]
     ) -> None:
+        actor = self.grant.actor
+        # Housekeeping writes no words, so the evidence stays its author's. `via` tells of it.
+        is_housekeeping = actor.key == SERVER_NAME and action in ("absorb", "merge", "expire")
         revision = Revision(
             card=card,
             version=card.version + 1,
             action=action,
-            author=self.grant.actor.name,
-            via=self.grant.actor.via,
+            author=card.current.author if is_housekeeping else actor.name,
+            via=actor.via,
             updated_at=max(self.now, card.updated_at or self.now),  # hosts' clocks differ
             **before | changes,
         )

@@ -1,20 +1,21 @@
 """Chooses the cards that go with a prompt, wherever they are stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from typing import NamedTuple, Protocol
 
 from memsea.core import block
 from memsea.core.cards import Card
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
+from memsea.core.disputes import disagreements_of, newer_first
 from memsea.core.names import version_stamp
 from memsea.core.requests import ContextRequest
-from memsea.core.statements import without_repeats
+from memsea.core.statements import loose_key
 from memsea.core.terms import is_small_talk
 
 # More are read than are sent, since some may repeat others.
 CANDIDATES = 30
-RECENT_SURPLUS = 3
+MOST_CANDIDATES = 400
 
 
 class CardSource(Protocol):
@@ -61,18 +62,20 @@ def choose(
         return entries
 
     standing_room = block.room_in(request.standing_chars, block.STANDING_HEADING)
-    pins = source.pinned() if request.standing_chars else []
+    pins = adding_to([], source.pinned()) if request.standing_chars else []
     standing = take(pins, standing_room)
+    known_pins = [card for card in pins if stamp(card) in taken]
 
     relevant: list[block.Entry] = []
     if request.relevant_chars and request.relevant_cards and prompt and not is_small_talk(prompt):
-        known_pins = taken.intersection(map(stamp, pins))
-        limit = max(request.relevant_cards + min(len(known_pins), 50), CANDIDATES)
-        matches = source.matching(prompt, limit, request.min_score)
-        shown_pins = [card for card in matches if stamp(card) in known_pins]
-        others = [card for card in matches if stamp(card) not in known_pins]
+        matches = _enough(
+            lambda limit: source.matching(prompt, limit, request.min_score),
+            limit=max(request.relevant_cards + min(len(known_pins), 50), CANDIDATES),
+            count=request.relevant_cards,
+            shown=known_pins,
+        )
         # Cards already sent keep their places, or a repeated prompt would draw ever weaker ones.
-        best = adding_to(shown_pins, others)[: request.relevant_cards]
+        best = [matches[position] for position in newer_first(matches)[: request.relevant_cards]]
         relevant = take(best, block.room_in(request.relevant_chars, block.RELEVANT_HEADING))
 
     cut_short = {stamp(entry.card) for entry in standing if entry.excerpted}
@@ -80,21 +83,40 @@ def choose(
     # Last, so that a card that is both recent and relevant is shown as relevant.
     if sent is None and request.standing_chars and request.standing_recent:
         room = standing_room - block.size_of(standing)
-        shown = [entry.card for entry in relevant]
-        standing += take(_recent(source, request.standing_recent, shown), room)
+        count = request.standing_recent
+        recent = _enough(source.recent, limit=count, count=count, shown=known_pins)[:count]
+        standing += take(adding_to([entry.card for entry in relevant], recent), room)
+    standing = [standing[position] for position in newer_first([each.card for each in standing])]
     return Injection(standing, relevant, overflow, block.render(standing, relevant))
 
 
 def adding_to(shown: Sequence[Card], cards: Sequence[Card]) -> list[Card]:
-    """The cards that say something which neither a shown one nor an earlier one does."""
-    kept = without_repeats([f"{card.title}\n{card.text}" for card in [*shown, *cards]])
-    return [cards[position - len(shown)] for position in kept if position >= len(shown)]
+    """One card for each statement that no shown card makes, in the place of its first.
+
+    It is the newest, or a fact that changed and changed back would look outdated.
+    """
+    newest: dict[tuple[str, str], Card] = {}
+    for card in cards:
+        if card.occurred_at > newest.setdefault(key := _key(card), card).occurred_at:
+            newest[key] = card
+    for card in shown if newest else ():
+        repeat = newest.get(key := _key(card))
+        if repeat and not (disagreements_of(repeat) and repeat.occurred_at > card.occurred_at):
+            del newest[key]
+    return list(newest.values())
 
 
-def _recent(source: CardSource, count: int, shown: Sequence[Card]) -> list[Card]:
-    for limit in count, count * RECENT_SURPLUS:
-        recent = source.recent(limit)
-        distinct = adding_to([card for card in shown if card not in recent], recent)
-        if len(distinct) == len(recent):
-            break
-    return distinct[:count]
+def _key(card: Card) -> tuple[str, str]:
+    return card.title and loose_key(card.title), loose_key(card.text)
+
+
+def _enough(
+    fetch: Callable[[int], Sequence[Card]], *, limit: int, count: int, shown: Sequence[Card]
+) -> list[Card]:
+    """Reads further while repeats leave fewer than `count` cards."""
+    while True:
+        cards = fetch(limit)
+        distinct = adding_to(shown, cards)
+        if len(distinct) >= count or len(cards) < limit or limit >= MOST_CANDIDATES:
+            return distinct
+        limit = min(limit * 4, MOST_CANDIDATES)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import cache
 
 from memsea.core.word_lists import word_set
@@ -29,7 +28,7 @@ _BANG_NAMES = word_set("""
     save create update destroy reload validate merge map sort reject select compact uniq gsub sub
     strip chomp flatten reverse slice print println eprintln format panic assert vec todo try
 """)
-_FILLERS = word_set("a an the please just really very actually basically simply")
+_FILLERS = word_set("a an the please really very actually basically simply")
 _FILLER_CHANGES_SENSE_BEFORE = word_set("few little")
 _FILLER_CHANGES_SENSE_AFTER = word_set("no not never")
 _LEAD_IN = (
@@ -52,15 +51,7 @@ def statement_key(text: str) -> str:
     return _without_first_capital(_without_final_stop("".join(parts).strip()))
 
 
-def without_repeats(texts: Sequence[str]) -> list[int]:
-    """The position of the first text of each near-identical group."""
-    firsts: dict[str, int] = {}
-    for position, text in enumerate(texts):
-        firsts.setdefault(_loose_key(text), position)
-    return list(firsts.values())
-
-
-def _loose_key(text: str) -> str:
+def loose_key(text: str) -> str:
     """Also overlooks articles, commas and lead-ins, which is too bold for a merge."""
     if len(text) > _LONGEST_LOOSELY_COMPARED:
         return _without_first_capital(_without_final_stop(text.strip()))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memsea.core.statements import statement_key, without_repeats
+from memsea.core.statements import loose_key, statement_key
 
 SAME = [
     ("Deploys go through CI", "  Deploys  go\tthrough CI \n"),
@@ -65,6 +65,7 @@ DIFFERENT = [
     ("A few tests fail", "Few tests fail"),
     ("We have a few users", "We have few users"),
     ("It is not just slow", "It is not slow"),
+    ("Tests run just on Linux", "Tests run on Linux"),
     ("Pick plan A first", "Pick plan first"),
     ("The answer is a", "The answer is"),
     ('Search for "in the end"', 'Search for "in end"'),
@@ -74,13 +75,13 @@ DIFFERENT = [
 @pytest.mark.parametrize(("one", "other"), SAME)
 def test_trivial_differences_are_one_statement(one, other):
     assert statement_key(one) == statement_key(other)
-    assert without_repeats([one, other]) == [0]
+    assert loose_key(one) == loose_key(other)
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENT)
 def test_what_may_matter_is_kept_apart(one, other):
     assert statement_key(one) != statement_key(other)
-    assert without_repeats([one, other]) == [0, 1]
+    assert loose_key(one) != loose_key(other)
 
 
 @pytest.mark.parametrize(
@@ -94,13 +95,15 @@ def test_what_may_matter_is_kept_apart(one, other):
     ],
 )
 def test_near_repeats_share_a_place_in_a_prompt_but_are_not_merged(one, other):
-    assert without_repeats([one, "Something else", other]) == [0, 1]
+    assert loose_key(one) == loose_key(other)
     assert statement_key(one) != statement_key(other)
 
 
 def test_long_texts_are_compared_to_their_end():
     long = "The log has this line. " * 1300
-    assert without_repeats([f"{long}Port 80", f"{long}Port 81", f"{long}Port 80."]) == [0, 1]
+    assert (
+        loose_key(f"{long}Port 80.") == loose_key(f"{long}Port 80") != loose_key(f"{long}Port 81")
+    )
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
@@ -110,4 +113,4 @@ def test_a_key_keeps_every_letter_and_digit_in_order(text):
         return [each.lower() for each in of.replace("Ａ", "A").replace("１", "1") if each.isalnum()]
 
     assert letters(statement_key(text)) == letters(text)
-    assert without_repeats([text, text]) == [0]
+    assert set(letters(loose_key(text))) <= set(letters(text))

@@ -37,17 +37,20 @@ RANKED_CARDS = 40
 class _SearchedOnce(StoredCards):
     """One search serves both the block and its near misses."""
 
-    _found: list[Found] | None = None
+    _found: Sequence[Found] = ()
+    _limit = 0
     matches: Sequence[Card] = ()
 
     def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
         self.matches = matches = super().matching(prompt, limit, min_score)
         return matches
 
-    def ranking(self, prompt: str, at_least: int = 0) -> list[Found]:
-        if self._found is None:
-            limit = max(at_least, RANKED_CARDS)
-            self._found = find(self.stores, prompt, Filters(), limit=limit).found if prompt else []
+    def ranking(self, prompt: str, at_least: int = 0) -> Sequence[Found]:
+        if prompt and (limit := max(at_least, RANKED_CARDS)) > self._limit:
+            self._limit, self._found = (
+                limit,
+                find(self.stores, prompt, Filters(), limit=limit).found,
+            )
         return self._found
 
     def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
@@ -92,9 +95,9 @@ def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
         return {"lines": lines, "used": used, "budget": budget}
 
     sent = chosen.stamps()
-    pins = {stamp(entry.card) for entry in chosen.standing if entry.card.pinned}
-    rivals = [card for card in source.matches if stamp(card) not in pins]
-    distinct = adding_to([card for card in source.matches if stamp(card) in pins], rivals)
+    pins = [entry.card for entry in chosen.standing if entry.card.pinned]
+    rivals = [card for card in source.matches if card not in pins]
+    distinct = adding_to(pins, rivals)
     missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
     misses = [
         (

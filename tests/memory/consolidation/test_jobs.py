@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
+from memory import semantic, vectors
 from memory.consolidation import jobs, run, schedule
 from memory.models import Job, Store
 from tests.consolidating import consolidate
@@ -83,3 +84,21 @@ def test_missed_nights_are_made_up_once_and_old_jobs_are_pruned(agent):
     jobs.consolidate()
     assert agent.listed() == ["We use tabs"]
     agent.refused(404, "GET", f"jobs/{old['id']}/")
+
+
+def test_a_missed_night_waits_for_the_model_to_load(agent, monkeypatch):
+    agent.add("We use tabs")
+    Store.objects.update(nightly_run_at=timezone.now() - timedelta(days=2))
+    for state, queued in ("loading", 0), ("failed", 1):
+        monkeypatch.setattr(semantic, "_status", semantic.Status(state))
+        schedule.queue_nightly_runs()
+        assert jobs.waiting().count() == queued
+
+
+def test_vectors_that_a_run_could_not_use_are_left_for_a_later_one(agent, model, monkeypatch):
+    agent.add("We use tabs")
+    vectors.embed_one_round(model.encoder, 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(semantic, "_status", semantic.Status("loading"))
+        assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]
+    assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]

@@ -21,7 +21,8 @@ def test_the_same_statement_is_merged_with_its_tags_sources_and_pin(agent, twins
     assert job["pairs"] == [{"outcome": "merged", "cards": ["new", "old"], "score": 1}]
     new, old = read(agent, "new"), read(agent, "old")
     assert (new["tags"], new["sources"], new["pinned"]) == (["ci", "ops"], ["wiki"], True)
-    assert (old["state"], old["superseded_by"], old["author"]) == ("superseded", "new", "memsea")
+    assert (old["state"], old["superseded_by"]) == ("superseded", "new")
+    assert {(card["author"], card["via"]) for card in (new, old)} == {("codex", "consolidation")}
     assert agent.found("deploy") == ["We deploy on Tuesdays."]
 
 
@@ -34,6 +35,51 @@ def test_a_merge_is_undone_whole_and_stays_undone(agent, twins):
     assert read(agent, "old")["tags"] == ["ops"]
     assert consolidate(agent, threshold=0.5)["pairs"] == []
     assert len(agent.listed()) == 2
+
+
+def gains(agent, key, **options):
+    card = read(agent, key, **options)
+    return card["tags"], card["sources"], card["pinned"]
+
+
+def test_undoing_the_first_of_a_chain_of_merges_reaches_its_last_card(agent, twins):
+    consolidate(agent)
+    agent.add("We deploy on Tuesdays", id="newest", sources=["wiki"])
+    consolidate(agent)
+    agent.ok("POST", "cards/old/restore/")
+    assert gains(agent, "newest") == (["ci"], ["wiki"], False)
+    agent.ok("POST", "cards/new/restore/")
+    assert [gains(agent, key) for key in ("new", "newest")] == [
+        (["ci"], [], False),
+        ([], ["wiki"], False),
+    ]
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_what_two_copies_gave_goes_back_with_the_last_of_them(agent, order):
+    for key in order:
+        agent.add("We use tabs", id=key, tags=["style"], pinned=True)
+    agent.add("We use tabs", id="kept")
+    consolidate(agent)
+    agent.ok("POST", "cards/a/restore/")
+    assert gains(agent, "kept") == (["style"], [], True)
+    agent.ok("POST", "cards/b/restore/")
+    assert gains(agent, "kept") == ([], [], False)
+
+
+def test_a_pin_that_was_set_again_on_purpose_outlives_the_undoing(agent, twins):
+    consolidate(agent)
+    for pinned in False, True:
+        agent.edit(read(agent, "new"), pinned=pinned)
+    agent.ok("POST", "cards/old/restore/")
+    assert gains(agent, "new") == (["ci"], [], True)
+
+
+def test_a_merge_is_undone_in_the_project_that_its_cards_went_to(agent, twins):
+    consolidate(agent)
+    agent.ok("POST", "import/", agent.send("GET", "export/").getvalue(), project="ferry")
+    agent.ok("POST", "cards/old/restore/", project="ferry")
+    assert gains(agent, "new", project="ferry") == (["ci"], [], False)
 
 
 def test_cards_brought_back_from_one_group_do_not_merge_with_each_other(agent, twins):
@@ -109,17 +155,22 @@ def test_a_diarys_days_messages_and_other_projects_are_left_alone(agent):
     assert agent.listed(project="ferry") == ["Only here"]
 
 
-def test_a_card_edited_during_a_run_is_not_merged(agent, twins, monkeypatch):
+def test_a_card_edited_during_a_run_is_not_merged_and_its_twins_are_later(
+    agent, twins, monkeypatch
+):
+    agent.add("We deploy on Tuesdays", id="newest")
     find_pairs = run.find_pairs
 
     def find_then_edit(*arguments, **options):
         findings = find_pairs(*arguments, **options)
-        agent.edit({"id": "old", "version": 1}, text="We deploy on Fridays")
+        agent.edit({"id": "newest", "version": 1}, text="We deploy on Fridays")
         return findings
 
     monkeypatch.setattr(run, "find_pairs", find_then_edit)
     assert consolidate(agent)["merged"] == 0
-    assert len(agent.listed()) == 2
+    monkeypatch.setattr(run, "find_pairs", find_pairs)
+    assert consolidate(agent)["merged"] == 1
+    assert agent.listed() == ["We deploy on Fridays", "We deploy on Tuesdays."]
 
 
 def test_a_run_examines_only_what_is_new_unless_it_looks_closer(agent):

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from memory import vectors
+from memory import semantic, vectors
 from memory.consolidation.pairs import find_pairs
 from memory.consolidation.selection import MOST_PER_CARD
 from memory.models import Card, Store
@@ -17,7 +17,8 @@ def store():
 
 def find(**options):
     defaults = {"after_change": 0, "after_vector": 0, "threshold": DEFAULT_THRESHOLD}
-    return find_pairs(store(), **defaults | {"heartbeat": lambda: None} | options)
+    model = semantic.status().model
+    return find_pairs(store(), model, **defaults | {"heartbeat": lambda: None} | options)
 
 
 def key(seen):

@@ -138,3 +138,75 @@ def test_near_identical_cards_do_not_fill_the_budget(agent):
         agent.add("deploys go out on Tuesdays" + "." * (number % 2), id=f"c{number}")
     for reply in agent.context(prompt="deploys", min_score=0), agent.context():
         assert len(texts(reply["relevant"] + reply["standing"])) == 2
+
+
+def add_values(agent, count):
+    for day in range(1, count + 1):
+        agent.add(f"The timeout is {day}0 seconds", id=f"v{day}", occurred_at=f"2026-03-{day:02}")
+
+
+@pytest.mark.parametrize("count", [4, 6])
+def test_the_latest_value_of_a_fact_is_set_against_each_earlier_one(agent, count):
+    add_values(agent, count)
+    consolidate(agent)
+    assert sorted(each["cards"] for each in proposals(agent)) == [
+        [f"v{count}", f"v{day}"] for day in range(1, count)
+    ]
+
+
+def test_reviewing_a_long_series_ends_with_its_latest_value(agent):
+    add_values(agent, 12)
+    while consolidate(agent)["proposed"]:
+        while waiting := proposals(agent):
+            decide(agent, waiting[0], "keep_newer")
+    assert agent.listed() == ["The timeout is 120 seconds"]
+
+
+def test_a_conflict_passes_to_a_twin_when_the_card_that_held_it_goes(agent):
+    agent.add(MARCH, id="twin", kind="decision")
+    agent.add(MARCH, id="march")
+    agent.add(JUNE, id="june")
+    consolidate(agent)
+    agent.ok("POST", "cards/march/archive/")
+    assert consolidate(agent)["pairs"][0]["cards"] == ["june", "twin"]
+
+
+def test_a_dismissed_pair_does_not_return_when_a_card_is_only_said_again(agent, proposal):
+    decide(agent, proposal, "keep_both")
+    for key in "again", "once-more":
+        agent.add(f"{MARCH}.", id=key)
+        assert [consolidate(agent)["merged"] for _ in range(2)] == [1, 0]
+        assert proposals(agent) == []
+
+
+def test_a_fact_that_changed_back_is_shown_with_its_latest_date(agent):
+    for key, text, month in ("a", MARCH, 3), ("b", JUNE, 6), ("c", f"Note: {MARCH}", 9):
+        agent.add(text, id=key, occurred_at=f"2026-0{month}-01")
+    reply = agent.context(prompt=MARCH, standing_chars=0, min_score=0)
+    assert [card["id"] for card in reply["relevant"]] == ["c", "b"]
+
+
+def test_the_newer_card_goes_before_an_older_pin(agent, proposal):
+    assert texts(agent.context()["standing"]) == [JUNE, MARCH]
+
+
+def test_a_crowd_of_repeats_leaves_room_for_other_cards(agent):
+    other = agent.add("Deploys need a green build first, and a second pair of eyes")
+    cards = [{"id": f"c{number}", "text": "Deploys go out"} for number in range(70)]
+    agent.ok("POST", "bulk/", {"cards": cards})
+    relevant = agent.context(prompt="deploys", min_score=0)["relevant"]
+    for shown in relevant, agent.context()["standing"]:
+        assert texts(shown) == ["Deploys go out", other["text"]]
+
+
+def test_a_pin_is_not_repeated_by_another_pin_or_a_recent_card(agent):
+    for title, text, pinned in [
+        ("Tests", "Run `make test` first", True),
+        ("tests", "run `make test` first.", True),
+        ("Tests", "Note: run `make test` first", False),
+        ("Releases", "Run `make test` first", False),
+    ]:
+        agent.add(text, title=title, pinned=pinned)
+    reply = agent.context()
+    assert [card["title"] for card in reply["standing"]] == ["tests", "Releases"]
+    assert reply["pinned_overflow"] == []
