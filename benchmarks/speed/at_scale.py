@@ -20,6 +20,7 @@ TIGHT_BUDGET_MB = 32
 RESTARTS = 3
 
 _OWN_SMALL = f"Memsea at {SMALL:,}"
+_HEAP = "RssAnon"  # New words page in more of the model's file, which is no part of an index.
 
 
 class _Profile(NamedTuple):
@@ -127,12 +128,12 @@ def projects(stores: Stores, database: str) -> Iterator[Figure]:
         with stores.serving(TINY, database, PROJECTS, **settings) as server:
             caller, queries = server.caller(), stores.corpus.queries
             warm = median(times(partial(calls.search, caller, project="p0"), queries(50)))
-            before = server.megabytes()
+            before = server.megabytes(_HEAP)
             first = median(
                 timed(calls.search, caller, query, f"p{number}")
                 for number, query in enumerate(queries(PROJECTS))
             )
-            grown = server.megabytes() - before
+            grown = server.megabytes(_HEAP) - before
             budget = in_django(server, "inside.index_budget")
         name = f"Memory taken by searching {PROJECTS:,} projects of {TINY} cards"
         yield Figure(name, grown, "MB", budget, "the budget", must=1)

@@ -14,7 +14,7 @@ ROUNDS = 5
 
 
 def megabytes(pid: int, field: str = "VmRSS") -> float:
-    """Resident memory, or with VmHWM its peak."""
+    """Resident memory, or another field of the process's status, such as VmHWM for its peak."""
     status = Path(f"/proc/{pid}/status").read_text(encoding="utf-8")
     return int(status.partition(f"{field}:")[2].split()[0]) / 1024
 
