@@ -17,7 +17,9 @@ _NARROW = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
     ord("’"): "'",
 }
 _QUOTED = r"""(`+[^`]*`*|"[^"]*"?|“[^”]*”?|‘[^’]*’?|「[^」]*」?|(?<![A-Za-z0-9])'[^']*'?)"""
-_LAID_OUT = r"[=#{}$|\\/<>;`\t]|\n[^\w\n]|\n\d"
+_CODE = r"[=#{}$|\\/<>;`\t]"
+_LAID_OUT = rf"{_CODE}|\n[^\w\n]|\n\d"
+_TRAILING_OFF = r"(?<=[^\W\d_]{2})(?:!!+|\.{3}|…+|[;,])$"
 
 _SHORT_WORDS = word_set("""
     a i am an as at be by do go he hi if in is it me my no of on or so to up we
@@ -40,27 +42,29 @@ _LEAD_IN = (
 def statement_key(text: str) -> str:
     """Equal for texts that differ only in spacing, widths, a final stop or the first capital.
 
-    Code, quoted text and anything laid out in lines must match exactly.
+    Code and quoted text must match exactly, and a list must keep its lines and indents.
     """
     if "\n" in text or "\r" in text:
         text = text.replace("\r\n", "\n").rstrip().lstrip("\n")
         if "\n" in text and not _is_wrapped_prose(text):
-            return text
+            if _pattern(_CODE).search(text) or '"' in text:
+                return text
+            return _plainly("\n".join(line.rstrip() for line in text.split("\n")))
     parts = _pattern(_QUOTED).split(text.strip())
     parts[::2] = map(_tidy, parts[::2])
-    return _without_first_capital(_without_final_stop("".join(parts).strip()))
+    return _plainly("".join(parts).strip())
 
 
 def loose_key(text: str) -> str:
     """Also overlooks articles, commas and lead-ins, which is too bold for a merge."""
     if len(text) > _LONGEST_LOOSELY_COMPARED:
-        return _without_first_capital(_without_final_stop(text.strip()))
+        return _plainly(text.strip())
     key = statement_key(text)
     if "\n" in key:
         return key
     if lead_in := _pattern(_LEAD_IN).match(key):
         key = _without_first_capital(key[lead_in.end() :])
-    parts = _pattern(_QUOTED).split(key)
+    parts = _pattern(_QUOTED).split(_pattern(_TRAILING_OFF).sub("", key))
     parts[::2] = map(_without_fillers, parts[::2])
     return _without_first_capital("".join(parts))
 
@@ -98,6 +102,10 @@ def _tidy(prose: str) -> str:
         rf" (?:(?<=[{_UNSPACED}]: )|(?<=[{_UNSPACED}] )(?![^\w,;:!?()、])"
         rf"|(?<![^\w,;:.!?()、] )(?=[{_UNSPACED}]))"
     ).sub("", prose)
+
+
+def _plainly(text: str) -> str:
+    return _without_first_capital(_without_final_stop(text))
 
 
 def _without_final_stop(text: str) -> str:

@@ -20,6 +20,7 @@ SAME = [
     ("用 pnpm，不要用 npm。", "用pnpm, 不要用npm"),
     ("端口：8080", "端口: 8080"),
     ("Steps:\r\n  1. build\r\n", "Steps:\n  1. build"),
+    ("Our backups: \n- nightly \n- weekly.", "our backups:\n- nightly\n- weekly"),
 ]
 DIFFERENT = [
     ("Standup is at 09:15", "Standup is at 10:45"),
@@ -60,6 +61,9 @@ DIFFERENT = [
     ("아버지가 방에", "아버지 가방에"),
     ("if a:\n  b()\n  c()", "if a:\n  b()\nc()"),
     ("all:\n\tcc main.c", "all:\n    cc main.c"),
+    ("Steps:\n- a\n  - b", "Steps:\n- a\n- b"),
+    ("cc \\ \n  main.c", "cc \\\n  main.c"),
+    ("Run go test ./...", "Run go test ./"),
     ("cd build\nmake", "cd build make"),
     ("No, deploy on Friday", "No deploy on Friday"),
     ("A few tests fail", "Few tests fail"),
@@ -91,6 +95,7 @@ def test_what_may_matter_is_kept_apart(one, other):
         ("Use pnpm, never npm", "Use pnpm never npm"),
         ("Note: staging resets on Sunday", "Staging resets on Sunday"),
         ("Remember that staging resets on Sunday", "Staging resets on Sunday"),
+        ("Logs rotate weekly...", "Logs rotate weekly!!"),
         ("注意：周五不发布", "周五不发布"),
     ],
 )
