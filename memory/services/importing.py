@@ -52,12 +52,14 @@ def _take_cards(grant: Grant, batch: list[Checked], summary: Summary, dry_run: b
         return
     with writing(grant, may_create_project=True, dry_run=dry_run) as write:
         write.load("key", (record.id for _, record in records))
+        write.load("key", (record.superseded_by for _, record in records if record.superseded_by))
         for origin, record in records:
             try:
                 if card := write.cards.get(record.id):
                     _compare(write, card, record)
                     summary.unchanged += 1
                     continue
+                _refuse_copy_of_forgotten(write, record)
                 write.enforce_secret_policy(record.masked)
             except MemseaError as error:
                 summary.skip(origin, error.message)
@@ -76,6 +78,17 @@ def _compare(write: Write, card: Card, record: Record) -> None:
             raise forgotten(card, write.grant.project)
         return
     record.require_same(card.current.content(), write.store.zone)
+
+
+def _refuse_copy_of_forgotten(write: Write, record: Record) -> None:
+    """The forget would have reached this card, had it been here."""
+    successor = write.cards.get(record.superseded_by or "")
+    is_merged = any(
+        version.action == "merge" and version.superseded_by == record.superseded_by
+        for version in [*record.revisions, record]
+    )
+    if is_merged and successor and successor.current.action == "forget":
+        raise forgotten(successor, write.grant.project)
 
 
 def _as_new(record: Record, summary: Summary) -> Record:

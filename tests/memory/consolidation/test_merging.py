@@ -207,3 +207,11 @@ def test_merges_survive_an_export(agent, twins):
     agent.ok("POST", "import/", agent.send("GET", "export/").getvalue(), project="ferry")
     agent.ok("DELETE", "cards/new/?expected_version=2", project="ferry")
     agent.refused(410, "GET", "cards/old/", project="ferry")
+
+
+def test_an_old_export_brings_back_no_copy_of_a_forgotten_card(agent, twins):
+    consolidate(agent)
+    agent.add("We deploy on Tuesdays.", id="new", project="ferry")
+    agent.ok("DELETE", "cards/new/?expected_version=1", project="ferry")
+    export = agent.send("GET", "export/").getvalue()
+    assert agent.ok("POST", "import/", export, project="ferry")["skipped"] == 2
