@@ -240,6 +240,7 @@ class Job(Report, kw_only=True):
 
 class RelatedCard(Card, kw_only=True):
     relation: Literal["duplicate", "conflict", "related"]
+    disagrees_with: Disagreements = UNSET
 
 
 class RelatedCards(Struct):

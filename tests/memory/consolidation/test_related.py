@@ -4,6 +4,7 @@ import pytest
 
 from memory.models import Store
 from memory.search import indexes
+from tests.consolidating import consolidate
 
 
 def related(agent, text, **fields):
@@ -57,3 +58,11 @@ def test_a_large_index_loads_in_the_background(agent, monkeypatch):
     assert [each["text"] for each in agent.ok("GET", route)["results"]] == [
         "Queue runs on RabbitMQ"
     ]
+
+
+def test_a_card_in_an_open_conflict_is_related_and_marked(agent):
+    agent.add("Standup is at 09:15", id="old", occurred_at="2026-03-01")
+    agent.add("Standup is at 10:45", id="new", occurred_at="2026-06-01")
+    consolidate(agent)
+    (old,) = agent.ok("GET", "cards/new/related/")["results"]
+    assert (old["relation"], old["disagrees_with"][0]["id"]) == ("conflict", "new")
