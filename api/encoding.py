@@ -13,6 +13,12 @@ from rest_framework.request import Request
 from memsea.core.errors import InvalidInput
 
 
+def read_number(spelling: str) -> float:
+    """To JavaScript and to JSON Schema, 5.0 is an integer."""
+    number = float(spelling)
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
 class JsonParser(BaseParser):
     media_type = "application/json"
 
@@ -24,7 +30,7 @@ class JsonParser(BaseParser):
     ) -> Any:
         # This decoder lets lone surrogates through, so that their field can be named later.
         try:
-            return json.loads(stream.read().decode("utf-8-sig"))
+            return json.loads(stream.read().decode("utf-8-sig"), parse_float=read_number)
         except UnicodeDecodeError as error:
             cause = f"is not UTF-8 (byte {error.start})"
         except RecursionError:

@@ -10,10 +10,26 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from api.errors import Error
 from api.guards import VIA_HEADER, BearerAuthentication
+from memory.filters import MomentField
+from memory.services.receipts import MAX_KEY_CHARS
+from memsea.core.cards import MOMENT_SCHEMA
+from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
 from memsea.core.records import JSON_LINES
 
 REFERENCE = "#/components/schemas/{name}"
 IDEMPOTENCY_HEADER = "Idempotency-Key"
+
+_NAME = {"type": "string", "pattern": f"^{NAME_PATTERN}$"}
+_HEADERS: dict[str, dict[str, Any]] = {
+    IDEMPOTENCY_HEADER: {"type": "string", "minLength": 1, "maxLength": MAX_KEY_CHARS},
+    VIA_HEADER: _NAME,
+}
+# By a path parameter's name and type.
+_PATH_RULES: dict[tuple[str, str], dict[str, Any]] = {
+    ("project", "string"): _NAME,
+    ("id", "string"): {"pattern": f"^{CARD_ID_PATTERN}$"},
+    ("id", "integer"): {"minimum": 1},
+}
 
 _components: set[type] = set()
 
@@ -42,8 +58,8 @@ def documented(
         parameters += _filter_parameters(filters)
     if writes:
         parameters += [
-            OpenApiParameter(header, str, OpenApiParameter.HEADER)
-            for header in (IDEMPOTENCY_HEADER, VIA_HEADER)
+            OpenApiParameter(header, rule, OpenApiParameter.HEADER)
+            for header, rule in _HEADERS.items()
         ]
     request = {"application/json": _reference(body)} if body else None
     responses: dict[Any, Any] = {
@@ -67,7 +83,20 @@ def any_of(*types: type) -> msgspec.Meta:
 def add_components(result: dict[str, Any], **context: Any) -> dict[str, Any]:
     _, schemas = msgspec.json.schema_components(_components, ref_template=REFERENCE)
     result["components"]["schemas"] = dict(sorted(schemas.items()))
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            _tighten(operation, schemas)
     return result
+
+
+def _tighten(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """Adds the rules that drf-spectacular cannot see."""
+    for each in operation.get("parameters", ()):
+        if each["in"] == "path":
+            each["schema"] |= _PATH_RULES[each["name"], each["schema"]["type"]]
+    if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
+        name = body["schema"]["$ref"].rpartition("/")[2]
+        operation["requestBody"]["required"] = bool(schemas[name].get("required"))
 
 
 def _reference(component: type) -> dict[str, str]:
@@ -87,7 +116,7 @@ def _filter_parameters(filters: type[FilterSet]) -> list[OpenApiParameter]:
     return [
         OpenApiParameter(
             name,
-            str,
+            MOMENT_SCHEMA if isinstance(field, MomentField) else str,
             description=field.label,
             enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
             many=getattr(field.widget, "allow_multiple_selected", False),

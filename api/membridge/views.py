@@ -13,6 +13,8 @@ from django.views.decorators.csrf import csrf_exempt
 from accounts import rate_limit
 from accounts.access import Actor
 from accounts.models import Namespace
+from api.encoding import read_number
+from api.errors import as_refusal
 from api.guards import BearerAuthentication
 from api.membridge import reads, writes
 from memsea.core.errors import MemseaError, RateLimited
@@ -75,7 +77,9 @@ def call(request: HttpRequest, route: str) -> HttpResponse:
         if isinstance(refusal, RateLimited):
             response["Retry-After"] = refusal.details["retry_after"]
         return response
-    except Exception:
+    except Exception as error:
+        if outage := as_refusal(error):
+            return _error(outage.status, "INTERNAL_ERROR")
         logger.exception("A MemBridge request failed.")
         return _error(500, "INTERNAL_ERROR")
 
@@ -92,7 +96,7 @@ def _answer(request: HttpRequest, route: str) -> HttpResponse:
     if len(body) > MAX_BODY_BYTES:
         return _reply(TOO_LARGE, 413)
     try:
-        data = json.loads(body.decode(), parse_float=_number, parse_constant=_not_json)
+        data = json.loads(body.decode(), parse_float=read_number, parse_constant=_not_json)
     except (ValueError, RecursionError):
         return _error(400, "INVALID_JSON")
     if route not in ROUTES:
@@ -100,11 +104,6 @@ def _answer(request: HttpRequest, route: str) -> HttpResponse:
     shape, handle = ROUTES[route]
     actor = replace(actor, via=actor.via or requests.VIA)
     return _reply(handle(actor, requests.read(data, shape)))
-
-
-def _number(spelling: str) -> float:
-    """To JavaScript, 5.0 is an integer."""
-    return int(number) if (number := float(spelling)).is_integer() else number
 
 
 def _not_json(constant: str) -> NoReturn:

@@ -24,6 +24,12 @@ NO_WORDS: dict[str, Any] = {"text": "", "title": "", "thread": "", "tags": [], "
 Name = Annotated[str, spelt(NAME_PATTERN)]
 CardId = Annotated[str, spelt(CARD_ID_PATTERN)]
 Version = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+MOMENT_SCHEMA = {
+    "type": "string",
+    "format": "date-time",
+    "description": "ISO 8601. The time and its zone may be left out.",
+}
+Moment = Annotated[datetime, Meta(extra_json_schema=MOMENT_SCHEMA)]
 Text = Annotated[str, Meta(min_length=1, max_length=TEXT_LIMITS["text"])]
 Title = Annotated[str, Meta(max_length=TEXT_LIMITS["title"])]
 Thread = Annotated[str, Meta(max_length=TEXT_LIMITS["thread"])]
@@ -110,8 +116,8 @@ class Content(Request, kw_only=True):
     sources: Sources = []
     pinned: bool = False
     thread: Thread = ""
-    occurred_at: datetime | None = None
-    expires_at: datetime | None = None
+    occurred_at: Moment | None = None
+    expires_at: Moment | None = None
     masked: Masked = []
 
 
@@ -132,8 +138,8 @@ class CardEdit(Request, kw_only=True):
     sources: Sources | UnsetType = UNSET
     pinned: bool | UnsetType = UNSET
     thread: Thread | UnsetType = UNSET
-    occurred_at: datetime | UnsetType = UNSET
-    expires_at: datetime | UnsetType | None = UNSET
+    occurred_at: Moment | UnsetType = UNSET
+    expires_at: Moment | UnsetType | None = UNSET
     supersedes: Supersedes = []
     masked: Masked = []
 

@@ -1,11 +1,10 @@
 """What callers may ask of recall, and the project settings that shape the answers."""
 
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from memsea.core.cards import Kind, Name, Tag, Tags, Thread, check_kind
+from memsea.core.cards import Kind, Moment, Name, Tag, Tags, Thread, check_kind
 from memsea.core.parsing import Request, as_object, parse
 
 MAX_QUERY_CHARS = 1_000_000
@@ -41,8 +40,8 @@ class SearchRequest(Request, kw_only=True):
     pinned: bool | None = None
     thread: Thread | None = None
     author: Annotated[str, Meta(max_length=150)] | None = None
-    since: datetime | None = None
-    until: datetime | None = None
+    since: Moment | None = None
+    until: Moment | None = None
 
     @property
     def kinds(self) -> list[Kind]:
