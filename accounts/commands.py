@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
@@ -30,12 +30,24 @@ class ServerCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.needs_current_schema:
+                _connect()
                 migrate_if_needed()
             return super().execute(*args, **options)
         except MemseaError as error:
             raise CommandError(error.message) from None
         except OperationalError as error:
             raise CommandError(f"The database is unavailable: {error}") from None
+
+
+def _connect() -> None:
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        if connection.vendor == "mysql":
+            fix = "Check that MySQL is running, and MEMSEA_DATABASE_URL's host, user and database"
+        else:
+            fix = f"Check {connection.settings_dict['NAME']}, its folder's permissions and the disk"
+        raise CommandError(f"The database is unavailable: {error}. {fix}.") from None
 
 
 def migrate_if_needed() -> None:

@@ -6,16 +6,14 @@ from typing import Any
 
 import msgspec
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from rest_framework.exceptions import APIException, MethodNotAllowed
 
+from accounts.outages import OUTAGE
 from memory.console.failure import failure_page
 from memsea.core.errors import InvalidInput, MemseaError, RateLimited, Unauthorized, Unavailable
 
 logger = logging.getLogger(__name__)
-
-_OUTAGE = OperationalError | InterfaceError
 
 
 class Problem(msgspec.Struct):
@@ -33,7 +31,7 @@ class Error(msgspec.Struct):
 
 
 def as_refusal(error: Exception) -> MemseaError | None:
-    if isinstance(error, _OUTAGE):
+    if isinstance(error, OUTAGE):
         logger.error("The database is unavailable: %s", error)
         return Unavailable("The database is unavailable. Try again shortly.")
     return error if isinstance(error, MemseaError) else None
@@ -57,7 +55,7 @@ def bad_request(request: HttpRequest, exception: SuspiciousOperation) -> HttpRes
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if _is_for_a_page(request):
-        return failure_page(request, is_outage=isinstance(sys.exception(), _OUTAGE))
+        return failure_page(request, is_outage=isinstance(sys.exception(), OUTAGE))
     return _response(MemseaError("The server failed; its log says why."))
 
 

@@ -18,13 +18,11 @@ VIA_HEADER = "Memsea-Via"
 
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Actor]:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer" or not secret.strip():
-            raise Unauthorized("Send a token as `Authorization: Bearer TOKEN`.")
+        secret = bearer_secret(request)
         via = request.META.get("HTTP_MEMSEA_VIA", "")
         if via:
             refuse_secret(check_name(via, VIA_HEADER), VIA_HEADER)
-        return None, tokens.authenticate(secret.strip(), via=via)
+        return None, tokens.authenticate(secret, via=via)
 
 
 class HasToken(BasePermission):
@@ -36,6 +34,14 @@ class AgentThrottle(BaseThrottle):
     def allow_request(self, request: Request, view: Any) -> bool:
         rate_limit.count_request(actor_of(request))
         return True
+
+
+def bearer_secret(request: Request) -> str:
+    """Never empty."""
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthorized("Send a token as `Authorization: Bearer TOKEN`.")
+    return secret.strip()
 
 
 def actor_of(request: Request) -> Actor:

@@ -9,7 +9,7 @@ from a2wsgi.wsgi import WSGIMiddleware, build_environ
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, get_resolver
 
-AGENT_PATHS = ("/api/", "/mcp", "/v1/", "/health")
+AGENT_PATHS = ("/api/", "/mcp", "/v1/", "/health", "/readyz", "/metrics")
 _STREAMED_ENDINGS = ("/export/", "/import/")
 
 Handler = Callable[[HttpRequest], HttpResponseBase]

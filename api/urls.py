@@ -33,6 +33,8 @@ urlpatterns = [
     path("api/v1/me/", server.MeView.as_view()),
     path("api/v1/schema/", server.SchemaView.as_view()),
     path("healthz", server.HealthView.as_view()),
+    path("readyz", server.ReadinessView.as_view()),
+    path("metrics", server.MetricsView.as_view()),
     path("mcp", McpView.as_view()),
     path("mcp/", McpView.as_view()),
     path("health", membridge.health),

@@ -7,8 +7,10 @@ django_application = get_wsgi_application()
 
 from api.body_limit import BodyLimit  # noqa: E402
 from api.shortcut import OneHandover  # noqa: E402
+from config.logs import log_uncaught_exceptions  # noqa: E402
 from memory.background import start_serving  # noqa: E402
 
 # Django's own ASGI handler would take a new thread, and so a new database connection, per request.
 application = BodyLimit(OneHandover(django_application, workers=16))  # type: ignore[arg-type]
+log_uncaught_exceptions()
 start_serving()

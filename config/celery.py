@@ -1,6 +1,17 @@
+from typing import Any
+
 from celery import Celery
+from celery.signals import setup_logging
 
 # Celery's Django fix-up would put the working directory, and so a user's `api.py`, on the path.
 app = Celery("memsea", fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
+
+
+@setup_logging.connect
+def _keep_own_logging(**_: Any) -> None:
+    """Celery sets up none of its own once this signal has a receiver."""
+    from config.logs import log_uncaught_exceptions
+
+    log_uncaught_exceptions()

@@ -1,7 +1,10 @@
 """Reads the MEMSEA_* variables, and refuses a bad one with its fix."""
 
+import ipaddress
 import os
+import re
 import secrets
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,8 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from memsea.client.configuration import is_loopback
+from memsea.home import home as home_folder
 from memsea.home import write_private
 
 SQLITE_OPTIONS = {
@@ -33,12 +38,60 @@ def whole_number(name: str, default: int) -> int:
     return int(value)
 
 
+def writable_home() -> Path:
+    folder = home_folder()
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise ImproperlyConfigured(
+            f"Cannot write to {folder}. Set MEMSEA_HOME to a folder that this user owns."
+        )
+    return folder
+
+
 def url(name: str, *schemes: str) -> str:
     value = os.environ.get(name, "").strip()
-    if value and urlsplit(value).scheme not in schemes:
+    if value and value.partition("://")[0].lower() not in schemes:
         starts = " or ".join(f"{scheme}://" for scheme in schemes)
         raise ImproperlyConfigured(f"{name} must start with {starts}.")
     return value
+
+
+def server_url(name: str, example: str, pattern: str, *schemes: str) -> str:
+    """`pattern` is for what follows the scheme. No refusal repeats the value, or its password."""
+    value = url(name, *schemes)
+    with suppress(ValueError):
+        is_well_formed = re.fullmatch(pattern, value.partition("://")[2])
+        if not value or (is_well_formed and urlsplit(value).port != 0):
+            return value
+    raise ImproperlyConfigured(f"{name} must look like {example}.")
+
+
+def public_url() -> str:
+    host_and_path = r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?(/[^\s?#]*)?"
+    example = "https://memory.example.com"
+    return server_url("MEMSEA_PUBLIC_URL", example, host_and_path, "https", "http").rstrip("/")
+
+
+def redis_url() -> str:
+    example = "redis://:PASSWORD@HOST:6379/0, with special characters percent-encoded"
+    return server_url("MEMSEA_REDIS_URL", example, r"[^/?#]+(/\d*)?(\?.*)?", "redis", "rediss")
+
+
+def is_exposed(public: str) -> bool:
+    parts = urlsplit(public)
+    return bool(public) and (parts.scheme == "https" or not is_loopback(parts.hostname or ""))
+
+
+def trusted_proxies() -> list[str] | None:
+    listed = os.environ.get("MEMSEA_TRUSTED_PROXIES", "").replace(",", " ").split()
+    with suppress(ValueError):
+        if all(ipaddress.ip_network(each).prefixlen for each in listed):
+            return listed or None
+    raise ImproperlyConfigured(
+        "MEMSEA_TRUSTED_PROXIES must list the proxies' own addresses or networks, "
+        "such as 10.0.0.5,10.0.1.0/24."
+    )
 
 
 def database(home: Path) -> dict[str, Any]:
@@ -50,10 +103,12 @@ def database(home: Path) -> dict[str, Any]:
         try:
             config = dict(dj_database_url.parse(address))
         except ValueError:
+            config = {}
+        if config.get("NAME", "") in ("", ":memory:"):
             raise ImproperlyConfigured(
                 "MEMSEA_DATABASE_URL must look like mysql://USER:PASSWORD@HOST:3306/NAME, "
                 "with special characters percent-encoded."
-            ) from None
+            )
     if address.startswith("mysql"):
         if not find_spec("MySQLdb"):
             raise ImproperlyConfigured('MySQL needs its driver: pip install ".[mysql]".')
@@ -70,4 +125,6 @@ def secret_key(home: Path) -> str:
     with FileLock(home / "secret-key.lock"):
         if not path.exists():
             write_private(path, secrets.token_urlsafe(48))
-    return path.read_text(encoding="utf-8").strip()
+    if key := path.read_text(encoding="utf-8").strip():
+        return key
+    raise ImproperlyConfigured(f"{path} is empty. Delete it, or set MEMSEA_SECRET_KEY.")

@@ -2,20 +2,26 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.http.request import split_domain_port
 from tzlocal import get_localzone_name
 
+from accounts.outages import OUTAGE
 from config import environment
 from memsea import __version__
 from memsea.core.cards import MAX_BODY_BYTES
-from memsea.home import home
 
 # Set before NumPy loads. On a busy machine its threads make a search ten times slower.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-MEMSEA_HOME = home()
-MEMSEA_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-MEMSEA_PUBLIC_URL = environment.url("MEMSEA_PUBLIC_URL", "https", "http").rstrip("/")
-MEMSEA_REDIS_URL = environment.url("MEMSEA_REDIS_URL", "redis", "rediss")
+MEMSEA_HOME = environment.writable_home()
+MEMSEA_KEPT_IN_HOME = {
+    name for name in ["MEMSEA_SECRET_KEY", "MEMSEA_DATABASE_URL"] if not os.environ.get(name)
+}
+MEMSEA_PUBLIC_URL = environment.public_url()
+MEMSEA_IS_EXPOSED = environment.is_exposed(MEMSEA_PUBLIC_URL)
+MEMSEA_TRUSTED_PROXIES = environment.trusted_proxies()
+MEMSEA_REDIS_URL = environment.redis_url()
+MEMSEA_METRICS_TOKEN = os.environ.get("MEMSEA_METRICS_TOKEN", "").strip()
 MEMSEA_MODEL = os.environ.get("MEMSEA_MODEL") or "ibm-granite/granite-embedding-97m-multilingual-r2"
 MEMSEA_RATE_LIMIT = environment.whole_number("MEMSEA_RATE_LIMIT", 1200)
 MEMSEA_INDEX_MEMORY_MB = environment.whole_number("MEMSEA_INDEX_MEMORY_MB", 2048)
@@ -27,9 +33,14 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if MEMSEA_PUBLIC_URL:
     _public = urlsplit(MEMSEA_PUBLIC_URL)
-    ALLOWED_HOSTS.append(_public.hostname or "")
+    ALLOWED_HOSTS.append(split_domain_port(_public.netloc)[0] or _public.hostname or "")
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+    if _public.scheme == "https":
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+        SECURE_SSL_HOST = _public.netloc
+        # Under the year that browsers' preload lists ask for, so no domain can be bound for good.
+        SECURE_HSTS_SECONDS = 180 * 24 * 3600
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies ignore ports, so the usual names would clash with other local Django sites.
 SESSION_COOKIE_NAME = "memsea_session"
 CSRF_COOKIE_NAME = "memsea_csrf"
@@ -48,7 +59,10 @@ INSTALLED_APPS = [
     "api",
 ]
 MIDDLEWARE = [
+    *(["api.metrics.measure_requests"] if MEMSEA_METRICS_TOKEN else []),
+    "api.proxy.admit_direct_callers",
     "django.middleware.security.SecurityMiddleware",
+    "api.proxy.restore_scheme",
     "django.middleware.common.CommonMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memory.console.security.protect_pages",
@@ -128,17 +142,29 @@ CELERY_TASK_IGNORE_RESULT = True
 # Pending work is read from the database, so a message that cannot be sent is simply dropped.
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "max_retries": 0,
+    "socket_connect_timeout": 3,
+    "socket_timeout": 3,
+    "socket_keepalive": True,
+}
+# The sweep reports an outage, which every task would otherwise repeat with a traceback.
+CELERY_TASK_ANNOTATIONS = {"*": {"throws": OUTAGE}}
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_TIMEZONE = TIME_ZONE
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"discreet": {"()": "config.logs.Discreet"}},
+    "filters": {"floods": {"()": "config.logs.WithoutFloods"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "discreet", "filters": ["floods"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "memory": {"level": "INFO"},
-        # Refusals are the caller's to report, and their paths can hold a sign-in link.
+        # Refusals are the caller's to report.
         "django": {"handlers": [], "level": "ERROR"},
         "django.security": {"level": "CRITICAL"},
     },

@@ -1,3 +1,4 @@
+from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig
@@ -8,6 +9,7 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
+        import_module("memory.checks")
         post_save.connect(self.add_store, sender="accounts.Project")
 
     def add_store(self, instance: Any, created: bool, raw: bool, **_: Any) -> None:

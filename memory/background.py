@@ -4,10 +4,13 @@ import gc
 import threading
 from importlib import import_module
 
+from celery import shared_task
 from django.conf import settings
+from django.core.management import call_command
 from django.core.signals import request_finished, request_started
 from django.db import connection
 
+from accounts import outages
 from memory import erasure, jobs, semantic, traffic, usage, vectors
 from memory.consolidation import jobs as consolidation
 from memory.consolidation import schedule
@@ -35,8 +38,16 @@ def _load_indexes() -> None:
 
 
 def start_background_work() -> None:
+    outages.start_watching()
     semantic.start_loading(on_ready=lambda: jobs.request(embed_pending))
     jobs.start(_request_pending_work)
+
+
+@shared_task
+def do_nightly_work() -> None:
+    """Sent by `memsea beat`. Without it, the sweep below still queues the runs."""
+    schedule.queue_nightly_runs()
+    call_command("clearsessions", skip_checks=True)
 
 
 def _request_pending_work() -> None:

@@ -7,12 +7,16 @@ read their work from the database, so requests can be merged or lost.
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from celery import Task
 from django.conf import settings
 from django.db import close_old_connections, connection
 from kombu.exceptions import OperationalError as BrokerError
+from redis import RedisError
+
+from accounts.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +28,7 @@ MESSAGE_LIFETIME_SECONDS = 60
 _requested: set[Task] = set()
 _wake = threading.Event()
 
-# Set while the process exits, when a task may fail through no fault of its input.
+# Set once the process is told to stop, after which a task may fail through no fault of its input.
 stopping = threading.Event()
 
 
@@ -44,7 +48,7 @@ def _serve(sweep: Callable[[], None]) -> None:
         if _wake.wait(max(0, next_sweep - time.monotonic())):
             time.sleep(GATHER_SECONDS)
         _wake.clear()
-        try:
+        with _retried_later():
             close_old_connections()
             if time.monotonic() >= next_sweep:
                 next_sweep = time.monotonic() + SWEEP_SECONDS
@@ -52,11 +56,19 @@ def _serve(sweep: Callable[[], None]) -> None:
             for task in list(_requested):
                 _requested.discard(task)
                 _run(task)
-        except BrokerError as error:
-            logger.warning("Redis is unavailable, so background work waits: %s", error)
-        except Exception:
-            if not stopping.is_set():
-                logger.exception("Background work failed, and will be tried again.")
+
+
+@contextmanager
+def _retried_later() -> Iterator[None]:
+    try:
+        yield
+    except (BrokerError, RedisError) as error:
+        logger.warning("Redis is unavailable, so background work waits: %s", error)
+    except OUTAGE as error:
+        logger.warning("The database is unavailable, so background work waits: %s", error)
+    except Exception:
+        if not stopping.is_set():
+            logger.exception("Background work failed, and will be tried again.")
 
 
 def _run(task: Task) -> None:
@@ -70,10 +82,6 @@ def _run(task: Task) -> None:
 
 def _run_apart(task: Task) -> None:
     """So that new cards are still embedded meanwhile."""
-    try:
+    with _retried_later():
         task()
-    except Exception:
-        if not stopping.is_set():
-            logger.exception("Background work failed, and will be tried again.")
-    finally:
-        connection.close()
+    connection.close()

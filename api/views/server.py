@@ -1,29 +1,56 @@
 from typing import Any
 
+from django.conf import settings
+from django.http import HttpResponse
+from django.utils.crypto import constant_time_compare
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from accounts import outages
 from accounts.models import Member
 from api import shapes
-from api.guards import actor_of
+from api.guards import actor_of, bearer_secret
 from api.schema import documented
-from memory import semantic
+from memory import jobs, semantic
 from memory.digests import digest
 from memsea import __version__
-from memsea.core.errors import NotFound
+from memsea.core.errors import NotFound, Unauthorized, Unavailable
 
 
-class HealthView(APIView):
+class ProbeView(APIView):
     authentication_classes = permission_classes = throttle_classes = ()
 
+
+class HealthView(ProbeView):
     @documented("get_health", shapes.Health)
     def get(self, request: Request) -> Response:
-        """The one route that needs no token."""
+        """Whether the process is alive. It needs no token."""
         status = semantic.status()
         return Response(shapes.Health("ok", __version__, status.state, status.detail))
+
+
+@extend_schema(exclude=True)
+class ReadinessView(ProbeView):
+    def get(self, request: Request) -> Response:
+        if jobs.stopping.is_set():
+            raise Unavailable("This process is stopping.")
+        if outages.database_is_down():
+            raise Unavailable("The database is unavailable.")
+        return Response({"status": "ready"})
+
+
+@extend_schema(exclude=True)
+class MetricsView(ProbeView):
+    def get(self, request: Request) -> HttpResponse:
+        if not constant_time_compare(bearer_secret(request), settings.MEMSEA_METRICS_TOKEN):
+            raise Unauthorized("Metrics need the token in the server's MEMSEA_METRICS_TOKEN.")
+        # Slow to import, and most servers are never scraped.
+        from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+        return HttpResponse(generate_latest(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 class MeView(APIView):

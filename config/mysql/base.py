@@ -1,6 +1,14 @@
 """Django's MySQL backend, with tables that do not depend on the server's defaults."""
 
+from typing import Any
+
+from django.db import NotSupportedError
 from django.db.backends.mysql import base, schema
+
+from accounts import outages
+
+# The first with the collation below.
+OLDEST_VERSION = (8, 0, 17)
 
 
 class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
@@ -16,3 +24,20 @@ class DatabaseWrapper(base.DatabaseWrapper):
     operators = base.DatabaseWrapper.operators | dict.fromkeys(
         ["iexact", "icontains", "istartswith", "iendswith"], "LIKE %s COLLATE utf8mb4_0900_as_ci"
     )
+
+    def get_new_connection(self, conn_params: Any) -> Any:
+        outages.refuse_if_silent()
+        opened = super().get_new_connection(conn_params)
+        opened.watched_line = outages.watched_line(opened.fileno())
+        return opened
+
+    def _close(self) -> None:
+        with self.connection.watched_line:
+            super()._close()  # type: ignore[misc]
+
+    def check_database_version_supported(self) -> None:
+        if self.mysql_is_mariadb or self.mysql_version < OLDEST_VERSION:
+            raise NotSupportedError(
+                f"Memsea needs MySQL {'.'.join(map(str, OLDEST_VERSION))} or later, "
+                f"and this is {self.display_name} {self.mysql_server_info}"
+            )

@@ -188,9 +188,12 @@ def _basis(store: Store) -> tuple[str, int]:
     return store.epoch, store.index_generation
 
 
+def total_bytes() -> int:
+    return sum(each.nbytes for each in list(_followers.values()))
+
+
 def _evict() -> None:
     with _lock:
-        excess = sum(each.nbytes for each in _followers.values())
-        excess -= settings.MEMSEA_INDEX_MEMORY_MB * 2**20
+        excess = total_bytes() - settings.MEMSEA_INDEX_MEMORY_MB * 2**20
         while excess > 0 and len(_followers) > 1:
             excess -= _followers.popitem(last=False)[1].nbytes

@@ -13,6 +13,7 @@ from memsea.core.errors import MemseaError
 COMMANDS = {
     "serve": ("server", "Run the server"),
     "worker": ("server", "Run background jobs from Redis"),
+    "beat": ("server", "Send the nightly work to the workers"),
     "token": ("server", "Create, list and revoke agents' tokens"),
     "login-link": ("server", "Print a one-time sign-in link"),
     "service": ("service", "Start the local server at login"),

@@ -5,6 +5,7 @@ import socket
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import uvicorn
@@ -13,19 +14,28 @@ from django.core.management import CommandError
 from django.db import connection
 
 from accounts import login_links, provisioning
-from accounts.commands import ServerCommand, one_process_at_a_time
+from accounts.commands import one_process_at_a_time
 from accounts.models import Namespace, Token
 from accounts.tokens import sha256
 from memory import jobs
+from memory.commands import LastingCommand
 from memsea import __version__
 from memsea.client import configuration
 from memsea.sync.folder import keeper
 
+# A proxy gets this long to see that the process is no longer ready, while it still answers.
+NOTICE_SECONDS = 3
 SHUTDOWN_SECONDS = 20
 LOCAL_AGENT = "local"
 
 
-class Command(ServerCommand):
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        jobs.stopping.set()
+        super().handle_exit(sig, frame)
+
+
+class Command(LastingCommand):
     help = "Run the server. The first run sets everything up."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -54,12 +64,11 @@ class Command(ServerCommand):
             server_header=False,
             ws="none",
             timeout_keep_alive=75,
+            forwarded_allow_ips=settings.MEMSEA_TRUSTED_PROXIES,
+            timeout_lame_duck=NOTICE_SECONDS if settings.MEMSEA_IS_EXPOSED else 0,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        try:
-            uvicorn.Server(config).run([listener])
-        finally:
-            jobs.stopping.set()
+        _Server(config).run([listener])
 
     def _set_up(self, url: str) -> None:
         admin = provisioning.first_admin()
@@ -74,10 +83,13 @@ class Command(ServerCommand):
                     "token": provisioning.create_token(agent=LOCAL_AGENT),
                     "client_tokens": {},
                 }
-            configuration.save(saved | {"url": url, "local": True})
+            saved |= {"url": url, "local": True}
+            if saved != configuration.read_saved():  # so that it starts again on a full disk
+                configuration.save(saved)
 
-        # A link is a credential, so later starts keep it out of logs.
-        if not admin.last_login and (is_first_start or self.stdout.isatty()):
+        # A link is a credential, so only a private server's first start may leave one in a log.
+        may_be_logged = is_first_start and not settings.MEMSEA_IS_EXPOSED
+        if not admin.last_login and (may_be_logged or self.stdout.isatty()):
             sign_in = login_links.create(admin, settings.MEMSEA_PUBLIC_URL or url)
         else:
             sign_in = "run `memsea login-link`"
