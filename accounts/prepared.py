@@ -116,7 +116,10 @@ def _run_for_each(objects: Sequence[Model], sql: str, fields: list[Field]) -> No
     columns = []
     for field in fields:
         values = [getattr(each, field.attname) for each in objects]
-        if field.get_internal_type() not in _PLAIN_TYPES:
+        if field.get_internal_type() == "DateTimeField":  # slow to convert, and often the same
+            stored = {value: field.get_db_prep_save(value, connection) for value in set(values)}
+            values = [stored[value] for value in values]
+        elif field.get_internal_type() not in _PLAIN_TYPES:
             values = [field.get_db_prep_save(value, connection) for value in values]
         columns.append(values)
     with connection.cursor() as cursor:

@@ -4,6 +4,7 @@ A facet is a short digest, so it holds no words, and it only narrows: the filter
 """
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -12,6 +13,7 @@ from memory.digests import digest
 from memory.models import Card, Facet, Revision, State, Store
 
 
+@lru_cache(maxsize=1024, typed=True)
 def facet_digest(*parts: Any) -> int:
     """Stored, so never change it."""
     return int(digest(*parts)[:7], 16)
@@ -42,11 +44,10 @@ def add(cards: Iterable[tuple[Card, Revision]], using: str = DEFAULT_DB_ALIAS) -
     """In plain SQL, since building several models for each card would slow a bulk write."""
     connection = connections[using]
     as_stored = connection.ops.adapt_datetimefield_value
-    rows = [
-        (card.store_id, each, as_stored(card.occurred_at), card.pk)
-        for card, current in cards
-        for each in digests_of(current)
-    ]
+    rows = []
+    for card, current in cards:
+        occurred_at = as_stored(card.occurred_at)
+        rows += [(card.store_id, each, occurred_at, card.pk) for each in digests_of(current)]
     if rows:
         with connection.cursor() as cursor:
             cursor.executemany(

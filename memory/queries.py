@@ -2,12 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from msgspec import structs
 
 from accounts.access import Grant
-from memory import semantic, vectors
 from memory.facets import facet_digest
 from memory.models import Card, Facet, Proposal, State, Store, unexpired
 from memory.refusals import forgotten, not_found
@@ -94,37 +93,3 @@ def open_proposals(store: Store) -> QuerySet[Proposal]:
     now = timezone.now()
     rows = Proposal.objects.filter(store=store.pk, status=Proposal.Status.OPEN)
     return rows.exclude(first__expires_at__lte=now).exclude(second__expires_at__lte=now)
-
-
-def stats(grant: Grant) -> dict[str, Any]:
-    store, status = read_store(grant), semantic.status()
-    rows = Card.objects.filter(store=store.pk)
-    live = unexpired(timezone.now())
-    counts = dict.fromkeys(["cards", "pinned", "expired", "archived", "superseded", "forgotten"], 0)
-    kinds = {}
-    for state, kind, total, unexpired_count, pinned in rows.values_list("state", "kind").annotate(
-        Count("pk"), live=Count("pk", filter=live), pins=Count("pk", filter=live & Q(pinned=True))
-    ):
-        if state == State.ACTIVE:
-            kinds[kind] = unexpired_count
-            counts["cards"] += unexpired_count
-            counts["expired"] += total - unexpired_count
-            counts["pinned"] += pinned
-        else:
-            counts[state] += total
-
-    if status.model:
-        waiting = vectors.backlog(status.model.encoder.space).filter(store=store.pk)
-    else:
-        waiting = rows.none() if status.state == "off" else rows.filter(state=State.ACTIVE)
-    return {
-        "project": grant.project,
-        **counts,
-        "kinds": {kind: kinds[kind] for kind in cards.KINDS if kinds.get(kind)},
-        "proposals": open_proposals(store).count(),
-        **waiting.aggregate(
-            embedding_backlog=Count("pk"), embedding_failures=Count("embed_retry_at")
-        ),
-        "semantic": status.state,
-        "semantic_detail": status.detail,
-    }

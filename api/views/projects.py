@@ -10,6 +10,7 @@ from api.schema import documented
 from api.views.base import ProjectView
 from memory import queries
 from memory.services.projects import change_settings
+from memory.stats import project_stats
 from memory.stores import read_store
 from memsea.core.requests import ProjectSettings
 
@@ -37,7 +38,7 @@ class StatsView(ProjectView):
     @documented("get_stats", shapes.Stats)
     def get(self, request: Request, project: str) -> Response:
         """Counts of cards, and of those not yet searchable by meaning."""
-        return Response(shapes.Stats(**queries.stats(self.grant)))
+        return Response(shapes.Stats(**project_stats(self.grant)))
 
 
 class SettingsView(ProjectView):

@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memory import queries
 from memory.console.activity import charts
 from memory.console.activity.feed import read_page
 from memory.console.activity.tally import tally
@@ -17,6 +16,7 @@ from memory.console.pages import ProjectPlace, go, project_page
 from memory.labels import KIND_LABELS
 from memory.models import Card, Job
 from memory.services.projects import retry_embedding
+from memory.stats import project_stats
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import bounded_integer
 
@@ -37,7 +37,7 @@ def activity(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
 @require_safe
 @project_page
 def health(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
-    stats = queries.stats(place.grant)
+    stats = project_stats(place.grant)
     active = stats["cards"] + stats["expired"]
     failed_runs = Job.objects.filter(store=place.store.pk, status=Job.Status.FAILED)
     context = {

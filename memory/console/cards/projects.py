@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy as _
 from accounts.access import authorize
 from accounts.aliases import tokens_limited_to
 from accounts.models import ProjectAlias
-from memory import queries
 from memory.console.pages import Place, ProjectPlace, namespace_page, project_page
 from memory.forms import Refusable
 from memory.services.projects import create_project
 from memory.services.relocate import merge_projects, rename_project
+from memory.stats import project_stats
 from memsea.core.errors import InvalidInput
 from memsea.core.names import NAME_PATTERN, PERSONAL
 
@@ -72,7 +72,7 @@ def manage(request: Any, place: ProjectPlace) -> HttpResponse:
     context = {
         "renaming": renaming,
         "merging": merging if targets else None,
-        "stats": queries.stats(place.grant),
+        "stats": project_stats(place.grant),
         "former_names": ProjectAlias.objects.filter(project=place.store.pk).order_by("name"),
         "limited_tokens": len(tokens_limited_to(place.actor.namespace_id, place.project)),
     }
