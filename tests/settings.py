@@ -5,6 +5,8 @@ import os
 import shutil
 import tempfile
 
+from tests.services import own_redis_url
+
 for name in list(os.environ):
     if name.startswith("MEMSEA_") and not name.startswith("MEMSEA_TEST_"):
         del os.environ[name]
@@ -17,7 +19,7 @@ if TEAM:
     os.environ["MEMSEA_DATABASE_URL"] = (
         f"{os.environ['MEMSEA_TEST_MYSQL_URL']}/memsea_{os.getpid()}"
     )
-    os.environ["MEMSEA_REDIS_URL"] = os.environ["MEMSEA_TEST_REDIS_URL"]
+    os.environ["MEMSEA_REDIS_URL"] = own_redis_url()
 
 from config.settings import *  # noqa: E402, F403
 from config.settings import DATABASES, MEMSEA_HOME  # noqa: E402

@@ -8,7 +8,7 @@ from accounts import counters, rate_limit
 from accounts.access import Actor
 from memsea.core.errors import RateLimited
 from tests.agents import Agent
-from tests.services import service_url
+from tests.services import own_redis_url
 
 ACTOR = Actor(key="agent:0", name="codex", namespace_id=0, member_id=0, can_write=True)
 
@@ -36,7 +36,7 @@ def test_concurrent_requests_get_exactly_the_limit(fresh_process, settings, wher
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         if where == "redis":
-            settings.MEMSEA_REDIS_URL = service_url("Redis")
+            settings.MEMSEA_REDIS_URL = own_redis_url()
             Redis.from_url(settings.MEMSEA_REDIS_URL).flushdb()
         else:
             down = f"redis://127.0.0.1:{unanswered.getsockname()[1]}"

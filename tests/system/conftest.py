@@ -1,16 +1,12 @@
 """Real processes: SQLite alone, or MySQL, Redis and a worker under MEMSEA_TEST_DEPLOYMENT=team."""
 
-import itertools
 from contextlib import contextmanager
 
 import pytest
 from django.conf import settings
-from redis import Redis
 
 from benchmarks.servers import Caller, Deployment
-from tests.services import scratch_mysql_database, service_url
-
-_redis_databases = itertools.cycle(range(1, 16))
+from tests.services import scratch_mysql_database, scratch_redis_database
 
 
 @contextmanager
@@ -19,9 +15,7 @@ def deployment_in(home, *, team=None, **variables):
     if not (settings.TEAM if team is None else team):
         yield Deployment(home, **variables)
         return
-    redis_url = f"{service_url('Redis')}/{next(_redis_databases)}"
-    Redis.from_url(redis_url).flushdb()
-    with scratch_mysql_database() as database_url:
+    with scratch_mysql_database() as database_url, scratch_redis_database() as redis_url:
         shared = {"MEMSEA_DATABASE_URL": database_url, "MEMSEA_REDIS_URL": redis_url}
         yield Deployment(home, **shared | variables)
 
