@@ -130,7 +130,8 @@ def test_odd_rows_are_reported_and_the_rest_arrive(old, run_import, codex, capsy
 def test_no_error_shows_the_password(old, run_import):
     server = os.environ["MYSQL_URL"].rpartition("@")[2]
     causes = {
-        f"mysql://nobody:hunter2@{server}": "Access denied",
+        # For an unknown user, MySQL pretends to need a plugin that it picks at random.
+        f"mysql://root:hunter2@{server}": "Access denied",
         f"mysql://nobody:hunter2/x@{server}": "must look like",
         f"mysql://nobody:hunter2@{server}?pool=2": "takes only",
         f"postgres://nobody:hunter2@{server}": "must look like",
