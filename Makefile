@@ -3,7 +3,7 @@ BIN := .venv/bin
 CATALOGUE := config/locale/zh_Hans/LC_MESSAGES/django
 PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: install run test bench lint format messages
+.PHONY: install run test faults bench lint format messages
 
 install: .venv/installed
 
@@ -11,7 +11,13 @@ run: .venv/installed
 	@exec $(BIN)/memsea serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+# Needs Linux, micromamba and MySQL's client headers.
+faults: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt mysqlclient
+	bash -c 'source .ci/services.sh && install_services'
+	MEMSEA_TEST_FAULTS=long MEMSEA_TEST_REQUIRE_SERVICES=1 $(BIN)/pytest -s tests/system/test_faults.py
 
 # DATA is the folder that holds the `scale` set. ARGS=--help lists the options.
 bench: .venv/installed

@@ -1,6 +1,6 @@
 # Throwaway MySQL and Redis servers on free loopback ports. Source it, then call start_services.
 
-SERVICES_PREFIX="${SERVICES_PREFIX:-$PWD/.ci/services}"
+export SERVICES_PREFIX="${SERVICES_PREFIX:-$PWD/.ci/services}"
 SERVICE_PIDS=()
 
 free_port() {
@@ -17,10 +17,14 @@ wait_for() {
   return 1
 }
 
+install_services() {
+  [ -x "$SERVICES_PREFIX/bin/caddy" ] || micromamba create --quiet --yes \
+    --prefix "$SERVICES_PREFIX" --channel conda-forge mysql-server=8.4 mysql-client=8.4 redis-server caddy
+}
+
 start_services() {
   local bin="$SERVICES_PREFIX/bin" mysql_port redis_port
-  [ -x "$bin/mysqld" ] || micromamba create --quiet --yes --prefix "$SERVICES_PREFIX" \
-    --channel conda-forge mysql-server=8.4 mysql-client=8.4 redis-server
+  install_services
   SERVICES_DATA="$(mktemp -d)"
 
   redis_port="$(free_port)"

@@ -75,7 +75,7 @@ def public_url() -> str:
 
 def redis_url() -> str:
     example = "redis://:PASSWORD@HOST:6379/0, with special characters percent-encoded"
-    return server_url("MEMSEA_REDIS_URL", example, r"[^/?#]+(/\d*)?(\?.*)?", "redis", "rediss")
+    return server_url("MEMSEA_REDIS_URL", example, r"[^/?#]*(/\d*)?(\?.*)?", "redis", "rediss")
 
 
 def is_exposed(public: str) -> bool:

@@ -9,11 +9,12 @@ from typing import Annotated
 
 import msgspec
 from celery import shared_task
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import Grant
+from accounts.outages import OUTAGE
 from memory import jobs
 from memory.consolidation.run import Run
 from memory.models import Job
@@ -92,7 +93,7 @@ def _attempt(job: Job) -> None:
         report = Run(job, heartbeat).carry_out()
     except _Interrupted:
         _update(job, status=Job.Status.QUEUED)
-    except (InterfaceError, OperationalError):
+    except OUTAGE:
         raise  # it stays claimed, and runs again once that lapses
     except Exception as error:
         # Without the message, which could quote a card.

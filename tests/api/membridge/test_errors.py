@@ -159,9 +159,10 @@ def test_rate_limited(bridge, settings):
     assert bridge.refusal("identity", {}) == (429, "RATE_LIMITED")
 
 
-def test_internal_error(bridge, monkeypatch):
+@pytest.mark.parametrize(("failure", "status"), [(ValueError, 500), (OperationalError, 503)])
+def test_internal_error(bridge, monkeypatch, failure, status):
     def fail(grant):
-        raise OperationalError("gone away")
+        raise failure("gone away")
 
     monkeypatch.setattr("api.membridge.reads.read_store", fail)
-    assert bridge.refusal("recent", READS["recent"]) == (500, "INTERNAL_ERROR")
+    assert bridge.refusal("recent", READS["recent"]) == (status, "INTERNAL_ERROR")
