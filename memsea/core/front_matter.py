@@ -115,14 +115,15 @@ def write_list(strings: list[str]) -> str:
 
 def _entries(header: str, first_line: int) -> Iterator[Entry]:
     groups: list[tuple[int, list[str]]] = []
+    open_entry: list[str] = []  # not a comment, since those may stand between a list's items
     for number, line in enumerate(header.removesuffix("\n").split("\n"), first_line):
         continues = line[:1] in " \t]" or line[:2] in ("-", "- ", "-\t")
-        if groups and continues:
-            # A comment may stand between the items of a list.
-            is_after_comment = len(groups) > 1 and groups[-1][1][0].startswith("#")
-            groups[-2 if is_after_comment else -1][1].append(line)
+        if open_entry and continues:
+            open_entry.append(line)
+        elif line.lstrip().startswith("#"):
+            groups.append((number, [line.lstrip()]))
         elif line.strip():
-            groups.append((number, [line]))
+            groups.append((number, open_entry := [line.lstrip(" \t")]))
     for number, lines in groups:
         source = "\n".join(lines)
         key = None if source.startswith("#") else _KEY.match(lines[0])

@@ -112,6 +112,8 @@ def test_a_file_as_people_save_it_gives_the_same_card(saved):
         ("tags:\n  - #x\n  - a: b", {"tags": ["#x", "a: b"]}),
         ('tags: ["a, b", c]', {"tags": ["a, b", "c"]}),
         ("tags: [<private>a, b</private>, c]", {"tags": ["<private>a, b</private>", "c"]}),
+        ("tags:\n  - a\n# one\n# two\n  - b", {"tags": ["a", "b"]}),
+        ("# why\n  title: Indented", {"title": "Indented"}),
         ("tags: billing", {"tags": ["billing"]}),
         ("tags: null\ntitle:\nts: ''", {}),
         ("title: Runbook: cold start", {"title": "Runbook: cold start"}),
