@@ -9,7 +9,7 @@ from memory.export import attachment, export_lines, export_page
 from memory.services.importing import import_entries
 from memory.stores import read_store
 from memsea.core.records import JSON_LINES
-from memsea.sync.entries import Summary, json_lines
+from memsea.sync.entries import Summary, bounded_lines, json_lines
 
 
 class ExportView(ProjectView):
@@ -34,5 +34,5 @@ class ImportView(ProjectView):
     def post(self, request: Request, project: str) -> Response:
         """Add the lines of an export. No card or tombstone is replaced."""
         dry_run = self.query(shapes.ImportQuery).dry_run
-        entries = json_lines(request.stream or (), "body")
+        entries = json_lines(bounded_lines(request.stream) if request.stream else (), "body")
         return Response(import_entries(self.grant, entries, dry_run=dry_run))

@@ -17,6 +17,9 @@ Output = tuple[Json, str]
 CONTENT = ("title", "kind", "tags", "sources", "thread", "occurred_at", "expires_at")
 FILTERS = ("limit", "kind", "tags", "pinned", "thread", "author", "since", "until")
 
+# Far more than a card holds, so that input which never ends is refused too.
+MAX_INPUT_CHARS = 1_000_000
+
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
     options = parser_for(name, summary).parse_intermixed_args(arguments)
@@ -122,9 +125,12 @@ def _content(options: Namespace) -> Json:
 def _read_standard_input() -> str:
     try:
         with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stream:
-            return stream.read().strip()
+            text = stream.read(MAX_INPUT_CHARS + 1)
     except UnicodeDecodeError:
         raise InvalidInput.of_field("text", "standard input is not UTF-8") from None
+    if len(text) > MAX_INPUT_CHARS:
+        raise InvalidInput.of_field("text", "standard input is far too long; use `memsea import`")
+    return text.strip()
 
 
 def _version(memory: Memory, options: Namespace) -> int:

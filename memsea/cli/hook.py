@@ -13,6 +13,8 @@ from memsea.hooks import activity
 USAGE = "usage: memsea hook CLIENT [--capture] [--home DIR], with a JSON event on standard input"
 # Leaves room for Python to start and stop within 1.5 s.
 SECONDS = 1.2
+# A longer event is cut short, and so gets no answer.
+MAX_EVENT_BYTES = 32 * 1024 * 1024
 
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
@@ -58,7 +60,7 @@ def _answer(client: str, outputs: list[str], answered: threading.Event) -> None:
     from memsea.hooks import events
     from memsea.hooks.respond import respond
 
-    event = events.read_event(sys.stdin.buffer.read())
+    event = events.read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES))
 
     def prepare(block: str, notice: str) -> None:
         output = events.answer(client, event, block, notice)
@@ -76,4 +78,4 @@ def _capture(client: str, deadline: float) -> None:
     from memsea.hooks import events
     from memsea.hooks.capture import capture_transcript
 
-    capture_transcript(client, events.read_event(sys.stdin.buffer.read()), deadline)
+    capture_transcript(client, events.read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES)), deadline)

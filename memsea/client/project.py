@@ -9,6 +9,7 @@ from memsea.core.errors import InvalidInput
 from memsea.core.names import PERSONAL, check_name
 
 WORKSPACE_FILE = ".memsea.toml"
+MAX_WORKSPACE_BYTES = 16 * 1024
 
 
 def resolve_project(given: str | None, directory: Path) -> str:
@@ -41,8 +42,11 @@ def _workspace_setting(directory: Path, name: str) -> Any:
             import tomllib  # slow to import, and most workspaces have no file
 
             try:
+                # It comes with a repository, which anyone may have written.
+                if path.stat().st_size > MAX_WORKSPACE_BYTES:
+                    raise ValueError(f"it is over {MAX_WORKSPACE_BYTES // 1024} KB")
                 settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, RecursionError) as error:
                 raise InvalidInput(f"{path} cannot be read: {error}") from None
             if name in settings:
                 return settings[name]

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import IO, Any, AnyStr, NamedTuple
 
 from msgspec import Struct
 
 # A file of something else is turned down once, not line by line.
 MAX_BAD_LINES_IN_A_ROW = 100
 MAX_REMARKS = 100_000
+# A card with hundreds of full-length versions.
+MAX_LINE_BYTES = 32 * 1024 * 1024
 
 
 class Found(NamedTuple):
@@ -58,11 +60,22 @@ class Summary(Struct):
         self.redacted += redacted
 
 
+def bounded_lines(stream: IO[AnyStr]) -> Iterator[AnyStr]:
+    """Of a line that is too long for `json_lines`, only enough to show that."""
+    while line := stream.readline(MAX_LINE_BYTES + 1):
+        yield line
+        while len(line) > MAX_LINE_BYTES and line[-1] not in ("\n", ord("\n")):
+            line = stream.readline(MAX_LINE_BYTES + 1)
+
+
 def json_lines(lines: Iterable[str | bytes], name: str) -> Iterator[Entry]:
     """`lines` must be split at line feeds only: a JSON string may hold U+2028."""
     bad_in_a_row = 0
     for number, line in enumerate(lines, start=1):
         origin = f"{name}:{number}"
+        if len(line) > MAX_LINE_BYTES:
+            yield Skipped(origin, f"the line is over {MAX_LINE_BYTES // 2**20} MB")
+            continue
         try:
             text = (line.decode() if isinstance(line, bytes) else line).lstrip("\ufeff").strip()
             if text:

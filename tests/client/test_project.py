@@ -78,3 +78,9 @@ def test_a_broken_workspace_file_is_named(tmp_path):
     (tmp_path / ".memsea.toml").write_text("project = kiln")
     with pytest.raises(InvalidInput, match=r"\.memsea\.toml.*line 1"):
         resolve_project(None, tmp_path)
+
+
+def test_a_deeply_nested_workspace_file_is_named(tmp_path):
+    (tmp_path / ".memsea.toml").write_text("a = " + "[" * 5000)
+    with pytest.raises(InvalidInput, match=r"memsea\.toml cannot be read"):
+        resolve_project(None, tmp_path)

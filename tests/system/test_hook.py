@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from benchmarks.servers import MEMSEA, Caller
+from memsea.cli.hook import MAX_EVENT_BYTES
 
 PROMPT = "When do the invoices go out?"
 ANSWER = "Invoices go out on the 3rd"
@@ -179,3 +180,16 @@ def test_it_imports_nothing_heavy(hook, fault):
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     assert ANSWER.encode() in done.stdout and "sqlite3" in imported
     assert not imported & {"django", "numpy", "mcp", "mcp_types", "pydantic"}
+
+
+def test_an_event_past_the_limit_gets_no_answer(hook):
+    event = json.dumps({"prompt": PROMPT, "padding": " " * MAX_EVENT_BYTES}).encode()
+    done = hook.run("hook", "codex", stdin=event)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_the_replica_answers_when_the_connection_is_refused(hook):
+    hook.front.shutdown()
+    hook.front.server_close()
+    assert ANSWER in hook.block(prompt=PROMPT)
+    assert "claude-code, on its last run" in hook.run("status").stdout.decode()

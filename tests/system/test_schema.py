@@ -48,4 +48,5 @@ def test_no_request_breaks_the_server_or_its_schema(tmp_path):
         print(done.stdout, done.stderr)
         assert done.returncode == 0
         assert "Traceback" not in server.logs()
-        assert caller.call("kiln", "stats")["forgotten"], "no request got as far as a card"
+        stats = Caller(server.url, token).call("kiln", "stats")
+        assert stats["forgotten"], "no request got as far as a card"

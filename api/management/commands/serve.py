@@ -62,6 +62,7 @@ class Command(LastingCommand):
             log_config=None,
             access_log=False,
             server_header=False,
+            http="api.head_limit:LimitedHttp",
             ws="none",
             timeout_keep_alive=75,
             forwarded_allow_ips=settings.MEMSEA_TRUSTED_PROXIES,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from memsea.core.errors import InvalidInput
 from memsea.sync.decoding import decode
-from memsea.sync.entries import Entry, Skipped, json_lines
+from memsea.sync.entries import Entry, Skipped, bounded_lines, json_lines
 from memsea.sync.readers.files import JSON_LINES, File, Listing, cause_of
 from memsea.sync.readers.markdown import folder_state, markdown_entries
 
@@ -45,7 +45,7 @@ def read_entries(
 
 def _json_entries(file: File, encoding: str, progress: Progress) -> Iterator[Entry]:
     def lines(text: io.TextIOWrapper) -> Iterator[bytes]:
-        for line in text:
+        for line in bounded_lines(text):
             yield (encoded := line.encode(errors="surrogateescape"))
             progress(len(encoded))
 

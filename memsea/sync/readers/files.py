@@ -15,6 +15,7 @@ from memsea.sync.entries import Remark, Skipped
 
 MAX_ZIP_FILES = 200_000
 MAX_UNZIPPED_BYTES = 256 * 1024 * 1024
+_ZIP_LIST_BYTES = 64 * 1024 * 1024
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 JSON_LINES = (".jsonl", ".ndjson")
@@ -107,12 +108,16 @@ class Listing:
 
     def _add_zip(self, file: File) -> None:
         """Nothing is unpacked to disk, so a member's name can do no harm."""
+        limits = f"{MAX_ZIP_FILES:,} files or {MAX_UNZIPPED_BYTES // 2**20} MB"
+        too_much = f"holds over {limits}; unpack it, and import the folder"
+        if _lists_far_too_many(file):
+            self._skip(file.origin, too_much)
+            return
         archive = zipfile.ZipFile(file.open(), metadata_encoding="utf-8")
         members = [member for member in archive.infolist() if not member.filename.endswith("/")]
         unzipped = sum(member.file_size for member in members)
         if len(members) > MAX_ZIP_FILES or unzipped > MAX_UNZIPPED_BYTES:
-            limits = f"{MAX_ZIP_FILES:,} files or {MAX_UNZIPPED_BYTES // 2**20} MB"
-            self._skip(file.origin, f"holds over {limits}; unpack it, and import the folder")
+            self._skip(file.origin, too_much)
             return
         passed_over: dict[str, str] = {}
         tops = {member.filename.partition("/")[0] for member in members} - {"__MACOSX"}
@@ -147,6 +152,13 @@ class Listing:
 
     def _skip(self, origin: str, reason: str) -> None:
         self.skipped.append(Skipped(printable(origin), reason))
+
+
+def _lists_far_too_many(file: File) -> bool:
+    """Opening a zip builds an object for each entry of the list at its end, folders included."""
+    with file.open() as stream:
+        stream.seek(max(file.size - _ZIP_LIST_BYTES, 0))
+        return stream.read().count(b"PK\x01\x02") > 2 * MAX_ZIP_FILES
 
 
 def cause_of(error: Exception) -> str:
