@@ -89,6 +89,8 @@ def _pks_past(rows: QuerySet[Any], counter: str, after: int, pace: Pacer) -> Ite
         .values_list(counter, "pk")[:PAGE_ROWS]
     ):
         yield from (pk for _, pk in page)
+        if len(page) < PAGE_ROWS:  # or steady writes could keep it here
+            return
         after = page[-1][0]
         pace()
 

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from memory import semantic, vectors
@@ -102,3 +103,18 @@ def test_vectors_that_a_run_could_not_use_are_left_for_a_later_one(agent, model,
         patch.setattr(semantic, "_status", semantic.Status("loading"))
         assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]
     assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]
+
+
+def test_a_card_can_be_saved_at_every_pause_of_a_slow_run(agent, monkeypatch):
+    def save():
+        assert len(connection.atomic_blocks) == tests_own, "the run holds the write lock"
+        saved.append(agent.add(f"Invoice {len(saved)} went out")["text"])
+
+    monkeypatch.setattr("memory.consolidation.pacing._HEARTBEAT_SECONDS", 0)
+    monkeypatch.setattr(run, "CARDS_PER_TRANSACTION", 2)
+    twins = [{"id": f"c{number}", "text": "The kiln is hot"} for number in range(9)]
+    agent.ok("POST", "bulk/", {"cards": twins})
+    start(agent)
+    saved, tests_own = [], len(connection.atomic_blocks)
+    assert run.Run(Job.objects.get(), save).carry_out().merged == 8
+    assert len(saved) >= 4 and agent.listed("limit=200") == [*saved[::-1], "The kiln is hot"]
