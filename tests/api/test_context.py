@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from memsea.core.block import CLOSING
 from tests.agents import texts
@@ -112,3 +115,24 @@ def test_a_card_cannot_close_the_wrapper(agent):
     text = agent.context()["text"]
     assert text.splitlines()[-1] == CLOSING
     assert text.lower().replace(" ", "").count(CLOSING) == 1
+
+
+def test_a_dozen_prompts_on_one_topic_send_each_card_once_within_the_budget(agent):
+    for region in range(12):
+        agent.add(f"Invoices for depot{region} go out on day {region + 1}")
+    options = {"session": "s", "standing_chars": 0, "relevant_chars": 500}
+    blocks = [agent.context(prompt=f"{PROMPT} For depot{n}", **options) for n in range(12)]
+    sent = [card["id"] for block in blocks for card in block["relevant"]]
+    assert len(sent) == len(set(sent)) == 12
+    assert max(len(block["text"]) for block in blocks) <= 500
+    assert agent.context(prompt="ok", **options)["text"] == ""
+
+
+def test_a_minute_later_the_block_has_the_same_bytes_with_its_stable_part_first(
+    stocked, monkeypatch
+):
+    text, later = stocked.context(prompt=PROMPT)["text"], timezone.now() + timedelta(minutes=1)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert stocked.context(prompt=PROMPT)["text"] == text
+    standing = stocked.context()["text"].removesuffix(CLOSING)
+    assert text.startswith(standing) and ANSWER in text.removeprefix(standing)

@@ -194,3 +194,15 @@ def test_chat_pushes_only_chat_out_of_the_replica(
     network.cut(memory)
     assert texts(memory.cards("personal", {})["results"]) == ["Prefers tabs"]
     assert texts(memory.cards("personal", {"kind": "message"})["results"]) == ["Line 3", "Line 2"]
+
+
+def test_recalled_text_never_becomes_a_card_again(capture, chat, agent, archived):
+    agent.add("Invoices go out on the 3rd", project="personal", pinned=True)
+    for _ in range(10):
+        block = agent.ok("POST", "context/", {"prompt": "invoices"}, project="personal")["text"]
+        assert "on the 3rd" in block
+        append(chat, said(block), said(block, "assistant"))
+        assert capture()["created"] == 0
+    append(chat, said(f"{block}\nThanks"))
+    capture()
+    assert archived() == ["Thanks"]

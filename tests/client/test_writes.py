@@ -1,7 +1,9 @@
+import json
 import subprocess
 import sys
 
 import pytest
+from django.apps import apps
 
 from accounts import tokens
 from accounts.models import Token
@@ -9,7 +11,10 @@ from memsea.client import configuration, conflicts, inspection
 from memsea.client.memory import Memory
 from memsea.client.sender import Sender
 from memsea.core.errors import Conflict, InvalidInput, Unavailable
+from memsea.sync.entries import json_lines
+from memsea.sync.importing import import_entries
 from tests.agents import texts
+from tests.core.redaction.made_up import COMMIT, UUID
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 
@@ -332,3 +337,30 @@ def test_offline_a_write_finds_what_it_replaces_and_an_edit_supersedes_it(agent,
     network.mend()
     assert memory.sync()["operations"] == []
     assert agent.listed() == [new["text"]]
+
+
+def test_a_secret_saved_offline_edited_and_imported_is_nowhere(
+    network, memory, agent, home, caplog
+):
+    caplog.set_level("DEBUG")
+    fields = {"text": f"use {SECRET}", "title": SECRET, "thread": SECRET}
+    fields |= {"tags": [SECRET], "sources": [SECRET]}
+    line = json.dumps(fields | {"id": "line", "version": 2, "revisions": [fields]})
+    network.cut(memory)
+    edit(memory, memory.add("kiln", fields), f"now {SECRET}")
+    queued = client_files(home)
+    network.mend()
+    assert import_entries(memory, "kiln", json_lines([line], "a.jsonl")).redacted == 1
+    assert memory.sync()["pending"] == 0
+    export = agent.send("GET", "export/").getvalue()
+    assert export.count(b"use [redacted]") == 3
+    tables = [list(model.objects.values()) for model in apps.get_models()]
+    assert SECRET not in str([queued, client_files(home), tables, export, caplog.text])
+
+
+def test_hashes_ids_and_long_names_are_stored_as_they_are(memory, agent):
+    text = f"{COMMIT} {UUID} disk-usage-alerting-thresholds"
+    assert memory.add("kiln", {"text": text})["redactions"] == []
+    masked = memory.add("kiln", {"text": f"{text} {SECRET} ends"})
+    assert [each["field"] for each in masked["redactions"]] == ["text"]
+    assert agent.listed() == [f"{text} [redacted] ends", text]

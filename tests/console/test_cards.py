@@ -279,3 +279,29 @@ def test_versions_that_an_import_lacked_are_not_counted(agent, owner):
     assert [version["missing"] for version in page.context["versions"]] == [3, 0, 1]
     assert "The 3 versions before this one were not imported." in page.text
     assert "and 2 earlier changes" in owner.get(f"{KILN}activity/").text
+
+
+def test_acting_on_a_whole_project_spares_another_with_the_same_ids(agent, owner):
+    for project in "ferry", "kiln":
+        for number in range(5):
+            agent.add(f"Fact {number}", id=f"c{number}", project=project)
+
+    def everything():
+        return agent.ok("GET", "cards/?state=any")["results"]
+
+    for action, left in ("archive", 0), ("restore", 5), ("forget", 0):
+        agent.refused(405, "DELETE", "cards/")
+        before = everything()
+        act(owner, action, confirmed="yes")
+        assert everything() == before
+        act(owner, action, *before, confirmed="yes")
+        assert (len(agent.listed()), len(agent.listed(project="ferry"))) == (left, 5)
+
+
+def test_an_imported_authors_name_stays_text(agent, owner):
+    past = {"text": "Quiet", "author": HOSTILE}
+    line = {"id": "c", "text": "Loud", "author": HOSTILE, "version": 2, "revisions": [past]}
+    assert agent.ok("POST", "import/", line)["created"] == 1
+    for route in "", "?q=loud", "cards/c/", "activity/", "activity/charts/":
+        page = owner.get(KILN + route).text
+        assert "&lt;b&gt;loud" in page and "<b>" not in page, route

@@ -293,3 +293,34 @@ def test_closing_stdin_mid_flush_ends_a_quiet_light_process(
     relay.mode = "up"
     assert counts(start_shim().ok("sync")) == (0, 0, 0)
     assert on_server() == ["Saved in a stall"]
+
+
+def test_shims_greet_and_leave_while_a_long_queue_is_stalled(
+    environment, relay, tmp_path, caller, project
+):
+    def memsea(*arguments):
+        return json.loads(subprocess.check_output([MEMSEA, *arguments, "--json"], env=environment))
+
+    memsea("sync")
+    relay.mode = "down"
+    (notes := tmp_path / "notes.md").write_text("".join(f"- Fact {n}\n" for n in range(500)))
+    assert memsea("import", notes)["queued"] == 500
+    relay.mode = "stalled"
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": True}
+    shims = [subprocess.Popen([MEMSEA, "mcp"], env=environment, **options) for _ in range(5)]
+    try:
+        for shim in shims:
+            send(shim, *HANDSHAKE, {"id": 2, "method": "tools/list"})
+            assert [json.loads(shim.stdout.readline())["id"] for _ in range(2)] == [1, 2]
+        assert relay.holding.wait(30)
+        for shim in shims:
+            shim.communicate(timeout=10)
+            assert shim.returncode == 0
+            with pytest.raises(ProcessLookupError):  # its group is empty, so it left no child
+                os.killpg(shim.pid, 0)
+    finally:
+        for shim in shims:
+            shim.kill()
+    relay.mode = "up"
+    wait_for(lambda: not memsea("sync")["pending"], 60)
+    assert caller.call(project, "stats")["cards"] == 500

@@ -3,6 +3,7 @@ import time
 import numpy as np
 import pytest
 from django.core.management import call_command
+from django.db import connections
 from django.utils import timezone
 
 from memory import semantic, tasks, vectors
@@ -140,3 +141,13 @@ def test_without_its_model_the_server_says_why(agent, monkeypatch):
     reply = agent.ok("POST", "search/", {"query": "kept"})
     assert (reply["mode"], len(reply["results"]), backlog(agent)) == ("keyword", 1, (1, 0))
     assert "Check MEMSEA_MODEL" in reply["notice"]
+
+
+def test_nothing_is_embedded_inside_a_transaction(agent, model, monkeypatch):
+    depths, own_connection = [], connections["default"]
+    before_each_batch(
+        monkeypatch, model.encoder, lambda texts: depths.append(len(own_connection.atomic_blocks))
+    )
+    agent.add(ANSWER)
+    tasks.embed_pending()
+    assert depths == [len(own_connection.atomic_blocks)]
