@@ -6,10 +6,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from memsea.client import database
-from memsea.client.configuration import Connection, is_loopback
+from memsea.client.configuration import Connection
 from memsea.client.handover import move_outbox
 from memsea.client.http import Json, Server
 from memsea.client.replica import Replica
@@ -38,10 +37,7 @@ def file_of(connection: Connection | None, identity: Json | None) -> Path:
         return database.folder() / LOCAL_FILE
     if identity:
         # A copy of a server has its identities too, so the host counts. A local port may change.
-        host = urlsplit(connection.url).hostname or ""
-        return database.folder() / agent_pattern(
-            identity, fingerprint("" if is_loopback(host) else host)
-        )
+        return database.folder() / agent_pattern(identity, fingerprint(connection.remote_host))
     return database.folder() / unconfirmed_pattern(connection.url, fingerprint(connection.token))
 
 

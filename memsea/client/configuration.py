@@ -23,6 +23,12 @@ class Connection(NamedTuple):
     cache_first: bool = False
     cache_ttl: float = DEFAULT_CACHE_TTL
 
+    @property
+    def remote_host(self) -> str:
+        """Empty for this machine, by whichever name."""
+        host = urlsplit(self.url).hostname or ""
+        return "" if is_loopback(host) else host
+
 
 def saved_path() -> Path:
     return home() / "client.json"

@@ -18,7 +18,7 @@ def discard(account: Account, project: str, card_id: str) -> int:
     account.take_over_early_writes()
     replica = account.replica
     with replica.database.transaction(durable=True):
-        line = [operation for operation, _ in replica.outbox.touching(project, card_id)]
+        line = replica.outbox.line(project, card_id)
         own = [operation for operation in line if operation.card_id == card_id]
         if not own:
             raise NotFound(f"No write to '{card_id}' is queued in '{project}'.")
@@ -96,7 +96,7 @@ def confirm(writer: Writer, card_id: str, version: int | None, token: str) -> Js
 
 
 def _conflict_of(account: Account, project: str, card_id: str) -> Operation:
-    for operation, _ in account.replica.outbox.touching(project, card_id):
+    for operation in account.replica.outbox.line(project, card_id):
         if operation.card_id == card_id and operation.status == "conflict":
             return operation
     raise NotFound(f"No write to '{card_id}' is in conflict in '{project}'.")

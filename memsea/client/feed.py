@@ -21,13 +21,7 @@ def pull(account: Account, project: str, *, deadline: float) -> None:
     while more and time.monotonic() < deadline:
         cursor = replica.project(project).cursor
         try:
-            page = account.call(
-                "GET",
-                project_path(project, "changes"),
-                query={"cursor": cursor, "limit": PAGE_CARDS},
-                expect="cursor",
-                deadline=deadline,
-            )
+            page = read_page(account, project, cursor, deadline=deadline)
         except Conflict:
             if not cursor:
                 raise
@@ -40,6 +34,14 @@ def pull(account: Account, project: str, *, deadline: float) -> None:
             else:
                 _take_page(replica, project, page, moved=page["cursor"] != cursor)
                 more = page["more"]
+
+
+def read_page(
+    account: Account, project: str, cursor: str, *, deadline: float, limit: int = PAGE_CARDS
+) -> Json:
+    """Raises Conflict if the server does not take the cursor, as after a restore."""
+    path, query = project_path(project, "changes"), {"cursor": cursor, "limit": limit}
+    return account.call("GET", path, query=query, expect="cursor", deadline=deadline)
 
 
 def receive(replica: Replica, card: Json) -> None:

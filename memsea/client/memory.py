@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 READ_SECONDS = 4
 RELATED_SECONDS = 0.3
-CATCH_UP_SECONDS = 0.3
 LONGEST_CATCH_UP_SECONDS = 2
 
 T = TypeVar("T")
@@ -76,9 +75,8 @@ class Memory:
             path = project_path(project, "cards", card["id"], "related")
             deadline = time.monotonic() + RELATED_SECONDS
             with suppress(MemseaError):
-                return self.account.call("GET", path, expect="results", deadline=deadline)[
-                    "results"
-                ]
+                reply = self.account.call("GET", path, expect="results", deadline=deadline)
+                return reply["results"]
         from memsea.client import offline
 
         return offline.related(self.account.replica, project, card)
@@ -208,10 +206,8 @@ class Memory:
             self._background.notice(account, cursors)
         else:
             # Time for a few requests like the last, so that a slow link is kept up to date too.
-            seconds = max(
-                CATCH_UP_SECONDS, min(3 * (time.monotonic() - started), LONGEST_CATCH_UP_SECONDS)
-            )
-            upkeep.catch_up(account, cursors, seconds)
+            seconds = min(3 * (time.monotonic() - started), LONGEST_CATCH_UP_SECONDS)
+            upkeep.catch_up(account, cursors, max(seconds, upkeep.CATCH_UP_SECONDS))
 
     def _scrub(self) -> None:
         with suppress(MemseaError):  # it stays planned

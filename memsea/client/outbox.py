@@ -121,6 +121,9 @@ class Outbox:
         )
         return [(Operation.from_row(row), Touch(card_id, *row[-3:])) for row in rows]
 
+    def line(self, project: str, card_id: str) -> list[Operation]:
+        return [operation for operation, _ in self.touching(project, card_id)]
+
     def touches_of(self, operation: Operation) -> list[Touch]:
         """Its own card first."""
         rows = self.database.rows(
@@ -161,10 +164,8 @@ class Outbox:
 
     def keep_receipt(self, operation: Operation, card: Json) -> None:
         """For the process that queued it, which may be waiting to report how it ended."""
-        now, summary = (
-            time.time(),
-            {name: card[name] for name in card.keys() & {"id", "version", "outcome"}},
-        )
+        now = time.time()
+        summary = {name: card[name] for name in card.keys() & {"id", "version", "outcome"}}
         self.database.rows("DELETE FROM receipts WHERE at < ?", now - RECEIPT_SECONDS)
         self.database.rows(
             "REPLACE INTO receipts VALUES (?, ?, ?)", operation.key, json.dumps(summary), now

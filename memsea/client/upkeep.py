@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from memsea.client import feed
+from memsea.client import feed, snapshots
 from memsea.client.account import Account
 from memsea.client.sender import Sender, set_status
 from memsea.core.errors import MemseaError, RateLimited, Unauthorized
 from memsea.core.names import PERSONAL
 
 INTERVAL_SECONDS = 30
+CATCH_UP_SECONDS = 0.3
 MAX_RATE_LIMIT_WAITS = 10
 # `pulled_at` is renewed no more often than this while nothing changes.
 FRESH_SECONDS = 20
@@ -60,6 +61,12 @@ def catch_up(account: Account, cursors: dict[str, str | None], seconds: float) -
                 feed.pull(account, project, deadline=deadline)
     with suppress(MemseaError):
         replica.database.scrub_if_planned()
+
+
+def catch_up_after_upload(account: Account, project: str) -> None:
+    """Cards that went past the outbox are in neither the replica nor its snapshots."""
+    snapshots.clear(account.replica.database, project)
+    catch_up(account, {project: None}, CATCH_UP_SECONDS)
 
 
 def send_briefly(account: Account, seconds: float) -> None:

@@ -1,7 +1,7 @@
 """Checks and masks what readers found, and groups it for storing."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -13,6 +13,8 @@ BATCH_RECORDS = 500
 # Under the 1 MB that proxies commonly allow.
 BATCH_BYTES = 900_000
 
+T = TypeVar("T")
+
 
 class Checked(NamedTuple):
     origin: str
@@ -22,14 +24,23 @@ class Checked(NamedTuple):
 
 def batches(entries: Iterable[Entry], summary: Summary) -> Iterator[list[Checked]]:
     """What is refused, or is there twice, is counted in `summary` and left out."""
-    batch: list[Checked] = []
-    size = 0
-    for checked in _distinct(entries, summary):
-        if batch and (len(batch) == BATCH_RECORDS or size + len(checked.line) > BATCH_BYTES):
+    checked = _distinct(entries, summary)
+    return grouped(checked, lambda each: len(each.line), BATCH_RECORDS, BATCH_BYTES)
+
+
+def grouped(
+    items: Iterable[T], size_of: Callable[[T], int], max_items: int, max_size: int
+) -> Iterator[list[T]]:
+    """An item that is over `max_size` goes alone."""
+    batch: list[T] = []
+    total = 0
+    for item in items:
+        size = size_of(item)
+        if batch and (len(batch) == max_items or total + size > max_size):
             yield batch
-            batch, size = [], 0
-        batch.append(checked)
-        size += len(checked.line)
+            batch, total = [], 0
+        batch.append(item)
+        total += size
     if batch:
         yield batch
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from memsea.client import snapshots, upkeep
+from memsea.client import upkeep
 from memsea.client.http import Json, is_outage, project_path
-from memsea.client.memory import CATCH_UP_SECONDS, Memory
+from memsea.client.memory import Memory
 from memsea.client.replica import Replica
 from memsea.core.cards import Card, Content
 from memsea.core.errors import Conflict, Forgotten, MemseaError
@@ -38,8 +38,7 @@ def import_entries(
         if not is_online:
             _queue(memory, project, batch, summary, dry_run)
     if is_online and summary.created and not dry_run:
-        snapshots.clear(memory.account.replica.database, project)
-        upkeep.catch_up(memory.account, {project: None}, CATCH_UP_SECONDS)
+        upkeep.catch_up_after_upload(memory.account, project)
     return summary
 
 

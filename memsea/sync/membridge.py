@@ -1,8 +1,6 @@
 """Moves the unsent writes in MemBridge's local files into the outbox, and sends them.
 
-Entry point: `import_outboxes(memory, local_files(path), dry_run=...)`, with `local_files` from
-`membridge_files`, which finds nothing in a path of any other sort. These writes name their own
-projects and include edits and forgets, so they are not entries for `import_entries`.
+They name their own projects and include edits and forgets, so `import_entries` cannot take them.
 """
 
 from collections.abc import Sequence
@@ -63,7 +61,7 @@ def _sync(memory: Memory, projects: set[str], summary: Summary) -> None:
 
 def _count(memory: Memory, write: Unsent, outcome: str, summary: Summary) -> None:
     project, card_id = write.target.project, card_id_of(write.target.id)
-    line = [operation for operation, _ in memory.account.replica.outbox.touching(project, card_id)]
+    line = memory.account.replica.outbox.line(project, card_id)
     held = next((each for each in line if each.status != "pending" and each.error), None)
     if held and held.error and outcome != "unchanged":
         summary.skip(write.origin, f"{held.error['message']} It waits in `memsea pending`.")

@@ -1,15 +1,13 @@
 """Keeps a folder from being poured into a server that it was not linked to."""
 
+import math
 import time
-from urllib.parse import urlsplit
 
-from memsea.client import database
+from memsea.client import database, feed
 from memsea.client.account import LOCAL_FILE, Account, file_of
-from memsea.client.configuration import is_loopback
 from memsea.client.http import is_outage
 from memsea.core.errors import Conflict, MemseaError
 from memsea.sync.folder.links import Busy, Link
-from memsea.sync.folder.remote import read_feed
 from memsea.sync.folder.state import State, StateFile
 
 CONFIRM_SECONDS = 4
@@ -67,7 +65,7 @@ def _may_move(account: Account, link: Link, state: State, is_attended: bool) -> 
     if account.replica.database.path.name in link.former_outboxes:
         return True  # which must hold offline too: the background may have taken the link over
     try:  # another agent of the same member: only the same project takes the cursor
-        read_feed(account, link.project, state.cursor, limit=1)
+        feed.read_page(account, link.project, state.cursor, deadline=math.inf, limit=1)
     except Conflict:
         return False
     return True
@@ -76,5 +74,4 @@ def _may_move(account: Account, link: Link, state: State, is_attended: bool) -> 
 def _server_of(account: Account) -> str:
     if not (account.connection and (identity := account.identity)):
         return ""
-    host = urlsplit(account.connection.url).hostname or ""
-    return "/".join(["" if is_loopback(host) else host, identity["namespace"], identity["user"]])
+    return "/".join([account.connection.remote_host, identity["namespace"], identity["user"]])

@@ -15,11 +15,13 @@ from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.report import Report
 from memsea.sync.folder.state import Known, Tracked
 from memsea.sync.folder.survey import Survey
+from memsea.sync.folder.writes import Writes
 
 
 class Intake:
     def __init__(self, remote: Remote, report: Report, found: Survey):
         self.remote = remote
+        self.writes = Writes(remote)
         self.state = remote.state
         self.report = report
         self.found = found
@@ -36,9 +38,9 @@ class Intake:
         for card_id in self.found.missing:
             self._take_removal(card_id)
 
-        self.remote.create(self._creates)
+        self.writes.create(self._creates)
         if self._changes:
-            for card_id in self.remote.queue_changes(self._changes):
+            for card_id in self.writes.queue_changes(self._changes):
                 self.state.files[card_id].card = b""
         return bool(self._creates or self._changes)
 
@@ -47,8 +49,8 @@ class Intake:
         if not self._clear_line(card_id, draft.name):
             return None
         if (known := self.state.cards.get(card_id)) is None:
-            if self.remote.is_lost_in_restore(card_id):
-                self.remote.take_back(card_id)  # the file puts it back, with nothing to ask
+            if self.writes.is_lost_in_restore(card_id):
+                self.writes.take_back(card_id)  # the file puts it back, with nothing to ask
             return self._create(card_id, draft)
         if known.is_gone:
             return None  # its file is erased next
@@ -168,15 +170,15 @@ class Intake:
 
     def _clear_line(self, card_id: str, name: str) -> bool:
         """A file that has changed again replaces its refused writes, and waits behind others'."""
-        if (refused := self.remote.refusal(card_id)) is None:
+        if (refused := self.writes.refusal(card_id)) is None:
             return True
         tracked = self.state.files[card_id]
-        if not self.remote.is_own_line(card_id):
+        if not self.writes.is_own_line(card_id):
             self.report.problems.append(
                 f"{name}: it waits behind a write that is {refused.status}. See `memsea pending`."
             )
             return False
-        made_from = self.remote.take_back(card_id)
+        made_from = self.writes.take_back(card_id)
         if (known := self.state.cards.get(card_id)) and known.version == made_from:
             tracked.card = tracked.file = known.digests
         return True

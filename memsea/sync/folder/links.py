@@ -1,9 +1,4 @@
-"""The folders that are linked to projects, as remembered in MEMSEA_HOME.
-
-For a page that shows them: `local_links(project)` gives each `Link`, with its `path`, and its last
-`report` (`summary`, `stopped`, `problems`) and when that was made. `rescan(link)` syncs one now,
-through this home's client settings and so over HTTP, and returns the outcome as a sentence.
-"""
+"""The folders that are linked to projects, as remembered in MEMSEA_HOME."""
 
 import os
 import re
@@ -148,6 +143,7 @@ def sync(
 
 
 def rescan(link: Link) -> str:
+    """For the console. It syncs over HTTP, as any client, and tells the outcome in a sentence."""
     try:
         link = sync(
             Memory(VIA), link.path, is_attended=False, is_shown=False, wait=RESCAN_WAIT_SECONDS

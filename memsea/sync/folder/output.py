@@ -13,6 +13,7 @@ from memsea.sync.folder.drafts import Draft
 from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.report import Report
 from memsea.sync.folder.state import Known, Tracked
+from memsea.sync.folder.writes import Writes
 
 
 class Output:
@@ -24,6 +25,7 @@ class Output:
         read_draft: Callable[[str, bytes], Draft],
     ):
         self.remote = remote
+        self.writes = Writes(remote)
         self.state = remote.state
         self.report = report
         self.directory = directory
@@ -82,16 +84,16 @@ class Output:
         name = os.fsdecode(tracked.name) if tracked and tracked.name else None
         if (name or file_name({"id": card_id})) in unreadable:
             return
-        if tracked and (refused := self.remote.refusal(card_id)):
-            if refused.status == "conflict" and self.remote.is_own_line(card_id):
-                self.remote.take_back(card_id)  # the file has the same words, and is kept below
+        if tracked and (refused := self.writes.refusal(card_id)):
+            if refused.status == "conflict" and self.writes.is_own_line(card_id):
+                self.writes.take_back(card_id)  # the file has the same words, and is kept below
             elif tracked.is_unsent:
                 cause = (refused.error or {}).get("message", "")
                 raise InvalidInput(
                     f"{name or card_id}: its change is held as {refused.status}. {cause} "
                     "See `memsea pending`."
                 )
-        is_waiting = name and tracked and tracked.is_unsent and self.remote.awaits_verdict(card_id)
+        is_waiting = name and tracked and tracked.is_unsent and self.writes.awaits_verdict(card_id)
         if is_waiting or card_id not in self.state.cards:
             return
         card = self.remote.card(card_id) if self.state.cards[card_id].state == "active" else None
@@ -117,7 +119,7 @@ class Output:
         content = self._read_as_of(name, tracked.checksum)
         old = self.read_draft(name, content)
         if not tracked.card or (
-            tracked.is_unsent and not self.remote.has_had(card_id, tracked.card)
+            tracked.is_unsent and not self.writes.has_had(card_id, tracked.card)
         ):
             self._keep(card_id, name, content, "it conflicts with its card")
         elif old.masked:
@@ -162,8 +164,8 @@ class Output:
                     "Remove it, or rename it to make it a new card."
                 )
             self._remove(name, content)
-        if self.remote.refusal(card_id) and self.remote.is_own_line(card_id):
-            self.remote.take_back(card_id)
+        if self.writes.refusal(card_id) and self.writes.is_own_line(card_id):
+            self.writes.take_back(card_id)
         self.state.drop_file(card_id)
 
     def _read_as_of(self, name: str, checksum: bytes) -> bytes:

@@ -1,32 +1,23 @@
 """The whole project as a folder sees it: the server's feed, with queued writes laid over it."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import tzinfo
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from memsea.client import feed, upkeep
-from memsea.client.account import Account
 from memsea.client.http import Json, is_outage, project_path
 from memsea.client.memory import Memory
-from memsea.client.outbox import Operation
 from memsea.client.projection import is_tombstone
 from memsea.client.sender import Sender
-from memsea.client.writes import Writer, withdraw
 from memsea.core.errors import Conflict, Forgotten, MemseaError, NotFound, Unavailable
 from memsea.sync.folder.digests import Digests, digests_of
-from memsea.sync.folder.links import VIA
 from memsea.sync.folder.state import Known, Line, State
-from memsea.sync.folder.upload import upload
 
-PAGE_CARDS = 500
 MAX_REVISIONS = 200
 # With more cards than these, one at a time is the slow way.
 MANY_TO_FETCH = 50
-MANY_TO_CREATE = 500
-# Others wait for the outbox while a batch is committed.
-QUEUED_AT_ONCE = 1000
 
 
 class Remote:
@@ -47,11 +38,9 @@ class Remote:
     @cached_property
     def zone(self) -> tzinfo:
         """The project's, in which times without a zone are read. Until it is known, this one."""
-        if name := self.state.zone or self.replica.project(self.project).settings.get("time_zone"):
-            return ZoneInfo(name)
-        from tzlocal import get_localzone
-
-        return get_localzone()
+        if self.state.zone:
+            return ZoneInfo(self.state.zone)
+        return self.replica.project(self.project).zone
 
     @property
     def is_online(self) -> bool:
@@ -87,88 +76,30 @@ class Remote:
             self.refresh()
             self.state.cursor = self.state.cursor or cursor  # only a cursor shows up a restore
 
-    def has_had(self, card_id: str, digests: Digests) -> bool:
-        """Whether this content is safe elsewhere: in the card's history, or in the outbox."""
-        if line := self.line(card_id):
-            return not (line[0].is_optional and self.replica.server_copy(self.project, card_id))
-        return self.is_in_history(card_id, digests)
-
     def is_in_history(self, card_id: str, digests: Digests) -> bool:
         history = self._ask("cards", card_id, "revisions", expect="results", limit=MAX_REVISIONS)
         revisions = history["results"] if history and "results" in history else []
         return any(digests_of(revision) == digests for revision in revisions)
 
-    def line(self, card_id: str) -> list[Operation]:
-        return [operation for operation, _ in self.replica.outbox.touching(self.project, card_id)]
-
-    def is_own_line(self, card_id: str) -> bool:
-        """Whether all of a card's queued writes came from files, which hold their words too."""
-        return all(operation.via == VIA for operation in self.line(card_id))
-
-    def is_lost_in_restore(self, card_id: str) -> bool:
-        """Whether all that waits is the replica's offer to put it back, and its file's changes."""
-        others = [operation for operation in self.line(card_id) if operation.via != VIA]
-        return bool(others) and all(
-            (operation.error or {}).get("code") == "server_restored" for operation in others
-        )
-
-    def awaits_verdict(self, card_id: str) -> bool:
-        """Whether a file's change is the last in line, and a server has yet to answer it."""
-        line = self.line(card_id) if self.account.connection else []
-        return bool(line) and line[-1].via == VIA
-
-    def refusal(self, card_id: str) -> Operation | None:
-        known = self.state.cards.get(card_id)
-        line = self.line(card_id) if known and known.line and known.line.refused else []
-        return next((operation for operation in line if operation.status != "pending"), None)
-
-    def take_back(self, card_id: str) -> int | None:
-        """Drop a card's queued writes. Returns the version that the first was made from."""
-        with self.replica.database.transaction(durable=True):
-            line = self.replica.outbox.touching(self.project, card_id)
-            withdraw(self.replica, self.project, card_id, [operation for operation, _ in line])
-            self.replica.database.plan_scrub()
-        if known := self.state.cards.get(card_id):
-            known.line = None
-            if line and line[0][0].kind == "create" and not known.is_gone:
-                del self.state.cards[card_id]
-        return line[0][1].expected if line else None
-
-    def create(self, cards: list[Json]) -> None:
-        if self.is_online and len(cards) > MANY_TO_CREATE:
-            free = [card for card in cards if not self._is_in_client(card["id"])]
-            created = upload(self.account, self.project, free)
-            for card_id in created:
-                self.state.cards[card_id].line = None
-            cards = [card for card in cards if card["id"] not in created]
-        for start in range(0, len(cards), QUEUED_AT_ONCE):
-            self.memory.queue_new(self.project, cards[start : start + QUEUED_AT_ONCE])
-
-    def queue_changes(self, changes: Iterable[tuple[str, str, Json]]) -> list[str]:
-        """Each is a kind, an id and fields. Returns the cards that another process just changed."""
-        writer, refused = Writer(self.account, self.project, VIA), []
-        with self.replica.database.transaction(durable=True):
-            for kind, card_id, fields in changes:
-                known = self.state.cards[card_id]
-                try:
-                    operation = writer.queue_change(kind, card_id, known.version, fields)
-                except (Conflict, NotFound):  # only with no server, which would judge it later
-                    refused.append(card_id)
-                    continue
-                known.version = self.replica.outbox.touches_of(operation)[0].shown
-                self.note_queued(card_id)
-        return refused
-
     def note_queued(self, card_id: str) -> None:
         self.state.cards[card_id].line = Line(0, 1, 0)  # like no real one, so it is read again
         self._words.pop(card_id, None)
+
+    def note_outbox(self) -> None:
+        """Writes that went with a lost file must not pass for forgotten ones."""
+        sql = "SELECT seq FROM sqlite_sequence WHERE name = 'operations'"
+        if (last := self.replica.database.value(sql) or 0) < self.state.last_sequence:
+            self.state.start_again()
+        self.state.last_sequence = last
 
     def _exchange(self, ignore_backoff: bool) -> None:
         if self.replica.outbox.oldest():
             Sender(self.account, math.inf).send_all(ignore_backoff=ignore_backoff)
         while True:
             try:
-                page = read_feed(self.account, self.project, self.state.cursor)
+                page = feed.read_page(
+                    self.account, self.project, self.state.cursor, deadline=math.inf
+                )
             except Conflict:
                 if not self.state.cursor:
                     raise
@@ -191,7 +122,9 @@ class Remote:
         """Queued writes are laid over the replica's copy, which must therefore not lag behind."""
         card_id = card["id"]
         copy = self.replica.server_copy(self.project, card_id)
-        if copy is None and not (is_tombstone(card) or self.line(card_id)):
+        if copy is None and not (
+            is_tombstone(card) or self.replica.outbox.line(self.project, card_id)
+        ):
             return card
         if copy != card:
             feed.receive(self.replica, card)
@@ -236,11 +169,11 @@ class Remote:
             if card_id in cards:
                 cards[card_id].line = line
 
-    def _is_in_client(self, card_id: str) -> bool:
-        return bool(self.line(card_id) or self.replica.card(self.project, card_id))
-
     def _is_unborn(self, card_id: str) -> bool:
-        return any(operation.kind == "create" for operation in self.line(card_id))
+        return any(
+            operation.kind == "create"
+            for operation in self.replica.outbox.line(self.project, card_id)
+        )
 
     def _see(self, card: Json) -> None:
         card_id = card["id"]
@@ -264,13 +197,6 @@ class Remote:
         if not ((tracked := self.state.files.get(card_id)) and tracked.made_card):
             self.state.cards[card_id] = Known(known.version, "forgotten")
 
-    def note_outbox(self) -> None:
-        """Writes that went with a lost file must not pass for forgotten ones."""
-        sql = "SELECT seq FROM sqlite_sequence WHERE name = 'operations'"
-        if (last := self.replica.database.value(sql) or 0) < self.state.last_sequence:
-            self.state.start_again()
-        self.state.last_sequence = last
-
     def _fetch(self, card_id: str) -> Json | None:
         if card := self._ask("cards", card_id, expect="version"):
             with self.replica.database.transaction():
@@ -292,8 +218,3 @@ class Remote:
                 raise
             self.outage = error
             return None
-
-
-def read_feed(account: Account, project: str, cursor: str, limit: int = PAGE_CARDS) -> Json:
-    path, query = project_path(project, "changes"), {"cursor": cursor, "limit": limit}
-    return account.call("GET", path, query=query, expect="cursor", deadline=math.inf)

@@ -65,7 +65,8 @@ def survey(directory: Directory, state: State, read_draft: Callable[[str, bytes]
             found.changed[card_id] = draft
         else:
             found.new.append(draft)
-            found.missing.update([card_id] if tracked else [])
+            if tracked:
+                found.missing.add(card_id)
     return found
 
 

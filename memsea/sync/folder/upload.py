@@ -2,16 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from memsea.client import snapshots, upkeep
+from memsea.client import upkeep
 from memsea.client.account import Account
 from memsea.client.http import Json, project_path
-from memsea.client.memory import CATCH_UP_SECONDS
 from memsea.client.sender import BATCH_BYTES
 from memsea.core.errors import MemseaError
+from memsea.sync.batches import grouped
 from memsea.sync.folder.links import VIA
 
 BATCH_CARDS = 500
@@ -29,24 +28,10 @@ def upload(account: Account, project: str, cards: list[Json]) -> set[str]:
         deadline=math.inf,
     )
     with suppress(MemseaError):
-        for batch in _batches(cards):
-            results = upkeep.patiently(partial(send, {"cards": batch}))["results"]
+        for batch in grouped(cards, lambda card: len(json.dumps(card)), BATCH_CARDS, BATCH_BYTES):
+            body = {"cards": [card | {"if_absent": True} for card in batch]}
+            results = upkeep.patiently(partial(send, body))["results"]
             created.update(each["id"] for each in results if each.get("outcome") == "created")
     if created:
-        snapshots.clear(account.replica.database, project)
-        upkeep.catch_up(account, {project: None}, CATCH_UP_SECONDS)
+        upkeep.catch_up_after_upload(account, project)
     return created
-
-
-def _batches(cards: list[Json]) -> Iterator[list[Json]]:
-    batch: list[Json] = []
-    size = 0
-    for card in cards:
-        length = len(json.dumps(card))
-        if batch and (len(batch) == BATCH_CARDS or size + length > BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(card | {"if_absent": True})
-        size += length
-    if batch:
-        yield batch

@@ -11,7 +11,7 @@ from memory.models import Store, new_epoch
 from memsea.client import configuration, replica
 from memsea.client.memory import Memory
 from memsea.core.errors import Conflict
-from memsea.sync.folder import links, remote, upload
+from memsea.sync.folder import links, remote, upload, writes
 from memsea.sync.folder.directory import Directory
 from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.state import StateFile
@@ -121,7 +121,7 @@ def test_it_works_offline_after_another_agent_has_synced_it(agent, folder, card,
 def test_many_new_files_arrive_once_whatever_befalls_a_batch(
     agent, folder, network, monkeypatch, fate
 ):
-    monkeypatch.setattr(remote, "MANY_TO_CREATE", 2)
+    monkeypatch.setattr(writes, "MANY_TO_CREATE", 2)
     monkeypatch.setattr(upload, "BATCH_CARDS", 2)
     texts = [f"Card {number}" for number in range(5)]
     for text in texts:
@@ -258,7 +258,8 @@ class Crash(BaseException):
 
 STEPS = [
     *[(Directory, name) for name in ("write", "remove", "keep_copy")],
-    *[(Remote, name) for name in ("refresh", "queue_changes", "take_back")],
+    (Remote, "refresh"),
+    *[(writes.Writes, name) for name in ("queue_changes", "take_back")],
     (StateFile, "save"),
     (Memory, "queue_new"),
 ]
