@@ -110,6 +110,8 @@ def _pending(memories: list[Memory], options: Namespace) -> None:
             for _, each in queued
         ]
         text = "\n".join(map(_operation_lines, listed)) or "Nothing is queued."
+        if any(each.status == "conflict" for _, each in queued):
+            text += "\nSettle a conflict with `memsea pending rebase ID` or `pending discard ID`."
         return display.show({"results": listed}, text, as_json=options.json)
 
     places = {(memory, each.project) for memory, each in queued if each.card_id == options.id}

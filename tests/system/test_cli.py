@@ -102,6 +102,7 @@ def test_queue_commands_cover_each_clients_own_token(memsea, server, caller, pro
     caller.call(project, "cards", {"id": "c", "text": "theirs"})
     memsea("add", "mine", "--id", "c", env=home | {"MEMSEA_TOKEN": own_token}, ok=False)
     assert memsea("sync", "--json", env=home)["conflicts"] == 1
+    assert "`memsea pending rebase ID`" in memsea("pending", env=home)
     assert "theirs" in memsea("pending", "rebase", "c", env=home)
     memsea("pending", "rebase", "c", "--yes", env=home)
     assert texts(caller.call(project, "cards")["results"]) == ["mine"]

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
+from django.template.defaultfilters import filesizeformat
 
 from accounts.backup_file import write_backup
 from accounts.commands import ServerCommand, has_accounts
@@ -21,4 +22,4 @@ class Command(ServerCommand):
                 "The database is empty. Use the server's MEMSEA_HOME or MEMSEA_DATABASE_URL."
             )
         write_backup(path := file.expanduser())
-        self.stdout.write(f"Wrote and checked {path} ({path.stat().st_size / 2**20:.1f} MB).")
+        self.stdout.write(f"Wrote and checked {path} ({filesizeformat(path.stat().st_size)}).")
