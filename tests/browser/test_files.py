@@ -21,7 +21,7 @@ def test_a_dry_run_an_import_a_download_and_a_rescan(page, server, project, tmp_
     page.get_by_role("button", name="Import").click()  # the files are still chosen
     expect(page.locator("#outcome")).to_contain_text("The import is done")
     expect(page.locator(".tally dd")).to_have_text(["2", "0", "0", "1"])
-    expect(page.locator(".remarks")).to_contain_text("<i>.md is not UTF-8")
+    expect(page.locator(".remarks")).to_contain_text("<i>.md:1 it is not UTF-8")
     check_access(page)
 
     with page.expect_download() as download:
