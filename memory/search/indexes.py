@@ -17,6 +17,7 @@ from memory.embedding.encoder import Encoder
 from memory.models import Card, State, Store, Vector
 from memory.search.courtesy import giving_way
 from memory.search.index import IndexedCard, ProjectIndex
+from memory.search.term_codes import cache_bytes
 from memory.semantic import Model
 from memory.vectors import unpack
 
@@ -28,6 +29,8 @@ _QUICK_SECONDS = 0.03
 # How many projects load at a start, and a generous guess at the memory they need.
 _RECENT = 3
 _BYTES_PER_CARD = 900
+# The rest of the budget goes in the gaps that dropped indexes leave in the heap.
+_USABLE_SHARE = 0.6
 
 _CARD_COLUMNS = (
     *("change", "state", "pk", "current__text", "current__title", "current__tags"),
@@ -158,7 +161,7 @@ def load_recent(model: Model | None) -> None:
     """Load the large projects that were written to last, before anyone waits for them."""
     last_written = Card.objects.filter(store=OuterRef("pk"), change=OuterRef("last_change"))
     large = Store.objects.filter(last_change__gt=_QUICK_ROWS)
-    room = settings.MEMSEA_INDEX_MEMORY_MB * 2**20
+    room = _room()
     for store in large.order_by(Subquery(last_written.values("updated_at")).desc())[:_RECENT]:
         if (room := room - store.last_change * _BYTES_PER_CARD) < 0:
             return
@@ -189,11 +192,15 @@ def _basis(store: Store) -> tuple[str, int]:
 
 
 def total_bytes() -> int:
-    return sum(each.nbytes for each in list(_followers.values()))
+    return sum(each.nbytes for each in list(_followers.values())) + cache_bytes()
+
+
+def _room() -> float:
+    return settings.MEMSEA_INDEX_MEMORY_MB * 2**20 * _USABLE_SHARE
 
 
 def _evict() -> None:
     with _lock:
-        excess = total_bytes() - settings.MEMSEA_INDEX_MEMORY_MB * 2**20
+        excess = total_bytes() - _room()
         while excess > 0 and len(_followers) > 1:
             excess -= _followers.popitem(last=False)[1].nbytes

@@ -11,6 +11,7 @@ from memsea.core.terms import piece_terms, pieces
 
 _LONGEST_CACHED_WORD = 24
 _CACHED_WORDS = 50_000
+_BYTES_PER_WORD = 150
 
 
 class _CodesByWord(dict[str, bytes]):
@@ -30,6 +31,10 @@ class _CodesByWord(dict[str, bytes]):
 
 
 _codes_by_word = _CodesByWord()
+
+
+def cache_bytes() -> int:
+    return len(_codes_by_word) * _BYTES_PER_WORD
 
 
 def code_terms(terms: Iterable[str]) -> np.ndarray:

@@ -106,7 +106,7 @@ def _is_chinese_small_talk(run: str) -> bool:
     return len(run) in reachable
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=4_096)
 def _word_terms(piece: str) -> tuple[str, ...]:
     if piece.isdigit() or (piece.isalpha() and piece[1:].islower()):
         return (stem(piece),)
