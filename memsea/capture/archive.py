@@ -75,7 +75,8 @@ class Archive:
                 self.report.unchanged += 1
             else:
                 self.report.count_created(redacted=outcome.is_redacted)
-                self._counted.update([outcome.id] if self.dry_run else [])
+                if self.dry_run:
+                    self._counted.add(outcome.id)
 
 
 def _cause(error: Exception) -> str:

@@ -11,7 +11,7 @@ from memsea.core.errors import InvalidInput
 from memsea.core.names import derived_id
 from memsea.core.parsing import in_utc, parse_moment
 from memsea.core.redaction import Redacted
-from memsea.core.redaction.spans import PRIVATE_MASK, SECRET_MASK
+from memsea.core.redaction.spans import has_mask
 
 # Both are below a card's limits, since a mask can be longer than the secret.
 PIECE_CHARS = 30_000
@@ -44,7 +44,7 @@ def cards_of(message: Message, conversation: Conversation, origin: str) -> Itera
     } | _time(message.timestamp)
     for number, text in enumerate(_pieces(message.content.text)):
         card = {"id": derived_id(conversation.client, message.key, str(number)), "text": text}
-        is_masked = message.content.kinds and (SECRET_MASK in text or PRIVATE_MASK in text)
+        is_masked = message.content.kinds and has_mask(text)
         yield card | shared | ({"masked": ["text"]} if is_masked else {})
 
 

@@ -109,10 +109,8 @@ class Transcript:
         if message and not conversation.session:  # its first lines are missing
             conversation.session = storable(self.path.name.partition(".")[0])
         if conversation.workspace != self._checked_workspace:
-            self._checked_workspace, workspace = (
-                conversation.workspace,
-                Path(conversation.workspace),
-            )
+            self._checked_workspace = conversation.workspace
+            workspace = Path(conversation.workspace)
             # A path from another system would be taken as relative to our own directory.
             if workspace.is_absolute() and memory_is_off(workspace):
                 self.position.left_out = conversation.session

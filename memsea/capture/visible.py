@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from memsea.core import block
+from memsea.core.parsing import UNSTORABLE
 from memsea.core.redaction import Redacted, redact
 
 # Clients put text between these tags into messages, for the model alone.
@@ -29,7 +30,6 @@ _NOTICE = re.escape(block.OPENING.partition("\n")[2])
 _OWN_BLOCK = re.compile(
     rf"(?:<|&lt;)memsea\s.{{0,80}}?{_NOTICE}.*?(?:(?:<|&lt;)\\?/memsea(?:>|&gt;)|\Z)", re.DOTALL
 )
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def visible(text: str) -> Redacted:
@@ -38,7 +38,7 @@ def visible(text: str) -> Redacted:
 
 def storable(value: Any) -> str:
     """Empty unless it is a string."""
-    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else ""
+    return UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else ""
 
 
 def texts_in(content: Any) -> list[str]:

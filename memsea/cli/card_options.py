@@ -6,6 +6,7 @@ from functools import partial
 from memsea.core.names import KINDS
 
 HELP_COLUMNS = 80
+PROJECT_HELP = "default: MEMSEA_PROJECT, or that of the working directory"
 
 
 def parser_for(name: str, summary: str) -> ArgumentParser:
@@ -47,7 +48,7 @@ def parser_for(name: str, summary: str) -> ArgumentParser:
             add("--reset", action="store_true", default=None, help="start the session again")
     if name in ("search", "context"):
         add("--also", action="append", metavar="PROJECT", help="look here too; default: personal")
-    add("--project", help="default: MEMSEA_PROJECT, or that of the working directory")
+    add("--project", help=PROJECT_HELP)
     add("--json", action="store_true", help="print the server's reply")
     return parser
 

@@ -2,14 +2,13 @@
 
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.cli.card_options import parser_for
 from memsea.client.http import Json
 from memsea.client.memory import Memory
-from memsea.client.project import WORKSPACE_FILE, memory_is_off, resolve_project
-from memsea.core.errors import InvalidInput, MemseaError
+from memsea.client.project import chosen_project
+from memsea.core.errors import InvalidInput
 
 # A reply, and the same for people to read.
 Output = tuple[Json, str]
@@ -24,21 +23,12 @@ MAX_INPUT_CHARS = 1_000_000
 def run(name: str, summary: str, arguments: list[str]) -> None:
     options = parser_for(name, summary).parse_intermixed_args(arguments)
     memory = Memory(via="cli")
-    try:
+    with display.showing_errors(as_json=options.json):
         options.project = chosen_project(options.project)
         if name in _WRITES:
             display.show_write(_WRITES[name](memory, options), as_json=options.json)
         else:
             display.show(*_READS[name](memory, options), as_json=options.json)
-    except MemseaError as error:
-        display.show({"error": error.as_dict()}, "", as_json=options.json)
-        raise
-
-
-def chosen_project(named: str | None) -> str:
-    if not named and memory_is_off(Path.cwd()):
-        raise InvalidInput(f"{WORKSPACE_FILE} switches memory off here. Name a --project.")
-    return resolve_project(named, Path.cwd())
 
 
 def _add(memory: Memory, options: Namespace) -> Json:

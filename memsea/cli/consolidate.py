@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from memsea.cli import display
+from memsea.cli.card_options import PROJECT_HELP
 from memsea.client import upkeep
 from memsea.client.http import Json, project_path
 from memsea.client.memory import Memory
@@ -31,7 +32,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
         help="how close a pair must be to be proposed, up to 1; default %(default)s",
     )
     add("--dry-run", action="store_true", help="show what would happen, and change nothing")
-    add("--project", help="default: MEMSEA_PROJECT, or that of the working directory")
+    add("--project", help=PROJECT_HELP)
     add("--json", action="store_true", help="print the job")
     options = parser.parse_args(arguments)
     memory, project = Memory(via="cli"), resolve_project(options.project, Path.cwd())

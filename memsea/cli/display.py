@@ -4,10 +4,12 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-Json = dict[str, Any]
+from memsea.client.http import Json
+from memsea.core.errors import MemseaError
 
 LINE_CHARS = 300
 
@@ -33,6 +35,16 @@ def show(reply: Json, text: str, *, as_json: bool) -> None:
         print(inert(text))
     for note in _notes(reply):
         print(inert(note), file=sys.stderr)
+
+
+@contextmanager
+def showing_errors(*, as_json: bool) -> Iterator[None]:
+    """A program that asked for JSON gets a failure as JSON too. `main` then tells it in words."""
+    try:
+        yield
+    except MemseaError as error:
+        show({"error": error.as_dict()}, "", as_json=as_json)
+        raise
 
 
 def show_write(card: Json, *, as_json: bool) -> None:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from memsea.cli import display
+from memsea.cli.card_options import PROJECT_HELP
 from memsea.client.memory import Memory
 from memsea.client.project import resolve_project
 
@@ -12,7 +13,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     parser = ArgumentParser(prog=f"memsea {name}", description=summary)
     add = parser.add_argument
     add("path", type=Path, help="FILE.jsonl for everything, or a folder for the active cards")
-    add("--project", help="default: MEMSEA_PROJECT, or that of the working directory")
+    add("--project", help=PROJECT_HELP)
     add("--json", action="store_true")
     options = parser.parse_args(arguments)
     memory, path = Memory(via="cli"), options.path.expanduser()

@@ -10,9 +10,11 @@ import msgspec
 from tqdm import tqdm
 
 from memsea.cli import display
-from memsea.cli.cards import chosen_project
+from memsea.cli.card_options import PROJECT_HELP
+from memsea.client.http import Json
 from memsea.client.memory import Memory
-from memsea.core.errors import InvalidInput, MemseaError
+from memsea.client.project import chosen_project
+from memsea.core.errors import InvalidInput
 from memsea.sync.decoding import encoding_option
 from memsea.sync.entries import Remark, Summary
 from memsea.sync.importing import import_entries
@@ -29,16 +31,13 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     parser = ArgumentParser(prog=f"memsea {name}", description=summary)
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="a file, a folder or a zip")
-    add("--project", help="default: MEMSEA_PROJECT, or that of the working directory")
+    add("--project", help=PROJECT_HELP)
     add("--dry-run", action="store_true", help="only say what would happen")
     add("--encoding", type=encoding_option, default="", help="for files that are not UTF-8")
     add("--json", action="store_true", help="print the summary, with every reason")
     options = parser.parse_intermixed_args(arguments)
-    try:
+    with display.showing_errors(as_json=options.json):
         where, outcome = _import(Memory(via="cli"), options)
-    except MemseaError as error:
-        display.show({"error": error.as_dict()}, "", as_json=options.json)
-        raise
     reply = {**where, "dry_run": options.dry_run, **msgspec.to_builtins(outcome)}
     display.show(reply, "\n".join(_lines(reply, outcome)), as_json=options.json)
     if has_failed(outcome):
@@ -73,7 +72,7 @@ def _progress_bar(size: int) -> tqdm:
     return tqdm(total=size, leave=False, disable=not sys.stderr.isatty(), **shape)
 
 
-def _lines(reply: display.Json, outcome: Summary) -> Iterator[str]:
+def _lines(reply: Json, outcome: Summary) -> Iterator[str]:
     yield from _remarks("Skipped", outcome.problems)
     yield from _remarks("Note", outcome.notes)
     if not (outcome.created or outcome.unchanged or outcome.skipped):

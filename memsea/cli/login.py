@@ -41,9 +41,9 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
 def _mention_stranded_writes() -> None:
     for queue in inspection.queues():
-        waiting = queue.pending + queue.conflicts + queue.blocked
-        if waiting and not (queue.in_use or queue.is_local):
-            print(f"Unsent writes of {queue.owner}: {waiting}. Log in there again to send them.")
+        if queue.unsent and not (queue.in_use or queue.is_local):
+            advice = "Log in there again to send them."
+            print(f"Unsent writes of {queue.owner}: {queue.unsent}. {advice}")
 
 
 def _parser(name: str, summary: str) -> ArgumentParser:

@@ -149,9 +149,9 @@ def _keep_as_conflict(replica: Replica, card: Json, kind: str, trouble: str) -> 
         f"The server was restored, and {trouble}. Rebase to send this copy of '{card['id']}'.",
         code="server_restored",
     )
-    fields = {"edit": content_of(card), "create": content_of(card) | {"id": card["id"]}}.get(
-        kind, {}
-    )
+    fields = content_of(card) if kind in ("edit", "create") else {}
+    if kind == "create":
+        fields["id"] = card["id"]
     touch = Touch(card["id"], card["version"], shown=card["version"])
     for operation, first in replica.outbox.touching(card["project"], card["id"])[:1]:
         if operation.card_id == card["id"] and first.expected == card["version"]:

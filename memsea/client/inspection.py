@@ -21,6 +21,10 @@ class Queue(NamedTuple):
     blocked: int
     oldest: float | None
 
+    @property
+    def unsent(self) -> int:
+        return self.pending + self.conflicts + self.blocked
+
 
 def count(operations: list[Operation]) -> dict[str, int]:
     counts = Counter(operation.status for operation in operations)

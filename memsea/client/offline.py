@@ -29,10 +29,8 @@ def passes(card: Json, filters: Json) -> bool:
     """The server's filters of lists and searches, for one card."""
     if is_tombstone(card):
         return False
-    ids, state = (
-        _many(filters.get("id")),
-        filters.get("state", "any" if "id" in filters else "active"),
-    )
+    ids = _many(filters.get("id"))
+    state = filters.get("state", "any" if "id" in filters else "active")
     kinds = _many(filters.get("kind"))
     occurred_at = epoch_seconds(card["occurred_at"]) or 0
     has_expired = (epoch_seconds(card["expires_at"]) or float("inf")) <= time.time()

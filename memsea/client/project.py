@@ -28,6 +28,13 @@ def resolve_project(given: str | None, directory: Path) -> str:
     return derived_name(main_worktree(repository) if repository else directory)
 
 
+def chosen_project(named: str | None) -> str:
+    """For a command in the working directory."""
+    if not named and memory_is_off(Path.cwd()):
+        raise InvalidInput(f"{WORKSPACE_FILE} switches memory off here. Name a --project.")
+    return resolve_project(named, Path.cwd())
+
+
 def memory_is_off(directory: Path) -> bool:
     enabled = _workspace_setting(directory.resolve(), "enabled")
     if not isinstance(enabled, bool | None):

@@ -41,7 +41,6 @@ def content_of(card: Json) -> Json:
 def changes_of(operation: Operation, card_id: str, card: Json | None) -> Json:
     if card_id != operation.card_id:
         return {"state": "superseded", "superseded_by": operation.card_id}
-    given = content_of(operation.fields)
     match operation.kind:
         case "archive":
             return {"state": "archived"}
@@ -51,7 +50,7 @@ def changes_of(operation: Operation, card_id: str, card: Json | None) -> Json:
             return {"state": "active", "superseded_by": None} | revived
         case "forget":
             return {"state": "forgotten"}
-    return given
+    return content_of(operation.fields)
 
 
 def apply(operation: Operation, touch: Touch, card: Json | None, author: str) -> Json:

@@ -97,10 +97,8 @@ class Reader:
         return self._from_replica(lambda: _offline().card(replica, self.project, card_id))
 
     def timeline(self, card_id: str, depth: int) -> Json:
-        replica, path = (
-            self.account.replica,
-            project_path(self.project, "cards", card_id, "timeline"),
-        )
+        replica = self.account.replica
+        path = project_path(self.project, "cards", card_id, "timeline")
         if not replica.pending_cards([self.project]) and (
             reply := self._ask("GET", path, query={"depth": depth})
         ):

@@ -61,10 +61,12 @@ class Sender:
         replica = self.account.replica
         another_token = "status = 'blocked' AND blocked_token != ?"
         if replica.database.value(f"SELECT 1 FROM operations WHERE {another_token}", self._token):
-            blocked = (each for each in replica.outbox.all() if each.status == "blocked")
-            set_status(
-                replica, [op for op in blocked if op.blocked_token != self._token], "pending"
-            )
+            released = [
+                each
+                for each in replica.outbox.all()
+                if each.status == "blocked" and each.blocked_token != self._token
+            ]
+            set_status(replica, released, "pending")
 
     @property
     def _token(self) -> str:

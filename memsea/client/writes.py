@@ -114,8 +114,8 @@ class Writer:
         if operation:
             return self.deliver(operation)
         names = {"id": card_id, "project": self.project, "version": version + 1}
-        gone = {"state": "forgotten", "outcome": "forgotten", "sync_status": "synced"}
-        return names | gone | {"access": self._access(), "redactions": []}
+        outcome = {"state": "forgotten", "outcome": "forgotten", "sync_status": "synced"}
+        return names | outcome | {"access": self._access(), "redactions": []}
 
     def deliver(self, operation: Operation, *, id_if_new: bool = False) -> Json:
         """The card, and how far the write has come."""

@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from memsea.core import front_matter
-from memsea.core.cards import KINDS
 from memsea.core.errors import InvalidInput
 from memsea.core.front_matter import LINE_END, Entry, read_list, read_string, write_string
 from memsea.core.moments import read_moment
-from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, derived_id
+from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, KINDS, derived_id
 from memsea.core.parsing import split_tags
 from memsea.core.redaction import redact
 

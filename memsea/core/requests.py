@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from memsea.core.cards import Kind, Moment, Name, Tag, Tags, Thread, check_kind
+from memsea.core.cards import Moment, Name, Tag, Tags, Thread, check_kind
+from memsea.core.names import Kind
 from memsea.core.parsing import Request, as_object, parse
 
 MAX_QUERY_CHARS = 1_000_000

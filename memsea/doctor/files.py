@@ -62,8 +62,8 @@ def _queue(queue: Queue) -> Iterator[Check]:
             yield Check("warning", "local_cards", message, "Run `memsea login` to upload them.")
         return
     if not queue.in_use:
-        if unsent := queue.pending + queue.conflicts + queue.blocked:
-            message = f"Unsent writes of {queue.owner}, in {queue.path}: {unsent}."
+        if queue.unsent:
+            message = f"Unsent writes of {queue.owner}, in {queue.path}: {queue.unsent}."
             fix = "Run `memsea login` for that server and agent, and then `memsea sync`."
             yield Check("warning", "queue_stranded", message, fix)
         return

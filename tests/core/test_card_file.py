@@ -4,9 +4,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memsea.core.card_file import file_name, read_card_file, render_card_file
-from memsea.core.cards import KINDS
 from memsea.core.errors import InvalidInput
-from memsea.core.names import CARD_ID_PATTERN
+from memsea.core.names import CARD_ID_PATTERN, KINDS
 
 CARD = {
     "id": "3f2a9c01b7de",

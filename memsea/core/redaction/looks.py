@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from memsea.core.redaction.spans import PRIVATE_MASK, SECRET_MASK, regex
+from memsea.core.redaction.spans import has_mask, regex
 
 JUDGED_LENGTH = 160  # a value is judged by its start, so a refusal costs bounded time
 
@@ -133,7 +133,7 @@ _EVERYDAY_WORDS = frozenset(EVERYDAY_WORDS.split()) | _PLACEHOLDERS
 
 def look_of(value: str, *, literal: bool, stated: bool = False) -> Look:
     """`literal`: quoted, say, so neither code nor prose. `stated`: alone after `password:`."""
-    if not value or SECRET_MASK in value or PRIVATE_MASK in value:
+    if not value or has_mask(value):
         return Look.ANY
     value = value[:JUDGED_LENGTH]
     jumps = len(regex(JUMP).findall(value))

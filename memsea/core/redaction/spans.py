@@ -18,6 +18,10 @@ class Span(NamedTuple):
     kind: str
 
 
+def has_mask(text: str) -> bool:
+    return SECRET_MASK in text or PRIVATE_MASK in text
+
+
 @cache
 def regex(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)

@@ -13,7 +13,7 @@ from typing import Any
 from memsea.core.cards import TEXT_LIMITS
 from memsea.core.names import derived_id
 from memsea.core.redaction import redact
-from memsea.core.redaction.spans import PRIVATE_MASK, SECRET_MASK
+from memsea.core.redaction.spans import has_mask
 from memsea.sync.entries import Found
 from memsea.sync.notes import dates
 from memsea.sync.notes.blocks import Block, parse_blocks
@@ -63,7 +63,7 @@ def note_cards(note: Note) -> Iterator[Found]:
         fields, has_secrets = _fields(note, name, placed)
         fields |= {"sources": [source, *fields.get("sources", ())], "thread": threads.of(placed)}
         if has_secrets or note.has_secrets or secrets_in_place:
-            fields["masked"] = [each for each in TEXT_LIMITS if _has_mask(str(fields.get(each)))]
+            fields["masked"] = [each for each in TEXT_LIMITS if has_mask(str(fields.get(each)))]
         doubt = "" if placed.moment else dates.ambiguous_day(f"{fields['title']} {name}")
         remark = f"{doubt} could be day or month first, so it gives no date; write it year first"
         origin = f"{note.origin}:{note.first_line + placed.passage.line}"
@@ -97,10 +97,6 @@ def _fields(note: Note, name: str, placed: Placed) -> tuple[dict[str, Any], bool
         **note.shared,
     }
     return fields, bool(secrets)
-
-
-def _has_mask(text: str) -> bool:
-    return SECRET_MASK in text or PRIVATE_MASK in text
 
 
 class _Threads:

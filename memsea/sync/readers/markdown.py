@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 
 from memsea.core import front_matter
 from memsea.core.card_file import CardFile, Json, id_from_text, read_card_file
-from memsea.core.cards import KINDS, NewCard, parse_card
+from memsea.core.cards import NewCard, parse_card
 from memsea.core.errors import InvalidInput
 from memsea.core.front_matter import LINE_END
+from memsea.core.names import KINDS
 from memsea.core.redaction import redact
 from memsea.sync.entries import Found
 from memsea.sync.notes.cards import Note, note_cards

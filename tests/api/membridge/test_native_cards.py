@@ -12,11 +12,11 @@ from accounts.access import authorize
 from accounts.tokens import authenticate
 from memory.services import merging
 from memory.services.transaction import writing
-from memsea.core.cards import KINDS, Card
+from memsea.core.cards import Card
 from memsea.core.membridge import ids
 from memsea.core.membridge.mapping import TAIL_MARK, agent_of, changes_to, draft_of
 from memsea.core.membridge.requests import Draft, read
-from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
+from memsea.core.names import CARD_ID_PATTERN, KINDS, NAME_PATTERN
 from tests.membridge import draft_in, forget_request, put_request
 
 LONG = "".join(f"{number:05} 😀\n" for number in range(3000)) + "The end."
