@@ -1,7 +1,10 @@
-"""The folder that holds all of Memsea's state."""
+"""The folder that holds all of Memsea's state, and how private files are written."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def home() -> Path:
@@ -15,12 +18,23 @@ def make_private_folder(path: Path) -> None:
 
 
 def write_private(path: Path, content: str | bytes) -> None:
-    """Replace a file atomically with one that only this user can read."""
+    make_private_folder(path.parent)
+    with replacing(path) as draft:
+        draft.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that only this user can read. It takes the other's place once it is whole."""
     import tempfile  # slow to import, and most commands write nothing
 
-    make_private_folder(path.parent)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-        draft.write(content.encode() if isinstance(content, str) else content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".memsea-")
+    try:
+        with os.fdopen(descriptor, "wb") as draft:
+            yield draft
+            draft.flush()
+            os.fsync(descriptor)
+        Path(name).replace(path)
+    except BaseException:
+        Path(name).unlink(missing_ok=True)
+        raise

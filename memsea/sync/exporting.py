@@ -1,8 +1,6 @@
 """Writes a project's export to a file."""
 
 import math
-import os
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,6 +12,7 @@ from memsea.client.http import Json, project_path
 from memsea.client.memory import Memory
 from memsea.core.errors import InvalidInput
 from memsea.core.records import FORMAT
+from memsea.home import replacing
 
 
 def export_file(memory: Memory, project: str, path: Path) -> int:
@@ -22,16 +21,10 @@ def export_file(memory: Memory, project: str, path: Path) -> int:
     count, encoder = 0, msgspec.json.Encoder()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".memsea-") as folder:
-            draft = Path(folder, "export")
-            draft.touch(mode=0o600)
-            with draft.open("wb") as output:
-                for lines in pages(memory, project):
-                    output.write(encoder.encode_lines(lines))
-                    count += sum("text" in line for line in lines)
-                output.flush()
-                os.fsync(output.fileno())
-            draft.replace(path)
+        with replacing(path) as output:
+            for lines in pages(memory, project):
+                output.write(encoder.encode_lines(lines))
+                count += sum("text" in line for line in lines)
     except OSError as error:
         raise InvalidInput(f"{path} cannot be written: {error.strerror}") from None
     return count
