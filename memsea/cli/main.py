@@ -66,7 +66,9 @@ def main() -> None:
         sys.stdout.flush()
         gc.freeze()  # or Python would look through every object on its way out
     except MemseaError as error:
-        sys.exit(f"memsea: {error.message}")
+        from memsea.cli.display import inert  # the hook does without it
+
+        sys.exit(f"memsea: {inert(error.message)}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as in `memsea list | head`
