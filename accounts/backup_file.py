@@ -8,12 +8,13 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.db import connection, connections
+from django.db import OperationalError, connection, connections
 from django.utils import timezone
+from filelock import FileLock
 
 from accounts import table_copy
 from memsea import __version__
@@ -24,6 +25,7 @@ FORMAT = 1
 DATABASE_MEMBER = "memsea.sqlite3"
 MANIFEST_MEMBER = "memsea-backup.json"
 AUTOMATIC_KEPT = 3
+_SCRATCH_PREFIX = ".memsea-scratch-"
 
 
 def write_backup(path: Path) -> None:
@@ -33,8 +35,8 @@ def write_backup(path: Path) -> None:
     manifest = {"format": FORMAT, "version": __version__, "taken_at": timezone.now().isoformat()}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".memsea-") as folder:
-            snapshot, draft = Path(folder, DATABASE_MEMBER), Path(folder, "draft")
+        with _scratch_database(path.parent) as snapshot:
+            draft = snapshot.with_name("draft")
             _take_snapshot(snapshot)
             _check_database(snapshot)
             with draft.open("wb") as output:
@@ -47,13 +49,12 @@ def write_backup(path: Path) -> None:
                 if packed.testzip():
                     raise OSError("it does not read back as it was written")
             draft.replace(path)
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, OperationalError) as error:
         raise MemseaError(f"No backup was written to {path}: {error}") from None
 
 
 def write_automatic_backup(occasion: str) -> Path:
-    folder = settings.MEMSEA_HOME / "backups"
-    make_private_folder(folder)
+    folder = _automatic_folder()
     path = folder / f"before-{occasion}-{timezone.now():%Y%m%d-%H%M%S}.zip"
     write_backup(path)
     for old in sorted(folder.glob(f"before-{occasion}-*.zip"))[:-AUTOMATIC_KEPT]:
@@ -64,8 +65,7 @@ def write_automatic_backup(occasion: str) -> Path:
 @contextmanager
 def opened_backup(path: Path) -> Iterator[str]:
     """The alias of a checked, private copy of the backup's database."""
-    with tempfile.TemporaryDirectory(dir=settings.MEMSEA_HOME, prefix="restore-") as folder:
-        snapshot = Path(folder, DATABASE_MEMBER)
+    with _scratch_database(_automatic_folder()) as snapshot:
         try:
             with zipfile.ZipFile(path) as packed:
                 if json.loads(packed.read(MANIFEST_MEMBER))["format"] != FORMAT:
@@ -82,6 +82,26 @@ def opened_backup(path: Path) -> Iterator[str]:
             raise InvalidInput(f"{path} is damaged, or is not a Memsea backup: {error}") from None
         with _as_alias(snapshot) as alias:
             yield alias
+
+
+def _automatic_folder() -> Path:
+    make_private_folder(folder := settings.MEMSEA_HOME / "backups")
+    return folder
+
+
+@contextmanager
+def _scratch_database(parent: Path) -> Iterator[Path]:
+    """A path in a folder of its own. Those that killed runs left go first: they hold words."""
+    for other in list(parent.glob(f"{_SCRATCH_PREFIX}*/{DATABASE_MEMBER}")):
+        with suppress(OSError):  # its run is alive, or is another user's
+            with FileLock(other.with_name("lock"), blocking=False):
+                other.unlink()
+            shutil.rmtree(other.parent)
+    with (
+        tempfile.TemporaryDirectory(dir=parent, prefix=_SCRATCH_PREFIX) as folder,
+        FileLock(Path(folder, "lock")),
+    ):
+        yield Path(folder, DATABASE_MEMBER)
 
 
 def _is_backup(path: Path) -> bool:
@@ -116,7 +136,7 @@ def _as_alias(path: Path) -> Iterator[str]:
     # A scratch file needs no durability.
     options = {"init_command": "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY"}
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
-    alias = "backup"
+    alias = str(path)  # a restore has one backup open while it writes another
     connections.settings[alias] = connections.configure_settings({"default": database})["default"]
     try:
         yield alias

@@ -1,6 +1,7 @@
 """Carries a database's forgets over a restore."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -12,8 +13,6 @@ from accounts.models import Member, Namespace, Project, ProjectAlias
 from memory.models import Card, Revision, State
 from memory.services.change import erase_with_copies
 from memory.services.transaction import writing
-
-KEYS_PER_QUERY = 500
 
 
 class _Place(NamedTuple):
@@ -32,16 +31,29 @@ class _Tombstone(NamedTuple):
     created_at: datetime
 
 
+class _Trace(NamedTuple):
+    project: int
+    place: _Place
+    key: str
+    created_at: datetime
+    is_gone: bool
+    last_action: str
+
+    @property
+    def birth(self) -> tuple[UUID, datetime]:
+        """It outlasts a move, but cards that were saved together share it."""
+        return self.place.namespace, self.created_at
+
+
 class Forgets:
     """Make it before the rows are replaced, and apply it after."""
 
     def __init__(self, backup: str):
         projects = _projects(DEFAULT_DB_ALIAS)
-        self._places = {pk: _place_of(project) for pk, project in projects.items()}
         gone = Card.objects.filter(state=State.FORGOTTEN, current__action="forget")
         self._tombstones = [
             _Tombstone(
-                self._places[card.store_id],
+                _place_of(projects[card.store_id]),
                 projects[card.store_id].name,
                 card.key,
                 card.current,
@@ -50,10 +62,9 @@ class Forgets:
             for card in gone.select_related("current")
         ]
         self._doomed: dict[int, list[str]] = defaultdict(list)  # by the backup's project
-        places = {pk: _place_of(project) for pk, project in _projects(backup).items()}
-        keys = list({tombstone.key for tombstone in self._tombstones})
-        for start in range(0, len(keys), KEYS_PER_QUERY):
-            self._find_doomed(backup, places, keys[start : start + KEYS_PER_QUERY])
+        if self._tombstones:
+            for card in self._forgotten_since(backup):
+                self._doomed[card.project].append(card.key)
 
     def apply(self) -> int:
         projects, count = _projects(DEFAULT_DB_ALIAS), 0
@@ -72,27 +83,36 @@ class Forgets:
                 _bury_missing(project, tombstones)
         return count
 
-    def _find_doomed(self, backup: str, places: dict[int, _Place], keys: list[str]) -> None:
-        namesakes = defaultdict(list)
-        present = Card.objects.filter(store__in=list(self._places), key__in=keys)
-        for card in present.select_related("current"):
-            namesakes[self._places[card.store_id].namespace, card.key].append(card)
-        earlier = Card.objects.using(backup).filter(store__in=list(places), key__in=keys)
-        for card in earlier.exclude(state=State.FORGOTTEN):
-            place = places[card.store_id]
-            if self._was_forgotten(card, place, namesakes[place.namespace, card.key]):
-                self._doomed[card.store_id].append(card.key)
+    def _forgotten_since(self, backup: str) -> Iterator[_Trace]:
+        earlier = self._traces(backup)
+        known = {(card.birth, card.key) for card in earlier}
+        stayed, twins, renamed = {}, defaultdict(list), defaultdict(list)
+        for card in self._traces(DEFAULT_DB_ALIAS):
+            if card.last_action != "move" or not card.is_gone:
+                stayed[card.place, card.key] = card
+                twins[card.birth, card.key].append(card)
+                if (card.birth, card.key) not in known:  # a move or a merge found its id taken
+                    renamed[card.birth].append(card)
+        for card in (card for card in earlier if not card.is_gone):
+            # An imported copy looks like a card that has left its project, so a forget elsewhere
+            # counts only if the card lives on nowhere.
+            own = stayed.get((card.place, card.key))
+            heirs = [own] if own else twins[card.birth, card.key] or renamed[card.birth]
+            if heirs and all(heir.is_gone for heir in heirs):
+                yield card
 
-    def _was_forgotten(self, card: Card, place: _Place, namesakes: list[Card]) -> bool:
-        for other in namesakes:
-            if self._places[other.store_id] == place and other.current.action != "move":
-                return other.state == State.FORGOTTEN
-        # It has left its project, by a move or a merge. An imported copy looks the same, so a
-        # forget elsewhere counts only if the card lives on nowhere.
-        twins = [other for other in namesakes if other.created_at == card.created_at]
-        return all(twin.state == State.FORGOTTEN for twin in twins) and any(
-            twin.current.action == "forget" for twin in twins
-        )
+    def _traces(self, alias: str) -> list[_Trace]:
+        """Of the cards that share an id or a time of creation with a forgotten one."""
+        keys = {tombstone.key for tombstone in self._tombstones}
+        times = {tombstone.created_at for tombstone in self._tombstones}
+        places = {pk: _place_of(project) for pk, project in _projects(alias).items()}
+        columns = "store", "key", "created_at", "state", "current__action"
+        rows = Card.objects.using(alias).values_list(*columns)
+        return [
+            _Trace(project, places[project], key, created_at, state == State.FORGOTTEN, action)
+            for project, key, created_at, state, action in rows.iterator()
+            if key in keys or created_at in times
+        ]
 
 
 def _projects(alias: str) -> dict[int, Project]:

@@ -1,24 +1,29 @@
 """Replaces the database's contents with a backup's, in one transaction."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
 from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.core.management.sql import emit_post_migrate_signal
-from django.db import DEFAULT_DB_ALIAS, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
 from accounts import table_copy
-from accounts.models import Invitation, LoginLink, PasswordReset
+from accounts.models import Invitation, LoginLink, Namespace, PasswordReset
 from memory import erasure
 from memory.backup.forgets import Forgets
 from memory.backup.revocations import Revocations
 from memory.models import Store, new_epoch
 
 
-def restore(backup: str) -> int:
+def restore(backup: str, *, save_present: Callable[[], None]) -> int:
     """`backup` is a database alias. Returns how many of its cards had been forgotten since."""
     table_copy.upgrade(backup)
     with connection.constraint_checks_disabled(), transaction.atomic():
-        # No forget may land between being looked for and being replaced.
-        list(Store.objects.select_for_update().values_list("pk"))
+        # No write or forget may land between being saved or looked for, and being replaced.
+        for locked in Store, Namespace:
+            list(locked.objects.select_for_update().values_list("pk"))
+        _on_another_connection(save_present)
         forgets, revocations = Forgets(backup), Revocations()
         models = apps.get_models(include_auto_created=True)
         table_copy.copy_rows(models, backup, DEFAULT_DB_ALIAS)
@@ -33,3 +38,12 @@ def restore(backup: str) -> int:
     erasure.empty_journal()
     emit_post_migrate_signal(0, False, DEFAULT_DB_ALIAS)  # the permissions of newer tables
     return forgotten
+
+
+def _on_another_connection(work: Callable[[], None]) -> None:
+    """A snapshot cannot be taken inside a write transaction. Django connects once per thread."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(work).result()
+        finally:
+            thread.submit(connections.close_all)

@@ -16,6 +16,9 @@ class Revocations:
     """Make it before the rows are replaced, and apply it after. Nobody gains by it."""
 
     def __init__(self) -> None:
+        # A revocation that is made from now on waits, and then applies to the restored row.
+        for locked in Member, User, Token:
+            list(locked.objects.select_for_update().values_list("pk"))
         self._namespaces = list(Namespace.objects.values_list("uid", flat=True))
         deletions = LogEntry.objects.filter(action_flag=DELETION)  # only the admin deletes these
         self._last_deletion = deletions.aggregate(last=Max("action_time"))["last"]

@@ -1,9 +1,13 @@
 """Backups taken from running servers, and restored by real processes."""
 
 import json
+import sqlite3
 import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
+from filelock import FileLock
 
 from benchmarks.servers import Caller, Deployment
 from tests.system.conftest import deployment_in
@@ -110,6 +114,57 @@ def test_a_restore_asks_first_and_keeps_later_forgets_and_revocations(source, tm
 
     queued = json.loads(source.run("sync", "--project", "kiln", "--json").stdout)["operations"]
     assert [(each["id"], each["status"]) for each in queued] == [("late", "conflict")]
+
+
+def test_a_forget_follows_a_card_whose_id_a_move_changed(source, tmp_path):
+    path, caller = tmp_path / "memsea.zip", Caller(source.url, source.token("codex"))
+    keys = "returned", "sibling", "away"
+    caller.call("kiln", "bulk", {"cards": [{"id": key, "text": f"The {key}"} for key in keys]})
+    succeeds(source, "backup", str(path))
+    in_shell(
+        source,
+        "from accounts.access import *; from memory.services.relocate import *\n"
+        "from memory.services.change import forget_card\n"
+        "kiln, ferry = (authorize(actor_for(Member.objects.get()), p) for p in ('kiln', 'ferry'))\n"
+        "for key in 'away', 'returned': move_card(kiln, key, target=ferry, expected_version=1)\n"
+        "key = move_card(ferry, 'returned', target=kiln, expected_version=2)\n"
+        "forget_card(kiln, key, expected_version=3)",
+    )
+    succeeds(source, "restore", str(path), "--yes")
+    assert [caller.send("GET", f"{P}/cards/{key}/").status for key in keys] == [410, 200, 200]
+
+
+def test_a_write_during_a_restore_is_in_the_database_or_in_its_last_backup(source, tmp_path):
+    path, caller = tmp_path / "memsea.zip", Caller(source.url, source.token("codex"))
+    caller.call("kiln", "cards", {"id": "first", "text": "First"})
+    succeeds(source, "backup", str(path))
+    acknowledged = set()
+    with ThreadPoolExecutor(1) as thread:
+        restoring = thread.submit(succeeds, source, "restore", str(path), "--yes")
+        while not wait([restoring], timeout=0.01).done:
+            card = {"text": f"Write {len(acknowledged)}"}
+            if (reply := caller.send("POST", f"{P}/cards/", card)).status == 201:
+                acknowledged.add(reply.body["id"])
+        restoring.result()
+    (replaced,) = source.home.glob("backups/before-restore-*.zip")
+    with zipfile.ZipFile(replaced) as packed:
+        unpacked = packed.extract("memsea.sqlite3", tmp_path)
+    with closing(sqlite3.connect(unpacked)) as database:
+        saved = {key for (key,) in database.execute("SELECT key FROM memory_card")}
+    present = {line["id"] for line in records(caller)}
+    assert acknowledged and acknowledged <= saved | present
+
+
+def test_a_backup_deletes_what_a_killed_one_left_but_not_a_running_ones(tmp_path):
+    home = Deployment(tmp_path / "home")
+    home.token("codex")
+    killed, running = (tmp_path / f".memsea-scratch-{name}" for name in "ab")
+    for folder in killed, running:
+        folder.mkdir()
+        (folder / "memsea.sqlite3").write_text("Words")
+    with FileLock(running / "lock"):
+        succeeds(home, "backup", str(tmp_path / "memsea.zip"))
+    assert list(tmp_path.glob(".memsea-*")) == [running]
 
 
 def test_a_standby_takes_newer_tokens_but_a_deleted_one_stays_ended(source, tmp_path):

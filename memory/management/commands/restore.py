@@ -28,11 +28,14 @@ class Command(ServerCommand):
                     raise CommandError(
                         f"{present} Nothing was changed. To replace them, add --yes."
                     )
-                self.stdout.write(f"What was there is in {write_automatic_backup('restore')}.")
             with one_process_at_a_time():
-                forgotten = restore(backup)
+                forgotten = restore(backup, save_present=self._save_present)
         kept = f" {forgotten} that were forgotten since stay forgotten." if forgotten else ""
         self.stdout.write(f"Restored {_count_cards()} cards.{kept}")
+
+    def _save_present(self) -> None:
+        if has_accounts():
+            self.stdout.write(f"What was there is in {write_automatic_backup('restore')}.")
 
 
 def _count_cards() -> int:
