@@ -26,6 +26,12 @@ def first_admin() -> User:
     return User.objects.create_superuser("admin")
 
 
+def active_user(username: str) -> User:
+    if user := User.objects.filter(username=username, is_active=True).first():
+        return user
+    raise InvalidInput(f"There is no active user '{username}'.")
+
+
 @transaction.atomic
 def create_token(
     *,

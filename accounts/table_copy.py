@@ -6,8 +6,9 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
 
+from accounts.paging import pages
+from accounts.prepared import columns_of
 from memsea.core.errors import InvalidInput
 
 ROWS_PER_READ = 1000
@@ -50,9 +51,10 @@ def copy_rows(models: Iterable[Any], source: str, target: str) -> None:
         names = ", ".join(quote(field.column) for field in fields)
         # Not `bulk_create`, which would stamp rows with the present time.
         insert = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
+        originals = model._base_manager.using(source)
         with database.cursor() as cursor:
             cursor.execute(f"DELETE FROM {table}")
-            for page in _pages(model, source):
+            for page in pages(originals, "pk", *columns_of(model), size=ROWS_PER_READ):
                 rows = [
                     [
                         field.get_db_prep_save(value, database)
@@ -61,14 +63,5 @@ def copy_rows(models: Iterable[Any], source: str, target: str) -> None:
                     for row in page
                 ]
                 cursor.executemany(insert, rows)
-        if model._base_manager.using(source).count() != model._base_manager.using(target).count():
+        if originals.count() != model._base_manager.using(target).count():
             raise InvalidInput(f"Not every row of {model._meta.db_table} was copied.")
-
-
-def _pages(model: type[Model], alias: str) -> Iterable[list[tuple[Any, ...]]]:
-    names = (field.attname for field in model._meta.concrete_fields)
-    rows = model._base_manager.using(alias).order_by("pk").values_list("pk", *names)
-    page = list(rows[:ROWS_PER_READ])
-    while page:
-        yield page
-        page = list(rows.filter(pk__gt=page[-1][0])[:ROWS_PER_READ])

@@ -11,6 +11,7 @@ from django.utils.http import content_disposition_header
 
 from accounts.access import Grant
 from memory.models import Card, Revision, State, Store
+from memory.queries import sifted_by_store
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.records import FORMAT
@@ -67,9 +68,8 @@ def active_cards(grant: Grant) -> Iterator[cards.Card]:
 
 
 def _arrived_after(store: Store, after: int) -> QuerySet[Card]:
-    # The sum keeps the planner from an index on the store, which would sort it for every page.
-    unindexed = Card.objects.alias(owner=F("store") + 0)
-    return unindexed.filter(owner=store.pk, pk__gt=after).order_by("pk")
+    # By an index of the store, the database would sort all its cards for every page.
+    return sifted_by_store(Card.objects.filter(pk__gt=after), store).order_by("pk")
 
 
 def _pop_identity(version: Any) -> tuple[str, Any]:

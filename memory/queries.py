@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from msgspec import structs
 
@@ -22,6 +22,11 @@ def cards_in(store: Store) -> QuerySet[Card]:
     return Card.objects.filter(store=store.pk).select_related("current")
 
 
+def sifted_by_store(rows: QuerySet[Card], store: Store) -> QuerySet[Card]:
+    """The store's cards among `rows`. The sum keeps the planner off every index of the store."""
+    return rows.alias(owner=F("store") + 0).filter(owner=store.pk)
+
+
 def get_card(grant: Grant, key: str) -> Card:
     card = next(iter(cards_in(read_store(grant)).filter(key=key).select_related("store")), None)
     if card is None:
@@ -32,9 +37,9 @@ def get_card(grant: Grant, key: str) -> Card:
 
 
 def replaced_by(card: Card) -> QuerySet[Card]:
-    digests = [facet_digest("state", State.SUPERSEDED.value, each) for each in (False, True)]
-    superseded = Facet.objects.filter(store=card.store_id, digest__in=digests).values("card")
-    rows = Card.objects.filter(pk__in=superseded, current__superseded_by=card.key)
+    digest = facet_digest("successor", card.key)
+    likely = Facet.objects.filter(store=card.store_id, digest=digest).values("card")
+    rows = Card.objects.filter(pk__in=likely, current__superseded_by=card.key)
     return rows.select_related("current")
 
 

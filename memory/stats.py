@@ -4,14 +4,14 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from accounts.access import Grant
 from memory import semantic, vectors
 from memory.facets import facet_digest
 from memory.models import Card, Facet, State, Store, unexpired
-from memory.queries import open_proposals
+from memory.queries import open_proposals, sifted_by_store
 from memory.stores import read_store
 from memsea.core.names import KINDS
 
@@ -52,8 +52,6 @@ def _tally(store_id: int, epoch: str, last_change: int) -> list[tuple[str, str, 
 
 def _awaiting_vectors(store: Store, status: semantic.Status) -> QuerySet[Card]:
     if status.model:
-        # The sum keeps the planner on the index of what waits, rather than that of the store.
-        waiting = vectors.backlog(status.model.encoder.space).alias(owner=F("store") + 0)
-        return waiting.filter(owner=store.pk)
+        return sifted_by_store(vectors.backlog(status.model.encoder.space), store)
     active = Card.objects.filter(store=store.pk, state=State.ACTIVE)
     return active.none() if status.state == "off" else active

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor, authorize
+from accounts.paging import pages
 from api.membridge.records import Record, entry, records
 from memory.models import Card, State, Store, unexpired
 from memory.queries import beyond
@@ -88,15 +89,11 @@ def _in_recall(store: Store, *, messages: bool = False) -> QuerySet[Card]:
 
 def _matches(rows: QuerySet[Card], query: str) -> Iterator[tuple[int, tuple[datetime, str]]]:
     """With their place in a list. They are read in order of change, as they lie on disk."""
-    columns = "pk", "updated_at", "key", "current__title", "current__text", "change"
-    ordered, after = rows.order_by("change").values_list(*columns), 0
-    while page := list(ordered.filter(change__gt=after)[:SCAN_ROWS]):
-        for pk, updated_at, key, title, text, _ in page:
+    columns = "pk", "updated_at", "key", "current__title", "current__text"
+    for page in pages(rows, "change", *columns, size=SCAN_ROWS, after=0):
+        for _, pk, updated_at, key, title, text in page:
             if query in f"{title}\n{text}".lower():
                 yield pk, (updated_at, key)
-        if len(page) < SCAN_ROWS:
-            return
-        after = page[-1][-1]
 
 
 def _may_contain(query: str) -> Q:

@@ -3,13 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from accounts.paging import pages
 from memory import semantic
 from memory.consolidation.candidates import Candidate, candidates
 from memory.consolidation.pacing import Pacer
@@ -19,6 +19,7 @@ from memory.models import Card, Proposal, State, Store, Vector, unexpired
 from memory.search.arrays import run_starts
 from memory.search.calibration import Calibration
 from memory.search.indexes import PAGE_ROWS, current_index
+from memsea.core.batching import batched
 from memsea.core.judging.claims import Claim, read_claim
 from memsea.core.judging.verdicts import PairType, Verdict, judge
 from memsea.core.statements import statement_key
@@ -83,15 +84,8 @@ def find_pairs(
 
 
 def _pks_past(rows: QuerySet[Any], counter: str, after: int, pace: Pacer) -> Iterator[int]:
-    while page := list(
-        rows.filter(**{f"{counter}__gt": after})
-        .order_by(counter)
-        .values_list(counter, "pk")[:PAGE_ROWS]
-    ):
+    for page in pages(rows, counter, "pk", size=PAGE_ROWS, after=after):
         yield from (pk for _, pk in page)
-        if len(page) < PAGE_ROWS:  # or steady writes could keep it here
-            return
-        after = page[-1][0]
         pace()
 
 
@@ -146,8 +140,7 @@ def _reads_both(calibration: Calibration | None, *claims: Claim) -> bool:
 
 def _read(pks: Iterable[int], pace: Pacer) -> Iterator[tuple[Seen, str, str]]:
     """The title and text of those cards that still take part, in the order given."""
-    remaining = iter(pks)
-    while batch := list(islice(remaining, _CARDS_PER_READ)):
+    for batch in batched(pks, _CARDS_PER_READ):
         cards = Card.objects.filter(unexpired(timezone.now()), pk__in=batch, state=State.ACTIVE)
         fields = "pk", "version", "current__title", "current__text"
         rows = {row[0]: row for row in cards.exclude(kind="message").values_list(*fields)}

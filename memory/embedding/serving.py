@@ -13,6 +13,7 @@ import numpy as np
 from memory.embedding.chunking import Chunk, Chunker
 from memory.embedding.manifest import GRAPH_FILE, ORIGINAL_FOLDER, Manifest
 from memory.embedding.networks import Network, OnnxNetwork, OriginalNetwork, open_original
+from memsea.core.batching import batched
 
 # Larger batches fall out of the processor's cache, and are no faster.
 BATCH_TOKENS = 256
@@ -76,9 +77,7 @@ def equal_length_batches(chunks: Sequence[Chunk]) -> Iterator[list[int]]:
     for row, chunk in enumerate(chunks):
         rows_by_length[len(chunk.ids)].append(row)
     for length, rows in rows_by_length.items():
-        size = max(1, BATCH_TOKENS // length)
-        for start in range(0, len(rows), size):
-            yield rows[start : start + size]
+        yield from batched(rows, max(1, BATCH_TOKENS // length))
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

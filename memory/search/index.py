@@ -1,8 +1,6 @@
 """One project's searchable cards, in memory. Callers must not use it from two threads at once."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TypeVar
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,14 +8,13 @@ from memory.search.calibration import Calibration
 from memory.search.cards import Filters, IndexedCard
 from memory.search.shelf import Shelf
 from memory.search.vectors import VectorStore
+from memsea.core.batching import batched
 
 __all__ = ["Filters", "IndexedCard", "ProjectIndex"]
 
 _MESSAGE = "message"
 _BATCH = 4_096  # Bounds the temporary memory of a large load.
 _SHELF_OVERHEAD_BYTES = 8_500
-
-_Item = TypeVar("_Item")
 
 
 class ProjectIndex:
@@ -45,7 +42,7 @@ class ProjectIndex:
 
     def put(self, cards: Iterable[IndexedCard]) -> None:
         """Insert or replace cards. One whose title and text are unchanged keeps its vector."""
-        for batch in _batches(cards):
+        for batch in batched(cards, _BATCH):
             latest = {card.pk: card for card in batch}
             pks = np.array(list(latest), np.int64)
             replaced = [(shelf, shelf.find(pks)[0]) for shelf in self._shelves]
@@ -65,7 +62,7 @@ class ProjectIndex:
 
     def put_vectors(self, vectors: Iterable[tuple[int, np.ndarray]]) -> None:
         """Give cards their vectors, a row for each chunk. Unknown keys are ignored."""
-        for batch in _batches(vectors):
+        for batch in batched(vectors, _BATCH):
             latest = dict(batch)
             matrices = list(latest.values())
             for shelf in self._shelves:
@@ -92,9 +89,3 @@ def _carry_vectors(source: Shelf, old_rows: np.ndarray, target: Shelf, rows: np.
     unchanged = source.wordings.values[old_rows[old]] == target.wordings.values[rows[new]]
     old_rows, rows = old_rows[old[unchanged]], rows[new[unchanged]]
     target.vectors.put(rows, *source.vectors.export(old_rows))
-
-
-def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch

@@ -1,6 +1,6 @@
 """The statements with which a write loads and stores its cards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS
@@ -16,15 +16,15 @@ from accounts.prepared import (
     update_rows,
 )
 from memory.models import Card, Receipt, Revision, Store
+from memsea.core.batching import batched
 
 _VALUES_PER_QUERY = 1024
 
 
-def load(store: Store, field: str, values: Sequence[Any]) -> list[Card]:
+def load(store: Store, field: str, values: Iterable[Any]) -> list[Card]:
     """With their current revisions."""
     cards, width = [], len(columns_of(Card))
-    for start in range(0, len(values), _VALUES_PER_QUERY):
-        part = values[start : start + _VALUES_PER_QUERY]
+    for part in batched(values, _VALUES_PER_QUERY):
         for row in _cards_by(field, room_for(part)).rows(store=store.pk, values=part):
             card = Card.from_db(DEFAULT_DB_ALIAS, columns_of(Card), row[:width])
             card.current = Revision.from_db(DEFAULT_DB_ALIAS, columns_of(Revision), row[width:])

@@ -75,7 +75,7 @@ class Write:
 
     def load(self, field: str, values: Iterable[Any]) -> list[Card]:
         """Fetch cards into `cards`, so that each has one object however it was found."""
-        found = card_rows.load(self.store, field, list(set(values)))
+        found = card_rows.load(self.store, field, set(values))
         return [self.cards.setdefault(card.key, card) for card in found]
 
     def expect(self, key: str, version: int | None) -> Card:

@@ -2,8 +2,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
-from django.core.management import CommandError
 
 from accounts import login_links, provisioning
 from accounts.commands import ServerCommand
@@ -17,11 +15,8 @@ class Command(ServerCommand):
         parser.add_argument("--user", help="default: the first admin")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if name := options["user"]:
-            if (user := User.objects.filter(username=name, is_active=True).first()) is None:
-                raise CommandError(f"There is no active user '{name}'.")
-        else:
-            user = provisioning.first_admin()
+        name = options["user"]
+        user = provisioning.active_user(name) if name else provisioning.first_admin()
         saved = read_saved()
         # The link is a credential, so it must never point at some other server.
         local_url = saved["url"] if saved.get("local") else DEFAULT_URL

@@ -3,10 +3,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.management import CommandError
 
 from accounts.commands import ServerCommand
+from accounts.provisioning import active_user
 from api.membridge.importing import import_pages
 from api.membridge.tables import read_pages
 from api.membridge.token_file import import_tokens, read_token_file
@@ -30,9 +30,7 @@ class Command(ServerCommand):
         url = options["mysql"] or os.environ.get("MYSQL_URL")
         if not (token_file or url):
             raise CommandError("Name the token file with --tokens, or set MYSQL_URL, or both.")
-        user = User.objects.filter(username=options["user"], is_active=True).first()
-        if options["user"] and user is None:
-            raise CommandError(f"There is no active user '{options['user']}'.")
+        user = active_user(options["user"]) if options["user"] else None
         credentials = read_token_file(Path(token_file)) if token_file else []
 
         skipped = 0

@@ -11,6 +11,7 @@ from django.utils import timezone
 from memory.models import Card, State, Store, unexpired
 from memory.semantic import Model
 from memory.vectors import unpack
+from memsea.core.batching import batched
 
 MAX_CARDS = 5000
 OPENING_CHARS = 400
@@ -42,11 +43,7 @@ def read_sample(store: Store, model: Model | None) -> Sample:
     # Not random, so that a new card leaves the rest of the sample as it was.
     found.sort(key=lambda row: (not row[1], row[0] * _SCRAMBLER % 2**32))
     chosen = sorted(pk for pk, _, _ in found[:MAX_CARDS])
-    cards = [
-        card
-        for start in range(0, len(chosen), _BATCH_CARDS)
-        for card in _read_cards(chosen[start : start + _BATCH_CARDS], model)
-    ]
+    cards = [card for pks in batched(chosen, _BATCH_CARDS) for card in _read_cards(pks, model)]
     return Sample(cards, len(found), min((end for _, _, end in found if end), default=None))
 
 

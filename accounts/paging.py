@@ -1,0 +1,20 @@
+"""Reads many rows in short queries, so that none holds much memory or keeps a read open."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+
+def pages(
+    rows: QuerySet[Any, Any], key: str, *columns: str, size: int, after: Any = None
+) -> Iterator[list[tuple[Any, ...]]]:
+    """In order of `key`, which must be unique. Each row is its key and then its columns."""
+    ordered = rows.order_by(key).values_list(key, *columns)
+    while True:
+        remaining = ordered if after is None else ordered.filter(**{f"{key}__gt": after})
+        if page := list(remaining[:size]):
+            yield page
+        if len(page) < size:  # Waiting for an empty page, steady writes could keep it here.
+            return
+        after = page[-1][0]
