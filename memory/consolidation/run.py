@@ -13,12 +13,14 @@ from memory.consolidation.report import Report
 from memory.models import Card, Job, Proposal, Revision, State, Store
 from memory.services import merging
 from memory.services.transaction import Write, writing
+from memsea.core.batching import batched
 from memsea.core.errors import InvalidInput
 
 CARDS_PER_TRANSACTION = 100
 # SQLite gives its lock to whoever asks first, so a waiting writer needs a gap to get it.
 PAUSE_SECONDS = 0.02
 PROPOSALS_PER_GROUP = 3
+_CARDS_PER_READ = 1000
 
 T = TypeVar("T")
 _Pks = tuple[int, int]
@@ -57,7 +59,7 @@ class Run:
         self._settle(merges, may_merge=True, dismissals={})
         # A card that changed under the run may have been all that joined two others.
         if not (self.job.dry_run or self.has_skipped):
-            Store.objects.filter(pk=store.pk).update(
+            Store.objects.filter(pk=store.pk, epoch=store.epoch).update(
                 consolidated_change=store.last_change,
                 consolidated_vector=store.last_vector if model else store.consolidated_vector,
                 consolidated_threshold=threshold,
@@ -67,7 +69,7 @@ class Run:
     def _archive_expired(self) -> None:
         due = [
             pk
-            for part in _parts(facets.having(self.store, "expiring"), 1000)
+            for part in batched(facets.having(self.store, "expiring"), _CARDS_PER_READ)
             for pk in Card.objects.filter(
                 pk__in=part, state=State.ACTIVE, expires_at__lte=timezone.now()
             ).values_list("pk", flat=True)
@@ -84,7 +86,7 @@ class Run:
         seen = {each.pk: each for each in group}
         cards: list[Card] = []
         unmerged: set[int] = set()
-        for part in _parts(list(seen), 1000):
+        for part in batched(seen, _CARDS_PER_READ):
             cards += Card.objects.filter(pk__in=part)
             undone = Revision.objects.filter(card__in=part, action="unmerge")
             unmerged.update(undone.values_list("card", flat=True))
@@ -120,6 +122,8 @@ class Run:
         absorbed: dict[Seen, int] = {}  # the versions that this run has given to kept cards
         for part in self._paced(pairs):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
+                if write.store.epoch != self.store.epoch:
+                    return  # after a restore, these keys and versions may be other cards'
                 pks = {seen.pk for pair in part for seen in (pair.first, pair.second)}
                 cards = {card.pk: card for card in write.load("pk", pks)}
                 known = _standing_pairs(pks)
@@ -150,14 +154,10 @@ class Run:
                 absorbed.clear()
 
     def _paced(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
-        for part in _parts(items, CARDS_PER_TRANSACTION):
+        for part in batched(items, CARDS_PER_TRANSACTION):
             yield part
             self.heartbeat()
             time.sleep(PAUSE_SECONDS)
-
-
-def _parts(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _is_as_seen(

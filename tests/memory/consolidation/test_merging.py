@@ -1,7 +1,7 @@
 import pytest
 
 from memory.consolidation import run
-from memory.models import Revision
+from memory.models import Revision, Store
 from tests.consolidating import consolidate, proposals
 
 
@@ -171,6 +171,20 @@ def test_a_card_edited_during_a_run_is_not_merged_and_its_twins_are_later(
     monkeypatch.setattr(run, "find_pairs", find_pairs)
     assert consolidate(agent)["merged"] == 1
     assert agent.listed() == ["We deploy on Fridays", "We deploy on Tuesdays."]
+
+
+def test_a_run_changes_nothing_once_a_restore_has_replaced_its_cards(agent, twins, monkeypatch):
+    find_pairs = run.find_pairs
+
+    def find_then_restore(*arguments, **options):
+        findings = find_pairs(*arguments, **options)
+        Store.objects.update(epoch="restored")
+        return findings
+
+    monkeypatch.setattr(run, "find_pairs", find_then_restore)
+    assert consolidate(agent)["merged"] == 0
+    monkeypatch.setattr(run, "find_pairs", find_pairs)
+    assert consolidate(agent)["merged"] == 1
 
 
 def test_a_run_examines_only_what_is_new_unless_it_looks_closer(agent):
