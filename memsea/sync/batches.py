@@ -1,10 +1,11 @@
 """Checks and masks what readers found, and groups it for storing."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import msgspec
 
+from memsea.core.batching import batched_by_size
 from memsea.core.errors import MemseaError
 from memsea.core.records import Record, SettingsRecord, parse_line
 from memsea.sync.entries import Entry, Skipped, Summary
@@ -12,8 +13,6 @@ from memsea.sync.entries import Entry, Skipped, Summary
 BATCH_RECORDS = 500
 # Under the 1 MB that proxies commonly allow.
 BATCH_BYTES = 900_000
-
-T = TypeVar("T")
 
 
 class Checked(NamedTuple):
@@ -25,24 +24,7 @@ class Checked(NamedTuple):
 def batches(entries: Iterable[Entry], summary: Summary) -> Iterator[list[Checked]]:
     """What is refused, or is there twice, is counted in `summary` and left out."""
     checked = _distinct(entries, summary)
-    return grouped(checked, lambda each: len(each.line), BATCH_RECORDS, BATCH_BYTES)
-
-
-def grouped(
-    items: Iterable[T], size_of: Callable[[T], int], max_items: int, max_size: int
-) -> Iterator[list[T]]:
-    """An item that is over `max_size` goes alone."""
-    batch: list[T] = []
-    total = 0
-    for item in items:
-        size = size_of(item)
-        if batch and (len(batch) == max_items or total + size > max_size):
-            yield batch
-            batch, total = [], 0
-        batch.append(item)
-        total += size
-    if batch:
-        yield batch
+    return batched_by_size(checked, lambda each: len(each.line), BATCH_RECORDS, BATCH_BYTES)
 
 
 def _distinct(entries: Iterable[Entry], summary: Summary) -> Iterator[Checked]:

@@ -9,8 +9,8 @@ from memsea.client import upkeep
 from memsea.client.account import Account
 from memsea.client.http import Json, project_path
 from memsea.client.sender import BATCH_BYTES
+from memsea.core.batching import batched_by_size
 from memsea.core.errors import MemseaError
-from memsea.sync.batches import grouped
 from memsea.sync.folder.links import VIA
 
 BATCH_CARDS = 500
@@ -27,8 +27,9 @@ def upload(account: Account, project: str, cards: list[Json]) -> set[str]:
         expect="results",
         deadline=math.inf,
     )
+    batches = batched_by_size(cards, lambda card: len(json.dumps(card)), BATCH_CARDS, BATCH_BYTES)
     with suppress(MemseaError):
-        for batch in grouped(cards, lambda card: len(json.dumps(card)), BATCH_CARDS, BATCH_BYTES):
+        for batch in batches:
             body = {"cards": [card | {"if_absent": True} for card in batch]}
             results = upkeep.patiently(partial(send, body))["results"]
             created.update(each["id"] for each in results if each.get("outcome") == "created")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from memsea.client.http import Json
 from memsea.client.outbox import Operation
 from memsea.client.writes import Writer, withdraw
+from memsea.core.batching import batched
 from memsea.core.errors import Conflict, NotFound
 from memsea.sync.folder.digests import Digests
 from memsea.sync.folder.links import VIA
@@ -71,8 +72,8 @@ class Writes:
             for card_id in created:
                 self.state.cards[card_id].line = None
             cards = [card for card in cards if card["id"] not in created]
-        for start in range(0, len(cards), QUEUED_AT_ONCE):
-            self.remote.memory.queue_new(self.project, cards[start : start + QUEUED_AT_ONCE])
+        for batch in batched(cards, QUEUED_AT_ONCE):
+            self.remote.memory.queue_new(self.project, batch)
 
     def queue_changes(self, changes: Iterable[tuple[str, str, Json]]) -> list[str]:
         """Each is a kind, an id and fields. Returns the cards that another process just changed."""
