@@ -67,6 +67,7 @@ class AgentAdmin(FixedOnceSaved):
     fixed_fields = ("member",)
     list_display = ["name", "member", "created_at"]
     list_filter = ["member__namespace"]
+    ordering = ["-pk"]  # autocomplete has no order of its own
     search_fields = ["name"]
 
 

@@ -26,6 +26,7 @@ class Capped:
 
     def __init__(self, server):
         self.server, self.token = server, server.token("codex")
+        self.inputs = server.home.parent / "inputs"
         self.authorization = f"Authorization: Bearer {self.token}"
         resource.prlimit(server.processes[0].pid, resource.RLIMIT_DATA, (SERVER_BYTES,) * 2)
         browser = urllib.request.build_opener(jar := urllib.request.HTTPCookieProcessor())
@@ -100,7 +101,7 @@ class Capped:
 
     def file(self, name, start, size=0, end=b""):
         """Past 64 MB the padding is a hole, which takes no room on disk."""
-        path = self.server.home.parent / uuid.uuid4().hex / name
+        path = self.inputs / uuid.uuid4().hex / name
         path.parent.mkdir(parents=True)
         with path.open("wb") as file:
             file.writelines(padded(start, min(size, 64 * MB) - len(end)))

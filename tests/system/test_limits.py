@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 import uuid
 from collections.abc import Callable
@@ -189,6 +190,7 @@ def capped(tmp_path_factory):
         capped = Capped(server)
         capped.request(P + "cards/", {"id": "anchor", "text": "An anchor"})
         yield capped
+        shutil.rmtree(capped.inputs, ignore_errors=True)  # hundreds of megabytes
         assert "Traceback" not in server.logs()
 
 
