@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 CATALOGUE := config/locale/zh_Hans/LC_MESSAGES/django
 PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+# pip compiles nothing of an editable install, and Python may be told to keep no bytecode.
+COMPILE := $(BIN)/python -m compileall -q memsea accounts memory api config
 
 .PHONY: install run test faults bench lint format messages
 
@@ -22,6 +24,7 @@ faults: .venv/installed-dev
 # DATA is the folder that holds the `scale` set. ARGS=--help lists the options.
 bench: .venv/installed
 	$(if $(DATA),,$(error Name the data folder: make bench DATA=FOLDER))
+	@$(COMPILE)
 	@$(BIN)/python -m benchmarks.speed "$(DATA)" $(ARGS)
 
 lint: .venv/installed-dev
@@ -44,8 +47,10 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP_INSTALL) ".[semantic]"
+	$(COMPILE)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP_INSTALL) ".[semantic,dev]"
+	$(COMPILE)
 	@touch .venv/installed $@

@@ -1,10 +1,11 @@
 """Carries over a restore whatever access a database has ended or narrowed."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from django.contrib.admin.models import DELETION, LogEntry
-from django.contrib.auth.models import User
-from django.db.models import Max
+from django.contrib.auth.models import Permission, User
+from django.db.models import Max, Q
 
 from accounts import members, tokens
 from accounts.models import Member, Namespace, Token
@@ -24,6 +25,7 @@ class Revocations:
         self._last_deletion = deletions.aggregate(last=Max("action_time"))["last"]
         self._tokens = {token.sha256: token for token in Token.objects.all()}
         self._users = {_person(user): user for user in User.objects.all()}
+        self._permissions = {person: _permissions(user) for person, user in self._users.items()}
         self._members = {
             (member.namespace.uid, _person(member.user)): member
             for member in Member.objects.select_related("namespace", "user")
@@ -34,6 +36,7 @@ class Revocations:
         for user in User.objects.all() if shared else ():
             if later := self._users.get(_person(user)):
                 _narrow_user(user, later)
+                _narrow_permissions(user, self._permissions[_person(user)])
             elif self._was_deleted(user.date_joined):
                 User.objects.filter(pk=user.pk).update(is_active=False)
         for namespace in shared:
@@ -70,6 +73,20 @@ def _narrow_user(user: User, later: User) -> None:
     if not user.last_login or (later.last_login and later.last_login >= user.last_login):
         user.password = later.password
     user.save()
+
+
+def _permissions(user: User) -> dict[tuple[str, str], int]:
+    """Those in the Django admin, through a group too. Their keys differ between databases."""
+    held = Permission.objects.filter(Q(user=user) | Q(group__user=user))
+    rows = held.values_list("content_type__app_label", "codename", "pk")
+    return {(app, name): pk for app, name, pk in rows}
+
+
+def _narrow_permissions(user: User, later: Collection[tuple[str, str]]) -> None:
+    restored = _permissions(user)
+    if restored.keys() - later:
+        user.groups.clear()
+        user.user_permissions.set([pk for name, pk in restored.items() if name in later])
 
 
 def _narrow_token(token: Token, later: Token) -> None:

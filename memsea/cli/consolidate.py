@@ -3,16 +3,15 @@
 import math
 import sys
 import time
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from functools import partial
-from pathlib import Path
 
 from memsea.cli import display
 from memsea.cli.card_options import PROJECT_HELP
 from memsea.client import upkeep
 from memsea.client.http import Json, project_path
 from memsea.client.memory import Memory
-from memsea.client.project import resolve_project
+from memsea.client.project import chosen_project
 from memsea.core.errors import MemseaError
 from memsea.core.statements import DEFAULT_THRESHOLD
 
@@ -35,7 +34,12 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     add("--project", help=PROJECT_HELP)
     add("--json", action="store_true", help="print the job")
     options = parser.parse_args(arguments)
-    memory, project = Memory(via="cli"), resolve_project(options.project, Path.cwd())
+    with display.showing_errors(as_json=options.json):
+        _consolidate(options)
+
+
+def _consolidate(options: Namespace) -> None:
+    memory, project = Memory(via="cli"), chosen_project(options.project)
 
     upkeep.send_briefly(memory.account, memory.read_seconds)
     asked = {"threshold": options.threshold, "dry_run": options.dry_run}
@@ -43,8 +47,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     started = memory.account.call("POST", path, asked, expect="job", deadline=math.inf)
     job = _finished(memory, started["job"])
     if job["state"] == "failed":
-        display.show(job, "", as_json=options.json)
-        raise MemseaError(f"Consolidation did not finish. {job['error']}")
+        raise MemseaError(f"Consolidation did not finish. {job['error']}", details={"job": job})
     display.show(job, "" if options.json else _told(memory, project, job), as_json=options.json)
 
 

@@ -1,12 +1,12 @@
 """`memsea export`."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from memsea.cli import display
 from memsea.cli.card_options import PROJECT_HELP
 from memsea.client.memory import Memory
-from memsea.client.project import resolve_project
+from memsea.client.project import chosen_project
 
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
@@ -16,8 +16,13 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     add("--project", help=PROJECT_HELP)
     add("--json", action="store_true")
     options = parser.parse_args(arguments)
+    with display.showing_errors(as_json=options.json):
+        _export(options)
+
+
+def _export(options: Namespace) -> None:
     memory, path = Memory(via="cli"), options.path.expanduser()
-    project = resolve_project(options.project, Path.cwd())
+    project = chosen_project(options.project)
 
     if path.suffix.lower() in (".jsonl", ".ndjson", ".json") and not path.is_dir():
         from memsea.sync.exporting import export_file

@@ -4,13 +4,13 @@ import json
 import signal
 import sys
 import time
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.client.memory import Memory
-from memsea.client.project import memory_is_off, resolve_project
+from memsea.client.project import chosen_project, memory_is_off, resolve_project
 from memsea.sync.decoding import encoding_option
 from memsea.sync.folder import keeper, links
 from memsea.sync.folder.links import Link
@@ -26,6 +26,11 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
         return _list(as_json=options.json)
     if options.directory is None:
         parser.error("name a folder, or use --list")
+    with display.showing_errors(as_json=options.json):
+        return _act(options)
+
+
+def _act(options: Namespace) -> None:
     if options.unlink:
         links.unlink(options.directory)
         text = f"Unlinked {options.directory}. Its files and its cards are as they were."
@@ -97,7 +102,7 @@ def _project(given: str | None, directory: Path) -> str:
     """A linked folder keeps its project, wherever the command is run."""
     if not given and (link := links.find(directory)):
         return link.project
-    return resolve_project(given, Path.cwd())
+    return chosen_project(given)
 
 
 def _ask_about_missing(memory: Memory, link: Link) -> Link:

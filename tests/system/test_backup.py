@@ -184,6 +184,24 @@ def test_a_standby_takes_newer_tokens_but_a_deleted_one_stays_ended(source, tmp_
     assert in_shell(standby, count_live) == "2"
 
 
+def test_an_admin_permission_that_was_withdrawn_stays_so(tmp_path):
+    home, path = Deployment(tmp_path / "home"), tmp_path / "memsea.zip"
+    home.token("codex")
+    in_shell(
+        home,
+        "group = User.objects.get().groups.create(name='staff')\n"
+        "group.permissions.set(Permission.objects.filter(codename__endswith='_token'))",
+    )
+    succeeds(home, "backup", str(path))
+    in_shell(
+        home,
+        "Group.objects.get().permissions.set(Permission.objects.filter(codename='view_token'))",
+    )
+    succeeds(home, "restore", str(path), "--yes")
+    held = "Permission.objects.exclude(user=None, group__user=None)"
+    assert in_shell(home, f"print(*{{each.codename for each in {held}}})") == "view_token"
+
+
 def test_bad_files_are_refused_and_nothing_is_lost(tmp_path):
     home, path = Deployment(tmp_path / "home"), tmp_path / "memsea.zip"
     assert "is empty" in home.run("backup", str(path)).stderr
