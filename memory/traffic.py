@@ -7,6 +7,8 @@ from typing import Any
 from accounts.shared_state import through_redis
 
 BUSY_SECONDS = 1.0
+# Clients send single writes in bulk too.
+_LOAD_BYTES = 4000
 _KEY = "memsea:busy"
 
 _noted_at = -math.inf
@@ -14,12 +16,18 @@ _noted_at = -math.inf
 
 def note_request(environ: dict[str, Any], **_: Any) -> None:
     global _noted_at
-    # Polling for progress, which is done with GET, must not slow what it waits for.
-    if environ["REQUEST_METHOD"] != "GET" and time.monotonic() > _noted_at + BUSY_SECONDS / 2:
+    if time.monotonic() > _noted_at + BUSY_SECONDS / 2 and _is_interactive(environ):
         _noted_at = time.monotonic()
         through_redis(
             lambda redis: redis.set(_KEY, 1, px=int(BUSY_SECONDS * 1000)), otherwise=lambda: None
         )
+
+
+def _is_interactive(environ: dict[str, Any]) -> bool:
+    """Neither a load nor polling for its progress may slow the embedding that they wait for."""
+    is_large = int(environ.get("CONTENT_LENGTH") or 0) > _LOAD_BYTES
+    is_load = is_large and environ["PATH_INFO"].endswith(("/bulk/", "/import/"))
+    return environ["REQUEST_METHOD"] != "GET" and not is_load
 
 
 def is_busy() -> bool:

@@ -1,6 +1,7 @@
 """The two ways to run a prepared model."""
 
 import atexit
+import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import onnxruntime
 
 from memory.embedding.chunking import Chunk
+from memory.embedding.race import Race
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 Role = Literal["query", "document"]
 
 MAX_RUNS = 64
+# Reading the weights takes about as long as computing this many tokens.
+_FIXED_COST_IN_TOKENS = 20
 _run_slots = threading.Semaphore(MAX_RUNS)
 
 
@@ -33,24 +37,39 @@ class Network(Protocol):
         ...
 
 
-def open_session(graph: Path) -> onnxruntime.InferenceSession:
+def open_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # Each call runs on its caller's thread: nothing spins, and no query waits behind a batch.
-    options.intra_op_num_threads = 1
+    # With one, each call runs on its caller's thread, and no query waits behind a batch.
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between calls
     # Memory plans are kept per input shape, and ours keep changing.
     options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 class OnnxNetwork:
+    """A query that has the model to itself may use a second core."""
+
     def __init__(self, graph: Path) -> None:
         with _run_slots:
             self._session = open_session(graph)
+            self._paired_session = open_session(graph, 2) if (os.cpu_count() or 1) > 1 else None
+        self._running: set[int] = set()  # by thread
+        self._race = Race()
 
     def embed(self, chunks: Sequence[Chunk], role: Role) -> np.ndarray:
         ids = np.array([chunk.ids for chunk in chunks], dtype=np.int64)
-        with _run_slots:
-            return self._session.run(None, {"input_ids": ids})[0]
+        is_alone = not self._running
+        self._running.add(threading.get_ident())
+        try:
+            with _run_slots:
+                if not (role == "query" and is_alone and self._paired_session):
+                    return self._session.run(None, {"input_ids": ids})[0]
+                with self._race.run(ids.size + _FIXED_COST_IN_TOKENS) as is_paired:
+                    session = self._paired_session if is_paired else self._session
+                    return session.run(None, {"input_ids": ids})[0]
+        finally:
+            self._running.discard(threading.get_ident())
 
 
 def open_original(source: Path) -> "SentenceTransformer":
