@@ -6,14 +6,23 @@ The ORM takes several times longer to build one of these than the database takes
 import functools
 from collections import namedtuple
 from collections.abc import Callable, Sequence
+from datetime import UTC
 from typing import Any
 
+import msgspec
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 
 # Their values reach the database as they are.
 _PLAIN_TYPES = {"CharField", "TextField", "BooleanField", "ForeignKey", "OneToOneField"}
 _PLAIN_TYPES |= {"BigAutoField", "BigIntegerField", "IntegerField", "PositiveIntegerField"}
+_PLAIN_TYPES |= {"AutoField", "BinaryField", "FloatField"}
+# Django's converters would take longer than the query.
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "BooleanField": bool,
+    "DateTimeField": lambda naive: naive.replace(tzinfo=UTC),
+    "JSONField": msgspec.json.decode,
+}
 
 
 class Slot(Expression):
@@ -47,14 +56,23 @@ def room_for(values: Sequence[Any]) -> int:
 class Prepared:
     def __init__(self, queryset: QuerySet[Any, Any]):
         """`queryset` must end in `values_list`."""
-        self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._parameters = self._compiler.as_sql()
-        columns, _, names = zip(*self._compiler.select, strict=True)
-        self._converters = self._compiler.get_converters(list(columns))
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._parameters = compiler.as_sql()
+        columns, _, names = zip(*compiler.select, strict=True)
+        types = (column.output_field.get_internal_type() for column in columns)
+        self._readers = [
+            (position, _READERS[name])
+            for position, name in enumerate(types)
+            if name in _READERS or name not in _PLAIN_TYPES
+        ]
         self._row: Any = namedtuple("Row", names)  # type: ignore[misc]
 
     def rows(self, **values: Any) -> list[Any]:
-        rows = self._compiler.apply_converters(self.stored_rows(**values), self._converters)
+        rows = list(map(list, self.stored_rows(**values)))
+        for position, read in self._readers:
+            for row in rows:
+                if row[position] is not None:
+                    row[position] = read(row[position])
         return list(map(self._row._make, rows))
 
     def stored_rows(self, **values: Any) -> Sequence[Any]:

@@ -1,6 +1,7 @@
 """What each server and worker process does besides answering."""
 
 import gc
+import sys
 import threading
 from importlib import import_module
 
@@ -19,6 +20,7 @@ from memory.tasks import embed_pending
 
 
 def start_serving() -> None:
+    sys.setswitchinterval(courtesy.SWITCH_SECONDS)
     request_started.connect(traffic.note_request)
     request_started.connect(courtesy.request_began)
     request_finished.connect(courtesy.request_ended)

@@ -28,4 +28,5 @@ class Race:
         yield is_paired
         pace, before = (perf_counter() - began) / work, self._paces[is_paired]
         weight = _WEIGHT_OF_TRIAL if is_trial else _WEIGHT_OF_LATEST
-        self._paces[is_paired] += weight * (pace - before) if before else pace
+        # Capped, so that one stall decides nothing.
+        self._paces[is_paired] += weight * min(pace - before, before) if before else pace

@@ -1,6 +1,6 @@
 """Lets a long stretch of Python, such as loading an index, give way to requests.
 
-A search gives up the GIL hundreds of times. Beside a busy thread it waits 5 ms for each return.
+A search gives up the GIL hundreds of times. Beside a busy thread it waits for each return.
 """
 
 import threading
@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
+# How long that wait is. Python's default is 5 ms.
+SWITCH_SECONDS = 0.0005
 # An older request is a long job itself, or is waiting for one.
 _URGENT_SECONDS = 0.05
 _POLL_SECONDS = 0.001

@@ -8,6 +8,7 @@ from msgspec import structs
 from accounts.access import Grant
 from memory.digests import content_digest
 from memory.models import Card
+from memory.search.courtesy import giving_way
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
 from memsea.core.cards import NewCard, Redaction, mask_secrets, parse_card, united
@@ -53,13 +54,16 @@ def create_cards(
         except MemseaError as error:
             return error
 
-    prepared = [prepare(position, item) for position, item in enumerate(items)]
+    prepared = [prepare(position, item) for position, item in enumerate(giving_way(items))]
     drafts = [draft for draft in prepared if isinstance(draft, _Draft)]
     if not drafts:
         return [error for error in prepared if isinstance(error, MemseaError)]
     with writing(grant, may_create_project=True) as write:
         creation = _Creation(write, drafts)
-        return [creation.attempt(item) if isinstance(item, _Draft) else item for item in prepared]
+        return [
+            creation.attempt(item) if isinstance(item, _Draft) else item
+            for item in giving_way(prepared)
+        ]
 
 
 class _Creation:

@@ -8,6 +8,7 @@ import msgspec
 from accounts.access import Grant
 from memory.models import Card, Revision, State
 from memory.refusals import forgotten
+from memory.search.courtesy import giving_way
 from memory.services.projects import change_settings, parse_settings
 from memory.services.transaction import Write, writing
 from memory.stores import read_store
@@ -23,7 +24,7 @@ def import_entries(grant: Grant, entries: Iterable[Entry], *, dry_run: bool = Fa
     """One short transaction for each batch, so that other writers are never held up for long."""
     grant.require_write()
     summary = Summary()
-    for batch in batches(entries, summary):
+    for batch in batches(giving_way(entries), summary):
         for origin, record, _ in batch:
             if not isinstance(record, Record):
                 _take_settings(grant, origin, record.settings, summary, dry_run)
@@ -53,7 +54,7 @@ def _take_cards(grant: Grant, batch: list[Checked], summary: Summary, dry_run: b
     with writing(grant, may_create_project=True, dry_run=dry_run) as write:
         write.load("key", (record.id for _, record in records))
         write.load("key", (record.superseded_by for _, record in records if record.superseded_by))
-        for origin, record in records:
+        for origin, record in giving_way(records):
             try:
                 if card := write.cards.get(record.id):
                     _compare(write, card, record)
