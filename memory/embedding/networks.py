@@ -54,6 +54,9 @@ class OnnxNetwork:
         with _run_slots:
             self._session = open_session(graph)
             self._paired_session = open_session(graph, 2) if (os.cpu_count() or 1) > 1 else None
+            # A session's first run is slow, and would lose it the race for a long while.
+            for session in filter(None, [self._session, self._paired_session]):
+                session.run(None, {"input_ids": np.zeros((1, _FIXED_COST_IN_TOKENS), np.int64)})
         self._running: set[int] = set()  # by thread
         self._race = Race()
 
