@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from django.conf import settings
 from redis import Redis
@@ -49,3 +51,11 @@ def default_model():
 def model(default_model, fresh_process, monkeypatch):
     monkeypatch.setattr(semantic, "_status", semantic.Status("ready", model=default_model))
     return default_model
+
+
+@pytest.fixture(autouse=True)
+def collecting_garbage():
+    """A command that is run in this process may switch that off."""
+    yield
+    gc.unfreeze()
+    gc.enable()

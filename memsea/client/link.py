@@ -1,6 +1,6 @@
 """One HTTP/1.1 connection. `http.client` would take half of a hook's time just to import."""
 
-import select
+import selectors
 import socket
 from typing import Any
 from urllib.parse import SplitResult
@@ -25,8 +25,12 @@ class Link:
             self._socket = _with_tls(self._socket, host, ca_file)
 
     def is_usable(self) -> bool:
-        # An idle socket is readable only when the server has closed it.
-        return self._socket.fileno() >= 0 and not select.select([self._socket], [], [], 0)[0]
+        if self._socket.fileno() < 0:
+            return False
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._socket, selectors.EVENT_READ)
+            # An idle socket is readable only when the server has closed it.
+            return not selector.select(0)
 
     def close(self) -> None:
         self._socket.close()

@@ -1,7 +1,8 @@
+import socket
 import socketserver
 import ssl
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 import trustme
@@ -79,6 +80,19 @@ def test_a_connection_is_reused_until_the_server_closes_it():
             assert health(server) == health(server)
             front.closed.wait(10)
     assert front.connections == 2
+
+
+def test_a_connection_is_reused_in_a_process_with_many_open_files():
+    with ExitStack() as stack:
+        try:
+            for _ in range(1100):
+                stack.enter_context(socket.socket())
+        except OSError:
+            pytest.skip("needs a higher limit on open files")
+        front = stack.enter_context(answering(WITH_LENGTH, per_connection=2))
+        server = Server(Connection(front.url, "t"))
+        assert health(server) == health(server)
+    assert front.connections == 1
 
 
 def test_a_private_authority_is_trusted_only_when_named(tmp_path):

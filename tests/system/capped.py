@@ -5,7 +5,7 @@ import itertools
 import json
 import re
 import resource
-import select
+import selectors
 import socket
 import struct
 import urllib.request
@@ -54,7 +54,7 @@ class Capped:
         address = urlsplit(self.server.url)
         with socket.create_connection((address.hostname, address.port), SECONDS) as connection:
             for piece in pieces:
-                if select.select([connection], [], [], 0)[0]:
+                if _is_readable(connection):
                     break
                 connection.sendall(piece)
             response = http.client.HTTPResponse(connection)
@@ -123,3 +123,9 @@ def zip_listing(files, size=0):
     name = b"notes/.a"
     entry = struct.pack("<4s20xIH16x", b"PK\x01\x02", size, len(name)) + name
     return entry * files + struct.pack("<4s8xI6x", b"PK\x05\x06", len(entry) * files)
+
+
+def _is_readable(connection):
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection, selectors.EVENT_READ)
+        return bool(selector.select(0))
