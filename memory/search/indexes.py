@@ -29,6 +29,8 @@ _QUICK_SECONDS = 0.03
 # How many projects load at a start, and a generous guess at the memory they need.
 _RECENT = 3
 _BYTES_PER_CARD = 900
+# Searching also fills the connections' page caches and the model's buffers.
+_BUFFERS_MB = 8
 # The rest of the budget goes in the gaps that dropped indexes leave in the heap.
 _USABLE_SHARE = 0.6
 
@@ -196,7 +198,7 @@ def total_bytes() -> int:
 
 
 def _room() -> float:
-    return settings.MEMSEA_INDEX_MEMORY_MB * 2**20 * _USABLE_SHARE
+    return (settings.MEMSEA_INDEX_MEMORY_MB - _BUFFERS_MB) * 2**20 * _USABLE_SHARE
 
 
 def _evict() -> None:

@@ -117,7 +117,7 @@ def test_the_keyword_index_stays_when_the_model_arrives(agent, model, monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("megabytes", "loaded"), [(0, []), (2, ["kiln"]), (9, ["kiln", "ferry"])], ids=str
+    ("megabytes", "loaded"), [(0, []), (10, ["kiln"]), (17, ["kiln", "ferry"])], ids=str
 )
 def test_a_start_loads_the_latest_projects_that_fit(
     agent, settings, monkeypatch, megabytes, loaded
