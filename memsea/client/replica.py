@@ -102,7 +102,8 @@ class Replica:
         Messages are counted apart, so that captured chat pushes out nothing but older chat.
         """
         unpinned = "FROM cards WHERE project = ? AND pinned = 0"
-        if self.database.value(f"SELECT count(*) {unpinned}", project) <= NEWEST_KEPT:
+        # With some slack, so that not every new card costs a pass over the rest.
+        if self.database.value(f"SELECT count(*) {unpinned}", project) <= NEWEST_KEPT * 1.05:
             return
         for is_message in False, True:
             oldest = self.database.rows(
