@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Set
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memsea.core import word_lists
 from memsea.core.judging import vocabulary
@@ -48,6 +48,8 @@ class Claim(NamedTuple):
     """The weights of a title, or of a lead such as "Billing:". The other fields leave it out."""
     owner: Set[str] = frozenset()
     """The words of the heading that say whose fact this is."""
+    untitled: Any = None
+    """The claim of the text alone, if that was so short that its title was read as part of it."""
 
 
 def read_claim(text: str, title: str = "") -> Claim:
@@ -58,7 +60,7 @@ def read_claim(text: str, title: str = "") -> Claim:
     if not title:
         return claim
     if sum(claim.weights.values()) < _SHORTEST_BODY:
-        return _read(f"{title} {text}")
+        return _read(f"{title} {text}")._replace(untitled=None if lead else claim)
     heading = _read(title)
     # A title is worded freely, but a lead names a speaker or a part.
     return claim._replace(

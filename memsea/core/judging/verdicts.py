@@ -41,7 +41,13 @@ class Verdict(NamedTuple):
 
 def judge(first: Claim, second: Claim, cosine: float | None = None) -> Verdict:
     """`cosine` is of the cards' centred vectors. Without it, their words alone decide."""
-    return verdict_on(contrast(first, second), cosine, _shipped_weights())
+    readings = [(first, second, cosine)]
+    if (first.untitled is None) != (second.untitled is None):
+        # A note's heading must not hide its short fact from a card that has no title. The vector
+        # holds the title too, so this reading goes by words.
+        readings.append((first.untitled or first, second.untitled or second, None))
+    verdicts = (verdict_on(contrast(a, b), near, _shipped_weights()) for a, b, near in readings)
+    return max(verdicts, key=lambda verdict: verdict.score)
 
 
 def closest(new: tuple[str, str], others: Sequence[tuple[str, str]]) -> list[tuple[int, Relation]]:

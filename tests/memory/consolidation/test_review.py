@@ -210,3 +210,13 @@ def test_a_pin_is_not_repeated_by_another_pin_or_a_recent_card(agent):
     reply = agent.context()
     assert [card["title"] for card in reply["standing"]] == ["tests", "Releases"]
     assert reply["pinned_overflow"] == []
+
+
+def test_a_short_fact_under_a_heading_meets_its_untitled_correction(agent):
+    agent.add(MARCH, id="note", title="Ops")
+    agent.add("Lunch is at 12:30", title="Ops")
+    agent.add(JUNE, id="new")
+    assert [card["id"] for card in agent.ok("GET", "cards/new/related/")["results"]] == ["note"]
+    consolidate(agent)
+    found = [(each["type"], each["cards"]) for each in proposals(agent)]
+    assert found == [("conflict", ["new", "note"])]
