@@ -110,13 +110,17 @@ def update_rows(objects: Sequence[Model], *names: str) -> None:
         _run_for_each(objects, *_update(type(objects[0]), names))
 
 
-@functools.cache
-def _insertion(model: type[Model]) -> tuple[str, list[Field]]:
-    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
-    fields = [field for field in model._meta.concrete_fields if field != model._meta.auto_field]
+def insert_statement(model: type[Model], fields: Sequence[Field], alias: str) -> str:
+    quote = connections[alias].ops.quote_name
     names = ", ".join(quote(field.column or "") for field in fields)
     places = ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({places})", fields
+    return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({places})"
+
+
+@functools.cache
+def _insertion(model: type[Model]) -> tuple[str, list[Field]]:
+    fields = [field for field in model._meta.concrete_fields if field != model._meta.auto_field]
+    return insert_statement(model, fields, DEFAULT_DB_ALIAS), fields
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from accounts.paging import pages
-from accounts.prepared import columns_of
+from accounts.prepared import columns_of, insert_statement
 from memsea.core.errors import InvalidInput
 
 ROWS_PER_READ = 1000
@@ -48,9 +48,8 @@ def copy_rows(models: Iterable[Any], source: str, target: str) -> None:
     quote = database.ops.quote_name
     for model in models:
         table, fields = quote(model._meta.db_table), model._meta.concrete_fields
-        names = ", ".join(quote(field.column) for field in fields)
         # Not `bulk_create`, which would stamp rows with the present time.
-        insert = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
+        insert = insert_statement(model, fields, target)
         originals = model._base_manager.using(source)
         with database.cursor() as cursor:
             cursor.execute(f"DELETE FROM {table}")

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import QuerySet
 
 from memory.digests import digest
 from memory.models import Card, Facet, Revision, State, Store
@@ -57,7 +58,11 @@ def add(cards: Iterable[tuple[Card, Revision]], using: str = DEFAULT_DB_ALIAS) -
             )
 
 
+def matching(store: Store, *facet: Any) -> QuerySet[Facet]:
+    """The rows of the cards that have this facet, and perhaps of a few more."""
+    return Facet.objects.filter(store=store.pk, digest=facet_digest(*facet))
+
+
 def having(store: Store, *facet: Any) -> list[int]:
-    """The keys of the cards that have this facet, and perhaps of a few more."""
-    rows = Facet.objects.filter(store=store.pk, digest=facet_digest(*facet))
-    return list(rows.values_list("card", flat=True))
+    """The keys of the cards of `matching`."""
+    return list(matching(store, *facet).values_list("card", flat=True))

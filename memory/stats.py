@@ -8,9 +8,8 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from accounts.access import Grant
-from memory import semantic, vectors
-from memory.facets import facet_digest
-from memory.models import Card, Facet, State, Store, unexpired
+from memory import facets, semantic, vectors
+from memory.models import Card, State, Store, unexpired
 from memory.queries import open_proposals, sifted_by_store
 from memory.stores import read_store
 from memsea.core.names import KINDS
@@ -23,7 +22,7 @@ def project_stats(grant: Grant) -> dict[str, Any]:
     for state, kind, count in _tally(store.pk, store.epoch, store.last_change):
         states[state] += count
         kinds[kind] += count if state == State.ACTIVE else 0
-    expiring = Facet.objects.filter(store=store.pk, digest=facet_digest("expiring"))
+    expiring = facets.matching(store, "expiring")
     lapsed = expiring.filter(card__state=State.ACTIVE, card__expires_at__lte=now)
     expired = Counter(dict(lapsed.values_list("card__kind").annotate(Count("pk"))))
     kinds -= expired
