@@ -137,6 +137,7 @@ class CardPage(Struct):
 
 class Revision(Card, kw_only=True):
     action: str
+    changed_by: Annotated[str, Meta(description="Who made this version; `author` wrote its words.")]
 
 
 class RevisionPage(Struct):

@@ -66,7 +66,7 @@ class CardForm(CardChanges, ServiceForm):
         except Conflict:
             self.aim_at(card)
             raise Conflict(
-                f"{card.current.author} changed this card meanwhile: see its history below. "
+                f"{card.current.actor} changed this card meanwhile: see its history below. "
                 "Save again to put your changes on top of that version."
             ) from None
         return card

@@ -20,7 +20,7 @@ PAGE_CARDS = 1000
 
 Line = dict[str, Any]
 
-_VERSION_FIELDS = (*Revision.SHOWN_FIELDS, "action")
+_VERSION_FIELDS = (*Revision.SHOWN_FIELDS, "action", "changed_by")
 
 
 def attachment(chunks: Iterator[bytes], name: str, content_type: str) -> StreamingHttpResponse:

@@ -171,7 +171,8 @@ class Revision(CardFacts):
 
     card = models.ForeignKey(Card, models.PROTECT, db_index=False, related_name="revisions")
     action = models.CharField(max_length=16)
-    author = models.CharField(max_length=150)
+    author = models.CharField(max_length=150)  # who last wrote the text or title
+    changed_by = models.CharField(max_length=150, default="")  # empty if that is the author
     via = models.CharField(max_length=80)
     superseded_by = models.CharField(max_length=64, null=True)  # noqa: DJ001
     text = models.TextField()
@@ -187,6 +188,11 @@ class Revision(CardFacts):
 
     def __str__(self) -> str:
         return f"Version {self.version}"
+
+    @property
+    def actor(self) -> str:
+        """Who made this version, with or without changing the words."""
+        return self.changed_by or self.author
 
     def content(self) -> dict[str, Any]:
         return {field: getattr(self, field) for field in self.CONTENT_FIELDS}

@@ -34,8 +34,9 @@ def record(
         if spelling and getattr(spelling, time) == getattr(revision, time):
             fields.pop(name, None)
             fields |= {name: spelling.dates[name]} if name in spelling.dates else {}
+    is_put = spelling and spelling.version == revision.version
     return fields | {
-        "agent": agent_of(revision.author),
+        "agent": agent_of(revision.actor if is_put else revision.author),
         "version": revision.version,
         "createdAt": (card.created_at - EPOCH) // MILLISECOND,
         "updatedAt": (revision.updated_at - EPOCH) // MILLISECOND,

@@ -125,7 +125,12 @@ class RevisionsView(ProjectView):
         card = queries.get_card(self.grant, id)
         page, following = paginate(request, card.revisions.all(), query, "-updated_at")
         results = [
-            shapes.extend(card.as_data(project, revision), shapes.Revision, action=revision.action)
+            shapes.extend(
+                card.as_data(project, revision),
+                shapes.Revision,
+                action=revision.action,
+                changed_by=revision.actor,
+            )
             for revision in page
         ]
         return Response(shapes.RevisionPage(results, following))

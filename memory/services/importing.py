@@ -118,6 +118,7 @@ def _revision(write: Write, version: PastVersion, record: Record) -> Revision:
         version=version.version,
         action=_action(version, record),
         author=version.author or actor.name,
+        changed_by=version.changed_by if version.author else "",
         via=version.via if version.author else actor.via,
         updated_at=write.in_utc(version.updated_at or record.created_at) or write.now,
     )

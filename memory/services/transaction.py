@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.access import SERVER_NAME, Grant, authorize
+from accounts.access import Grant, authorize
 from accounts.prepared import update_rows
 from memory import facets, jobs, tasks
 from memory.digests import content_digest, thread_digest
@@ -17,7 +17,7 @@ from memory.models import AWAITS_VECTOR, Card, Proposal, Receipt, Revision, Stat
 from memory.refusals import forgotten, not_found
 from memory.services import card_rows
 from memory.stores import create_store, lock_store, read_store
-from memsea.core.cards import CardVersion
+from memsea.core.cards import CardVersion, same_words
 from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
 
@@ -155,13 +155,13 @@ class Write:
         self, card: Card, action: str, before: dict[str, Any], changes: dict[str, Any]
     ) -> None:
         actor = self.grant.actor
-        # Housekeeping writes no words, so the evidence stays its author's. `via` tells of it.
-        is_housekeeping = actor.key == SERVER_NAME and action in ("absorb", "merge", "expire")
+        author = card.current.author if same_words(before, before | changes) else actor.name
         revision = Revision(
             card=card,
             version=card.version + 1,
             action=action,
-            author=card.current.author if is_housekeeping else actor.name,
+            author=author,
+            changed_by="" if author == actor.name else actor.name,
             via=actor.via,
             updated_at=max(self.now, card.updated_at or self.now),  # hosts' clocks differ
             **before | changes,

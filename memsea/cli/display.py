@@ -120,7 +120,7 @@ def whole_card(card: Json) -> str:
 def history(revisions: list[Json]) -> str:
     return "\n".join(
         f"version {each['version']}  {each['action']}  {_local(each['updated_at']):%Y-%m-%d %H:%M}"
-        f"  {each['author']}\n    {one_line(each)}"
+        f"  {each['changed_by']}\n    {one_line(each)}"
         for each in revisions
     )
 

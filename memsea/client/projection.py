@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from memsea.client.http import Json
 from memsea.client.outbox import Operation, Touch
+from memsea.core.cards import same_words
 
 BLANK_CARD: Json = {
     "text": "",
@@ -68,6 +69,7 @@ def apply(operation: Operation, touch: Touch, card: Json | None, author: str) ->
         "occurred_at": when,
         "created_at": when,
     }
-    return (
-        before | changes_of(operation, touch.card_id, card) | names | stamp | {"via": operation.via}
-    )
+    after = before | changes_of(operation, touch.card_id, card)
+    if card and same_words(card, after):
+        stamp["author"] = card["author"]
+    return after | names | stamp | {"via": operation.via}

@@ -211,6 +211,10 @@ def united(kept: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
     return lists | {"pinned": kept["pinned"] or other.get("pinned", False)}
 
 
+def same_words(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    return all(one.get(field) == other.get(field) for field in ("text", "title"))
+
+
 def gone(card_id: str, *, moved: bool, **details: Any) -> Forgotten:
     fate = "moved to another project" if moved else "forgotten"
     return Forgotten(f"The card '{card_id}' was {fate}.", details=details)

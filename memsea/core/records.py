@@ -51,6 +51,7 @@ class PastVersion(Content, kw_only=True):
     version: Annotated[int, Meta(ge=1, le=10**9)] = 1
     action: Action | None = None
     author: Annotated[str, Meta(max_length=150)] = ""
+    changed_by: Annotated[str, Meta(max_length=150)] = ""
     via: str = ""
     updated_at: datetime | None = None
 
@@ -140,10 +141,11 @@ def _parse_version(data: Any, version_type: type[VersionT]) -> tuple[VersionT, l
         if version.state == "superseded":
             raise InvalidInput.of_field("superseded_by", "is required for a superseded card")
         version = structs.replace(version, superseded_by=None)
-    if not version.author.isprintable():
-        raise InvalidInput.of_field("author", "has a control character")
+    for name in "author", "changed_by":
+        if not getattr(version, name).isprintable():
+            raise InvalidInput.of_field(name, "has a control character")
     if version.via:
         check_name(version.via, "via")
-    for name in "author", "via", "superseded_by":
+    for name in "author", "changed_by", "via", "superseded_by":
         refuse_secret(getattr(version, name), name)
     return mask_secrets(version)

@@ -42,9 +42,10 @@ def read_page(store: Store, before: int | None) -> Page:
     for card in shown:
         recent |= Q(card=card["pk"], version__gte=card["version"] - EARLIER_CHANGES)
     revisions = Revision.objects.filter(recent).order_by("-version")
-    for change in revisions.values("card", "action", "author", "via", "updated_at"):
+    for change in revisions.values("card", "action", "author", "changed_by", "via", "updated_at"):
         label = ACTION_LABELS.get(change["action"], change["action"])
-        changes[change["card"]].append(change | {"label": label})
+        actor = change["changed_by"] or change["author"]
+        changes[change["card"]].append(change | {"label": label, "actor": actor})
 
     # Counted, since an imported card may lack some of its versions.
     stored = Revision.objects.filter(card__in=list(changes)).values_list("card")

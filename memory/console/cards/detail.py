@@ -38,6 +38,7 @@ def card(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     context = {
         "row": row_of(data),
         "card": data,
+        "changed_by": stored.current.changed_by,
         "body": markdown(data.text),
         "usage": Usage.objects.filter(card=stored).first(),
         "replaced": replaced,
