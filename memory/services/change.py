@@ -15,7 +15,9 @@ from memsea.core.cards import NO_WORDS, CardEdit, Redaction, mask_secrets, parse
 from memsea.core.errors import InvalidInput
 
 
-def edit_card(grant: Grant, key: str, data: Any, *, idempotency_key: str | None = None) -> Written:
+def edit_card(
+    grant: Grant, key: str, data: Any, *, idempotency_key: str | Claim | None = None
+) -> Written:
     grant.require_write()
     edit, redactions = mask_secrets(parse_card(data, CardEdit))
 
@@ -74,7 +76,7 @@ def restore_card(
 
 
 def forget_card(
-    grant: Grant, key: str, *, expected_version: int, idempotency_key: str | None = None
+    grant: Grant, key: str, *, expected_version: int, idempotency_key: str | Claim | None = None
 ) -> Written:
     """Erase a card's words for good, and leave a tombstone that keeps its id from reuse."""
 

@@ -26,7 +26,7 @@ class _Draft(NamedTuple):
     id_if_new: bool = False
 
 
-def create_card(grant: Grant, data: Any, *, idempotency_key: str | None = None) -> Written:
+def create_card(grant: Grant, data: Any, *, idempotency_key: str | Claim | None = None) -> Written:
     grant.require_write()
     card, redactions = mask_secrets(parse_card(data, NewCard))
     draft = _Draft(card, redactions, claim(grant, idempotency_key, "create", card))

@@ -30,9 +30,12 @@ class Claim(NamedTuple):
 
 
 def claim(grant: Grant, key: Any, *request: Any, position: int = 0) -> Claim | None:
-    """`request` must be redacted already, or its fingerprint would let a secret be guessed."""
-    if key is None:
-        return None
+    """`request` must be redacted already, or its fingerprint would let a secret be guessed.
+
+    `key` may be a claim that the caller has made for a request of its own.
+    """
+    if key is None or isinstance(key, Claim):
+        return key
     if not isinstance(key, str) or not 0 < len(key) <= MAX_KEY_CHARS:
         cause = f"expected a string of 1 to {MAX_KEY_CHARS} characters"
         raise InvalidInput.of_field("idempotency_key", cause)
