@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
@@ -18,10 +19,13 @@ from api.views.recall import search_results
 from memory import queries
 from memory.services.change import edit_card, forget_card
 from memory.services.create import create_card
+from memory.services.receipts import Claim, claim
 from memory.stores import read_store
+from memsea.core.cards import CardEdit, mask_secrets, parse_card
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL
 from memsea.core.parsing import parse
+from memsea.core.redaction import redact
 from memsea.mcp.backend import Json
 
 _FROM_SERVER = {
@@ -29,11 +33,17 @@ _FROM_SERVER = {
     "pending_ids": [],
 }
 _SYNCED = {"sync_status": "synced", "access": "rw"}
+_WORDED_ARGUMENTS = {"body": "text", "text": "text", "title": "title"}
 
 
+@dataclass(frozen=True)
 class ServerBackend:
-    def __init__(self, actor: Actor):
-        self.actor = actor
+    """Serves one call of one tool."""
+
+    actor: Actor
+    idempotency_key: str | None
+    tool: str
+    arguments: Json
 
     def search(self, project: str, request: Json, *, refresh: bool = False) -> Json:
         with suppress(Forbidden):
@@ -65,17 +75,45 @@ class ServerBackend:
         return self._in(project, lambda grant: related_results(grant, card["id"]))["results"]
 
     def add(self, project: str, fields: Json) -> Json:
-        return self._in(project, lambda grant: saved_card(create_card(grant, fields))) | _SYNCED
+        def create(grant: Grant) -> Any:
+            return saved_card(create_card(grant, fields, idempotency_key=self._claim(grant)))
+
+        return self._in(project, create) | _SYNCED
 
     def edit(self, project: str, card_id: str, fields: Json) -> Json:
-        card = self._in(project, lambda grant: saved_card(edit_card(grant, card_id, fields)))
-        return card | _SYNCED
+        def change(grant: Grant) -> Any:
+            return saved_card(edit_card(grant, card_id, fields, idempotency_key=self._claim(grant)))
+
+        return self._in(project, change) | _SYNCED
 
     def forget(self, project: str, card_id: str, expected_version: int) -> Json:
         def erase(grant: Grant) -> Any:
-            return forget_card(grant, card_id, expected_version=expected_version).card
+            return forget_card(
+                grant,
+                card_id,
+                expected_version=expected_version,
+                idempotency_key=self._claim(grant),
+            ).card
 
         return self._in(project, erase) | _SYNCED
+
+    def _claim(self, grant: Grant) -> Claim | None:
+        """Ties the key to the call as it was given, with its secrets masked.
+
+        A tool chooses its write by what it reads first, so a retry may choose another.
+        """
+        if self.idempotency_key is None:
+            return None
+        grant.require_write()
+        others = dict(self.arguments)
+        words = {
+            field: str(value)
+            for name, field in _WORDED_ARGUMENTS.items()
+            if (value := others.pop(name, None))
+        }
+        masked, _ = mask_secrets(parse_card(words | {"expected_version": 0}, CardEdit))
+        others = {name: redact(str(value)).text for name, value in others.items()}
+        return claim(grant, self.idempotency_key, self.tool, masked, others)
 
     def _in(self, project: str, action: Callable[[Grant], Any]) -> Json:
         """The reply or the refusal, in the plain JSON types that a REST client would get."""

@@ -1,25 +1,63 @@
 """Passes one HTTP request through the SDK's transport, which is written for ASGI."""
 
-from collections.abc import Mapping, MutableMapping
+import asyncio
+import functools
+from collections.abc import Callable, Mapping, MutableMapping
+from contextlib import closing
+from contextvars import ContextVar
 from typing import Any
 
 import anyio
-from asgiref.sync import async_to_sync, sync_to_async
 from django.http import HttpResponse
+from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from memsea.core.cards import MAX_BODY_BYTES
+from memsea.mcp import queue
+from memsea.mcp.backend import Json
 from memsea.mcp.server import build_server
-from memsea.mcp.toolbox import Toolbox
+from memsea.mcp.toolbox import TOOL_SETS
 
 Message = MutableMapping[str, Any]
 
+# Resolved by the SDK's handler with its call, and a future for the reply.
+_tool_call: ContextVar[asyncio.Future[Any]] = ContextVar("tool_call")
 
-@async_to_sync
-async def exchange(toolbox: Toolbox, headers: Mapping[str, str], body: bytes) -> HttpResponse:
-    """Nothing outlives the request, so any process can serve the next one."""
-    # `sync_to_async` runs a tool back on the request's thread, with its database connection.
-    server = build_server(toolbox, lambda work: sync_to_async(work)())
+
+def exchange(
+    tool_set: str,
+    call_tool: Callable[[str, Json, str], Json],
+    headers: Mapping[str, str],
+    body: bytes,
+) -> HttpResponse:
+    """Answer one JSON-RPC message. No session is kept, so any process can serve the next one.
+
+    The SDK runs in an event loop on the request's own thread, which saves four thread switches.
+    The loop is stopped while a tool runs, since Django refuses queries inside a running one.
+    """
+    with closing(asyncio.new_event_loop()) as loop:
+        _tool_call.set(asked := loop.create_future())
+        answer = loop.create_task(_answer(_server(tool_set), headers, body))
+        loop.run_until_complete(asyncio.wait([asked, answer], return_when=asyncio.FIRST_COMPLETED))
+        if asked.done():
+            call, reply = asked.result()
+            reply.set_result(call_tool(*call))
+        return loop.run_until_complete(answer)
+
+
+@functools.cache
+def _server(tool_set: str) -> Server:
+    tools = {name: tool for name, tool in TOOL_SETS[tool_set].items() if name not in queue.TOOLS}
+    return build_server(tools, _hand_over)
+
+
+async def _hand_over(name: str, arguments: Json, client_name: str) -> Json:
+    reply: asyncio.Future[Json] = asyncio.Future()
+    _tool_call.get().set_result(((name, arguments, client_name), reply))
+    return await reply
+
+
+async def _answer(server: Server, headers: Mapping[str, str], body: bytes) -> HttpResponse:
     transport = StreamableHTTPSessionManager(
         server, stateless=True, json_response=True, max_request_body_size=MAX_BODY_BYTES
     )

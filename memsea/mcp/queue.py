@@ -78,17 +78,20 @@ def _operation(operation: Json) -> Json:
 TOOLS = {
     "sync": Tool(
         handler=sync,
+        title="Send queued writes",
         effect="adds",
         description="Send queued writes now, and report as status does. Rarely needed.",
         properties={"retryFailed": flag("Also retry blocked and rejected ones.")},
     ),
     "status": Tool(
         handler=status,
+        title="Show sync status",
         effect="reads",
         description="Show the current project, the connection and writes not yet on the server.",
     ),
     "discard_pending": Tool(
         handler=discard_pending,
+        title="Discard unsent writes",
         effect="erases",
         description="Drop a memory's unsent writes, and keep the server's copy. Ask the user "
         "before dropping work that is not yours.",
@@ -97,7 +100,9 @@ TOOLS = {
     ),
     "rebase_pending": Tool(
         handler=rebase_pending,
+        title="Resolve a conflict",
         effect="erases",
+        is_idempotent=False,
         description="Resolve a conflict. Call with the id to see both sides. To make the local "
         "side win, call again with that preview's confirmToken and expectedVersion.",
         properties={

@@ -140,6 +140,7 @@ def _body_hash(card: Json) -> str:
 TOOLS = {
     "search": Tool(
         handler=search,
+        title="Search memory",
         effect="reads",
         description="Search long-term memory, in this project and the user's `personal` one, by "
         "meaning and keyword (English, Chinese). Use it before a task, or when the user refers "
@@ -149,12 +150,14 @@ TOOLS = {
     ),
     "recent": Tool(
         handler=recent,
+        title="List recent memories",
         effect="reads",
         description="List one project's memories, last changed first.",
         properties=_FILTERS | PROJECT | _REFRESH,
     ),
     "get_memories": Tool(
         handler=get_memories,
+        title="Read memories",
         effect="reads",
         description="Read memories in full, with sources and version. To continue a truncated "
         "one, pass its id alone, its nextOffset as offset, its version and its bodyHash.",
@@ -175,6 +178,7 @@ TOOLS = {
     ),
     "timeline": Tool(
         handler=timeline,
+        title="Show a timeline",
         effect="reads",
         description="Show what came just before and after a memory, oldest first.",
         properties={

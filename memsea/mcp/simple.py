@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from memsea.core.errors import Forgotten
 from memsea.mcp import reading, replies, writing
 from memsea.mcp.arguments import KIND, array, text
 from memsea.mcp.backend import Backend, Json
@@ -27,7 +28,16 @@ def memory_list(call: Call[Backend]) -> Json:
 
 
 def memory_forget(call: Call[Backend]) -> Json:
-    card = reading.here_or_personal(*call.locate(call.arguments["id"]), call.backend.get)
+    def current(project: str, card_id: str) -> Json:
+        try:
+            return call.backend.get(project, card_id)
+        except Forgotten as error:
+            # Forgetting twice succeeds, as in REST. A card that has moved is not erased.
+            if not (tombstone := error.details.get("card")) or tombstone["moved"]:
+                raise
+            return tombstone
+
+    card = reading.here_or_personal(*call.locate(call.arguments["id"]), current)
     arguments = {"id": card["id"], "expectedVersion": card["version"]}
     return _without_queue_tools(writing.forget(Call(call.backend, card["project"], arguments)))
 
@@ -45,7 +55,9 @@ def _without_queue_tools(reply: Json) -> Json:
 TOOLS = {
     "memory_write": Tool(
         handler=memory_write,
+        title="Save a memory",
         effect="adds",
+        is_idempotent=False,
         description="Save one lasting fact, decision, preference or pitfall for later sessions. "
         "No secrets or passing state.",
         properties={
@@ -59,6 +71,7 @@ TOOLS = {
     ),
     "memory_search": Tool(
         handler=memory_search,
+        title="Search memory",
         effect="reads",
         description="Search long-term memory by meaning and keyword (English, Chinese). Use it "
         "before a task, or when the user refers to earlier work.",
@@ -67,12 +80,14 @@ TOOLS = {
     ),
     "memory_list": Tool(
         handler=memory_list,
+        title="List recent memories",
         effect="reads",
         description="List memories, last changed first.",
         properties={"limit": reading.LIMIT} | PROJECT,
     ),
     "memory_forget": Tool(
         handler=memory_forget,
+        title="Erase a memory",
         effect="erases",
         description="Erase a memory for good. Only when the user asks.",
         properties={"id": text()} | PROJECT,

@@ -15,7 +15,7 @@ from memsea.client.memory import Memory
 from memsea.client.project import WORKSPACE_FILE, memory_is_off, resolve_project
 from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
-from memsea.mcp.backend import QueuingBackend
+from memsea.mcp.backend import Json, QueuingBackend
 from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox
 from memsea.sync.folder import keeper
@@ -53,8 +53,13 @@ class Workspace:
 def serve(tools: str, default_project: str | None, client: str | None) -> None:
     workspace = Workspace(default_project, client)
     toolbox = Toolbox(TOOL_SETS[tools], workspace.open_backend, workspace.choose_project)
-    # A call that waits on a stalled server must not keep the process once its input is closed.
-    server = build_server(toolbox, partial(anyio.to_thread.run_sync, abandon_on_cancel=True))
+
+    async def run_tool(name: str, arguments: Json, client_name: str) -> Json:
+        # A call that waits on a stalled server must not keep the process once its input is closed.
+        call = partial(toolbox.call, name, arguments, client_name)
+        return await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+
+    server = build_server(toolbox.tools, run_tool)
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

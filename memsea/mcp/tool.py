@@ -11,6 +11,7 @@ from memsea.mcp.arguments import record, text
 from memsea.mcp.backend import Backend, Json
 
 BackendT = TypeVar("BackendT", bound=Backend, covariant=True)
+# An edit only adds: the earlier version stays, and can be brought back.
 Effect = Literal["reads", "adds", "erases"]
 
 PROJECT = {"project": text("Omit for the current one.")}
@@ -37,7 +38,9 @@ class Call(Generic[BackendT]):
 @dataclass(frozen=True, kw_only=True)
 class Tool:
     handler: Callable[[Call], Json]
+    title: str
     effect: Effect
+    is_idempotent: bool = True
     description: str
     properties: Json = field(default_factory=dict)
     required: list[str] = field(default_factory=list)

@@ -38,9 +38,6 @@ class Toolbox(NamedTuple):
             return replies.failure(MemseaError("The tool failed; its log says why.")) | TRUST
 
     def _run(self, name: str, given: Json, client_name: str) -> Json:
-        if name not in self.tools:
-            message = f"There is no such tool. The tools are {', '.join(self.tools)}."
-            raise InvalidInput(message, code="unknown_tool")
         tool = self.tools[name]
         values = arguments.read(given, tool.schema)
         project = self.choose_project(values.pop("project", None))

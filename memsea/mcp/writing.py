@@ -59,6 +59,8 @@ def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
         and (twin := _twin(backend, project, fields))
     ):
         edit = fields | united(twin, fields) | {"expected_version": twin["version"]}
+        if "pinned" not in fields:  # then the cards that it replaces have a say
+            del edit["pinned"]
         return backend.edit(project, twin["id"], edit)
     return backend.add(project, fields)
 
@@ -99,7 +101,9 @@ def forget(call: Call[Backend]) -> Json:
 TOOLS = {
     "remember": Tool(
         handler=remember,
+        title="Save a memory",
         effect="adds",
+        is_idempotent=False,
         description="Save one lasting fact, decision, preference or pitfall for later sessions and "
         "other agents. No secrets or passing state. To fix a memory, give its id, project and "
         "expectedVersion. When a fact has changed, save the new one with supersedes. Check "
@@ -125,6 +129,7 @@ TOOLS = {
     ),
     "forget": Tool(
         handler=forget,
+        title="Erase a memory",
         effect="erases",
         description="Erase a memory and its history for good. Only when the user asks; supersede "
         "one that is merely out of date.",

@@ -30,12 +30,12 @@ class ToolCaller:
 class McpCaller(ToolCaller):
     """Posts to /mcp in this process."""
 
-    def __init__(self, agent, url="/mcp?project=kiln"):
-        self.agent, self.url = agent, url
+    def __init__(self, agent, url="/mcp?project=kiln", key=None):
+        self.agent, self.url, self.key = agent, url, key
 
     def post(self, method, params=None, **headers):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
-        return self.agent.send("POST", self.url, message, **HEADERS | headers)
+        return self.agent.send("POST", self.url, message, key=self.key, **HEADERS | headers)
 
     def call_tool(self, tool, arguments):
         response = self.post("tools/call", {"name": tool, "arguments": arguments})

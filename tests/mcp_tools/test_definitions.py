@@ -5,7 +5,7 @@ import pytest
 from mcp import Client
 
 from memsea.mcp.server import build_server
-from memsea.mcp.toolbox import TOOL_SETS, Toolbox
+from memsea.mcp.toolbox import TOOL_SETS
 
 PORTABLE_KEYWORDS = {
     *("type", "description", "properties", "required", "items", "enum", "minimum", "maximum")
@@ -37,7 +37,7 @@ SIGNATURES = {
 
 def listed(tool_set):
     async def ask():
-        async with Client(build_server(Toolbox(TOOL_SETS[tool_set], None, None), None)) as client:
+        async with Client(build_server(TOOL_SETS[tool_set], None)) as client:
             return (await client.list_tools()).tools
 
     return [tool.model_dump(by_alias=True, exclude_none=True) for tool in asyncio.run(ask())]
@@ -81,8 +81,19 @@ def test_only_tools_that_can_lose_something_are_marked_destructive():
     assert read_only == {"search", "recent", "get_memories", "timeline", "status"}
 
 
+@pytest.mark.parametrize("tool_set", SIGNATURES)
+def test_every_tool_has_a_title_and_leaves_no_hint_to_its_default(tool_set):
+    for tool in listed(tool_set):
+        hints = tool["annotations"]
+        assert hints["title"] == tool["title"] != tool["name"]
+        assert hints["openWorldHint"] is False
+        assert {"readOnlyHint", "destructiveHint"} <= hints.keys()
+        repeats = tool["name"] in ("remember", "memory_write", "rebase_pending")
+        assert hints["idempotentHint"] is not repeats
+
+
 def test_http_offers_the_same_definitions_less_the_queue_tools(mcp):
     queue_tools = {"sync", "status", "discard_pending", "rebase_pending"}
     expected = [tool for tool in listed("full") if tool["name"] not in queue_tools]
     assert mcp.post("tools/list").json()["result"]["tools"] == expected
-    assert mcp.refused("sync")["error"]["code"] == "unknown_tool"
+    assert mcp.post("tools/call", {"name": "sync"}).json()["error"]["code"] == -32602

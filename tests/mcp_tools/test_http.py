@@ -119,21 +119,22 @@ def test_a_notification_is_accepted(agent):
     assert agent.send("POST", "/mcp", message, **HEADERS).status_code == 202
 
 
+def test_an_unknown_tool_is_a_protocol_error(mcp):
+    call = {"name": "recall", "arguments": {"query": "x"}}
+    for response in mcp.post("tools/call", call), post_in_new_revision(mcp, "tools/call", call):
+        assert response.json()["error"]["code"] == -32602
+        assert "search" in response.json()["error"]["message"]
+
+
 @pytest.mark.parametrize(
-    "params",
+    ("public_url", "origin", "status"),
     [
-        {"name": "recent"},
-        {"name": "search", "arguments": {"query": "备份"}, "_meta": {"progressToken": 3}},
-        {"name": "search", "arguments": {"limit": 1e99}},
-        {"name": "nothing", "arguments": {}},
+        ("", "http://rebound.example:8765", 403),
+        ("", "http://localhost:6274", 200),
+        ("https://memory.example.com", "https://memory.example.com", 200),
     ],
 )
-def test_a_plain_call_skips_the_sdk_and_gets_the_same_reply(agent, mcp, params, monkeypatch):
-    agent.add("每晚备份")
-    with monkeypatch.context() as patch:
-        patch.setattr("api.mcp.exchange.exchange", None)
-        direct = mcp.post("tools/call", params)
-    monkeypatch.setattr("api.mcp.view.answer_plain_call", lambda *_: None)
-    by_sdk = mcp.post("tools/call", params)
-    assert direct.json() == by_sdk.json()
-    assert direct["Content-Type"] == by_sdk["Content-Type"]
+def test_the_origin_is_checked_where_any_host_is_served(mcp, settings, public_url, origin, status):
+    settings.ALLOWED_HOSTS, settings.MEMSEA_PUBLIC_URL = ["*"], public_url
+    assert mcp.post("tools/list", Host="rebound.example:8765").status_code == 200
+    assert mcp.post("tools/list", Host="rebound.example:8765", Origin=origin).status_code == status

@@ -108,7 +108,7 @@ def test_forgetting_twice_spares_a_personal_card_of_the_same_id(agent):
     agent.add("ours", id="style")
     agent.add("mine", id="style", project="personal")
     simple.ok("memory_forget", id="style")
-    assert simple.refused("memory_forget", id="style")["error"]["code"] == "forgotten"
+    assert simple.ok("memory_forget", id="style")["project"] == "kiln"
     assert agent.listed(project="personal") == ["mine"]
 
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import Implementation
 
 from benchmarks.mcp_startup import HANDSHAKE, send
@@ -85,6 +85,14 @@ def test_a_cards_life_in_old_and_new_revisions(start_shim, caller, project, mode
     assert [hit["id"] for hit in shim.ok("timeline", anchor=name)["results"]] == [name]
     assert shim.ok("forget", id=name, expectedVersion=2)["syncStatus"] == "synced"
     assert shim.ok("recent")["results"] == []
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_an_unknown_tool_is_a_protocol_error(start_shim, mode):
+    shim = start_shim(mode=mode)
+    with pytest.raises(MCPError) as refusal:
+        shim.call_tool("recall", {})
+    assert refusal.value.code == -32602
 
 
 def test_cards_saved_offline_survive_a_kill_and_arrive_once(start_shim, relay, on_server):
