@@ -6,12 +6,14 @@ import shutil
 import stat
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memsea.core.card_file import MAX_FILE_BYTES, file_name
 from memsea.core.errors import InvalidInput
 from memsea.sync.folder.digests import digest
+from memsea.sync.folder.displaced import Displaced
+from memsea.sync.folder.renaming import move_if_free
 
 # FAT keeps times to 2 s. Until then, another save could leave them as they are.
 SETTLED_NANOSECONDS = 2_100_000_000
@@ -40,7 +42,9 @@ class Directory:
         self.conflicts = root / "conflicts"
         self.subfolders: set[str] = set()  # that a scan has passed over
         self._written = itertools.count()
-        for folder in self.cards, self.conflicts:
+        self._drafts: list[Path] = []  # that a scan has found
+        self._displaced = Displaced(self.cards)
+        for folder in self.cards, self.conflicts, self._displaced.folder, self._displaced.incoming:
             if folder.is_symlink():
                 raise InvalidInput(f"{folder} is a link. Make it a real folder.")
 
@@ -59,6 +63,7 @@ class Directory:
                     elif _is_card_name(entry.name):
                         stamps[entry.name] = _stamp(entry.stat(follow_symlinks=False), settled)
                     elif entry.name.startswith(_DRAFT_PREFIX):
+                        self._drafts.append(Path(entry))
                         _drop_if_abandoned(Path(entry))
                 except FileNotFoundError:
                     continue
@@ -78,33 +83,60 @@ class Directory:
             return path.read_bytes()
 
     def free_name(self, card: dict[str, str]) -> str:
-        usual = file_name(card)
-        others = (usual.replace(".md", f".{number}.md") for number in itertools.count(2))
-        return next(itertools.filterfalse(self.has, itertools.chain([usual], others)))
+        return next(itertools.filterfalse(self.has, _names(_stem(card["id"]))))
 
-    def write(self, name: str, content: bytes, *, replacing: bytes | None = None) -> None:
-        """Atomic. `replacing` is what the file holds, if there is one."""
+    def write(
+        self, card_id: str, name: str, content: bytes, *, replacing: bytes | None = None
+    ) -> None:
+        """Nobody sees half a file. `replacing` is what the file holds, if there is one."""
         target = self.cards / name
         flush = replacing is not None or next(self._written) < FLUSHED_NEW_FILES
-        with naming(name), self._draft(content, flush=flush) as draft:
-            if replacing is not None:
+        with naming(name), self._draft(card_id, content, flush=flush) as draft:
+            if replacing is None:
+                is_written = move_if_free(draft, target)
+            else:
                 shutil.copymode(target, draft)
-            self._expect(name, replacing)
-            draft.replace(target)
+                self._expect(name, replacing)
+                is_written = self._displaced.replace(card_id, target, replacing, draft, content)
+            if not is_written:
+                raise ChangedMeanwhile
 
-    def remove(self, name: str, content: bytes) -> None:
+    def remove(self, card_id: str, name: str, content: bytes) -> None:
         self._expect(name, content)
         with naming(name):
-            (self.cards / name).unlink()
+            if not self._displaced.remove(card_id, self.cards / name, content):
+                raise ChangedMeanwhile
 
     def keep_copy(self, card_id: str, name: str, content: bytes) -> str:
         """Named by card and content, so that a forget finds it and a second try adds nothing."""
-        target = self.conflicts / f"{file_name({'id': card_id})[:-3]}.{digest(content).hex()}.md"
-        with naming(target), self._draft(content, flush=True) as draft:
-            self.conflicts.mkdir(exist_ok=True)
+        stem = f"{_stem(card_id)}.{digest(content).hex()}"
+        if self.read_copy(f"{stem}.md"):
+            return f"{stem}.md"
+        with naming(self.conflicts), self._draft(card_id, content, flush=True) as draft:
             shutil.copymode(self.cards / name, draft)
-            draft.replace(target)
-        return target.name
+            return self._move_to_conflicts(draft, stem)
+
+    def recover(self) -> None:
+        """Finish what a crash interrupted, before a missing file is taken for a removal."""
+        with naming(self._displaced.folder):
+            self._displaced.finish_replacements()
+
+    def keep_late_saves(self, *, is_last_chance: bool = False) -> list[str]:
+        """Move the old files that were written to into conflicts/, and return their names there.
+
+        The others are deleted once nobody can write to them.
+        """
+        copies = []
+        for old in self._displaced.files():
+            with naming(old.path), suppress(FileNotFoundError):
+                # Asked before it is read, or a write and a close could come in between.
+                is_done = not old.may_be_written(is_last_chance=is_last_chance)
+                if old.has_new_words():  # moved and not copied, as its writer may go on
+                    copies.append(self._move_to_conflicts(old.path, f"{_stem(old.card_id)}.late"))
+                elif is_done:
+                    old.path.unlink()
+        self._displaced.remove_folder_if_empty()
+        return copies
 
     def read_copy(self, copy: str) -> bytes:
         """Empty if a person has removed or changed it."""
@@ -121,17 +153,26 @@ class Directory:
         return sorted(self.conflicts.glob("*.*.md"))
 
     def erase_copies(self, card_ids: Collection[str]) -> None:
-        for path in self.kept_copies():
-            if path.name.lstrip("_").partition(".")[0] in card_ids:
-                self.remove_copy(path.name)
+        """Those in conflicts/, the old files, and the drafts that a crash left."""
+        copies = [(path.name.lstrip("_").partition(".")[0], path) for path in self.kept_copies()]
+        copies += [(old.card_id, old.path) for old in self._displaced.files()]
+        copies += [(path.stem.removeprefix(_DRAFT_PREFIX), path) for path in self._drafts]
+        for card_id, path in copies:
+            if card_id in card_ids:
+                with naming(path):
+                    path.unlink(missing_ok=True)
 
-    def _expect(self, name: str, content: bytes | None) -> None:
-        if (self.read(name) if self.has(name) else None) != content:
+    def _move_to_conflicts(self, path: Path, stem: str) -> str:
+        self.conflicts.mkdir(exist_ok=True)
+        return next(name for name in _names(stem) if move_if_free(path, self.conflicts / name))
+
+    def _expect(self, name: str, content: bytes) -> None:
+        if not self.has(name) or self.read(name) != content:
             raise ChangedMeanwhile
 
     @contextmanager
-    def _draft(self, content: bytes, *, flush: bool) -> Iterator[Path]:
-        draft = self.cards / f"{_DRAFT_PREFIX}{os.urandom(6).hex()}"
+    def _draft(self, card_id: str, content: bytes, *, flush: bool) -> Iterator[Path]:
+        draft = self.cards / f"{_DRAFT_PREFIX}{card_id}.{os.urandom(6).hex()}"
         try:
             with draft.open("xb") as stream:
                 stream.write(content)
@@ -142,6 +183,15 @@ class Directory:
         except BaseException:
             draft.unlink(missing_ok=True)
             raise
+
+
+def _stem(card_id: str) -> str:
+    return file_name({"id": card_id}).removesuffix(".md")
+
+
+def _names(stem: str) -> Iterator[str]:
+    yield f"{stem}.md"
+    yield from (f"{stem}.{number}.md" for number in itertools.count(2))
 
 
 def _is_card_name(name: str) -> bool:

@@ -24,18 +24,21 @@ def export_folder(memory: Memory, project: str, directory: Path) -> int:
     if remote.outage:
         raise remote.outage
     files.create()
+    files.recover()
     cards, names = remote.state.cards, files.scan().keys()
-    for card_id, known in list(cards.items()):
-        name = file_name({"id": card_id})
-        card = remote.card(card_id) if known.state == "active" else None
-        try:
+    try:
+        for card_id, known in list(cards.items()):
+            name = file_name({"id": card_id})
+            card = remote.card(card_id) if known.state == "active" else None
             if name in names:
                 _update(remote, files, card_id, card)
             elif card:
-                files.write(name, render_card_file(card).encode())
-        except ChangedMeanwhile:
-            raise Conflict(f"{files.cards / name} is in the way, or was just changed.") from None
-    files.erase_copies({card_id for card_id in cards if cards[card_id].state == "forgotten"})
+                files.write(card_id, name, render_card_file(card).encode())
+    except ChangedMeanwhile:
+        raise Conflict(f"{files.cards / name} is in the way, or was just changed.") from None
+    finally:
+        files.erase_copies(remote.state.forgotten())
+        files.keep_late_saves()
     return sum(known.state == "active" for known in cards.values())
 
 
@@ -59,9 +62,9 @@ def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -
     if not is_safe_elsewhere and known.state != "forgotten":
         files.keep_copy(card_id, name, content)
     if written:
-        files.write(name, written, replacing=content)
+        files.write(card_id, name, written, replacing=content)
     else:
-        files.remove(name, content)
+        files.remove(card_id, name, content)
 
 
 def _read(remote: Remote, name: str, content: bytes) -> Draft | None:

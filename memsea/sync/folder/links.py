@@ -98,9 +98,15 @@ def link(
 
 def unlink(directory: Path) -> None:
     """The files and the cards stay as they are."""
+    from memsea.sync.folder.directory import Directory
+
     with _locked(directory, WAIT_SECONDS):
         if not _file(directory, ".json").exists():
             raise NotFound(f"{directory} is not linked. See `memsea folder --list`.")
+        with suppress(InvalidInput):  # a folder that is out of order can be unlinked too
+            files = Directory(directory.expanduser())
+            files.recover()
+            files.keep_late_saves(is_last_chance=True)
         for suffix in ".json", ".state":
             _file(directory, suffix).unlink(missing_ok=True)
 

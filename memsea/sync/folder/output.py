@@ -36,15 +36,24 @@ class Output:
         for card_id in gone & self.state.files.keys():
             with self._one_file():
                 self._erase(card_id, self.state.files[card_id])
-        forgotten = {card_id for card_id in gone if self.state.cards[card_id].state == "forgotten"}
+        forgotten = self.state.forgotten()
         for name in unreadable:  # such as an old copy with conflict markers
             if (card_id := name.lstrip("_")[:-3]) in forgotten and self.directory.has(name):
                 with self._one_file():
                     if card_id.encode() in (content := self.directory.read(name)):
-                        self._remove(name, content)
-        self.directory.erase_copies(forgotten)
+                        self._remove(card_id, name, content)
         for card_id in gone & self.state.parked.keys():
             del self.state.parked[card_id]
+
+    def clear_up(self) -> None:
+        """Erase the copies of forgotten cards, and keep the saves that reached an old file."""
+        with self._one_file():
+            self.directory.erase_copies(self.state.forgotten())
+        with self._one_file():
+            self.report.notes += (
+                f"conflicts/{copy} was saved as its file was being replaced or removed."
+                for copy in self.directory.keep_late_saves()
+            )
 
     def set_aside(self, card_id: str, draft: Draft) -> None:
         """A file that has turned up for a card that is not active."""
@@ -61,7 +70,7 @@ class Output:
                 self.report.notes.append(f"{draft.name} is removed: its card was forgotten.")
             else:
                 self._keep(card_id, draft.name, content, f"its card is {state}")
-            self._remove(draft.name, content)
+            self._remove(card_id, draft.name, content)
 
     def write_out(self, unreadable: Collection[str]) -> None:
         self.remote.prefetch(
@@ -130,7 +139,7 @@ class Output:
         if card:
             self._write(name, card, tracked, old, content)
         else:
-            self._remove(name, content)
+            self._remove(card_id, name, content)
             self.state.drop_file(card_id)
 
     def _write(
@@ -143,7 +152,7 @@ class Output:
     ) -> None:
         content = render_card_file(card, old.file.foreign if old else ()).encode()
         if content != replacing:
-            self.directory.write(name, content, replacing=replacing)
+            self.directory.write(card["id"], name, content, replacing=replacing)
             self.report.written += 1
         known = self.state.cards[card["id"]]
         tracked.note(name, digest(content), card["id"], card["version"], known.digests)
@@ -163,7 +172,7 @@ class Output:
                     f"{name}: its card was forgotten, but the file has changed since. "
                     "Remove it, or rename it to make it a new card."
                 )
-            self._remove(name, content)
+            self._remove(card_id, name, content)
         if self.writes.refusal(card_id) and self.writes.is_own_line(card_id):
             self.writes.take_back(card_id)
         self.state.drop_file(card_id)
@@ -178,8 +187,8 @@ class Output:
         self.report.notes.append(f"{name} is kept as conflicts/{copy}: {why}.")
         return copy
 
-    def _remove(self, name: str, content: bytes) -> None:
-        self.directory.remove(name, content)
+    def _remove(self, card_id: str, name: str, content: bytes) -> None:
+        self.directory.remove(card_id, name, content)
         self.report.removed += 1
 
     @contextmanager

@@ -74,6 +74,9 @@ class State(Struct):
     former_texts: dict[bytes, str] = msgspec.field(default_factory=dict, name="forgotten_texts")
     parked: dict[str, str] = {}  # card id: the copy that holds its own keys while it is not active
 
+    def forgotten(self) -> set[str]:
+        return {card_id for card_id, known in self.cards.items() if known.state == "forgotten"}
+
     def drop_file(self, card_id: str) -> None:
         """The card may be forgotten later, and an old copy must then be known."""
         tracked = self.files.pop(card_id)

@@ -44,6 +44,7 @@ class FolderSync:
         else:
             self.output.erase_forgotten(unreadable=())
             self._stop(f"{self.directory.cards} is missing.", self._tracked())
+        self.output.clear_up()
         self.file.save()
         self.remote.replica.database.scrub_if_planned()
 
@@ -55,6 +56,7 @@ class FolderSync:
         return report
 
     def _sync_files(self, missing: Missing | None) -> None:
+        self.directory.recover()
         found = self._survey()
         removed = found.removed(self.state)
         if missing == "restore":

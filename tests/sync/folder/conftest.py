@@ -26,15 +26,18 @@ class Folder:
         assert old in self.read(name)
         self.save(name, self.read(name).replace(old, new))
 
+    def files(self):
+        return [path for path in self.cards.iterdir() if path.name != ".memsea"]
+
     def names(self):
-        return sorted(path.name for path in self.cards.iterdir())
+        return sorted(path.name for path in self.files())
 
     def texts(self, folder="cards"):
         files = (self.root / folder).glob("*.md")
         return sorted(read_card_file(f.read_text("utf-8"), "").fields["text"] for f in files)
 
     def snapshot(self):
-        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in self.cards.iterdir()}
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in self.files()}
 
 
 @pytest.fixture(autouse=True)

@@ -38,7 +38,7 @@ def test_a_second_export_updates_the_first_and_keeps_edits(agent, network, tmp_p
     agent.edit(made["theirs"], text="Changed")
     agent.forget(made["gone"])
     assert export_folder(memory, "kiln", tmp_path) == 3
-    assert sorted(path.stem for path in cards.iterdir()) == ["mine", "same", "theirs"]
+    assert sorted(path.stem for path in cards.glob("*.md")) == ["mine", "same", "theirs"]
     assert (cards / "theirs.md").read_text().endswith("Changed\n")
     assert (cards / "same.md").stat().st_mtime_ns == untouched
     assert [path.read_text() for path in tmp_path.glob("conflicts/*")] == ["My words"]
