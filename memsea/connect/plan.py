@@ -66,14 +66,18 @@ def disconnecting(client: Client) -> list[Edit]:
     return _edits([], [client.server, *client.capture, *reversed(client.hooks), *skill])
 
 
+def connected() -> list[Client]:
+    found = []
+    for client in every_client():
+        with suppress(InvalidInput):  # a client cannot use a file that is unreadable either
+            if is_present(client.server):
+                found.append(client)
+    return found
+
+
 def others(client: Client) -> list[Client]:
     """The other clients that are connected."""
-    connected = []
-    for other in every_client():
-        with suppress(InvalidInput):  # a client cannot use a file that is unreadable either
-            if other.arguments != client.arguments and is_present(other.server):
-                connected.append(other)
-    return connected
+    return [other for other in connected() if other.arguments != client.arguments]
 
 
 def captures(client: Client) -> bool:
