@@ -40,7 +40,7 @@ def main() -> None:
         caller = Caller(server.url, server.token("benchmark"))
         rare_caller = Caller(server.url, server.token("rare"))
         browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-        browser.open(server.run("login-link").stdout.strip())
+        browser.open(server.run("login-link", "--user", "admin").stdout.strip())
         for size in SIZES:
             load_projects(caller, [Project("scale", f"p{size}", cards[:size], [])], Timings())
             # The oldest card, which a scan from the newest reaches last.

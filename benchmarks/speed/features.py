@@ -113,7 +113,7 @@ def _browser(visit: Visit) -> Callable[[str], bytes]:
     opener = urllib.request.build_opener(
         urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({})
     )
-    opener.open(run_command(visit.server, "login-link").strip())
+    opener.open(run_command(visit.server, "login-link", "--user", "admin").strip())
     return lambda route: opener.open(f"{visit.server.url}/n/default/p/{PROJECT}/{route}").read()
 
 

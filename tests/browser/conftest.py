@@ -38,7 +38,7 @@ def admin_token(server):
 @pytest.fixture(scope="package")
 def admin_cookies(server, chromium):
     with chromium.new_context() as context:
-        context.new_page().goto(server.run("login-link").stdout.strip())
+        context.new_page().goto(server.run("login-link", "--user", "admin").stdout.strip())
         return context.cookies()
 
 

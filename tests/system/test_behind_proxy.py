@@ -110,7 +110,7 @@ def test_the_deployment_check_is_clean(team):
 def test_people_and_agents_work_over_https(team):
     browser = browser_for(team)
     assert "/login/" not in team.logs()
-    page = browser.open(team.run("login-link").stdout.strip())
+    page = browser.open(team.run("login-link", "--user", "admin").stdout.strip())
     assert page.url == f"{team.url}/n/default/p/personal/"
     assert "max-age" in page.headers["Strict-Transport-Security"]
     assert {cookie.secure for cookie in browser.cookies} == {True}

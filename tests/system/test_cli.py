@@ -87,7 +87,8 @@ def test_tokens_are_listed_without_secrets_and_revoked(memsea, server, project):
 def test_a_users_own_django_project_does_not_get_in_the_way(memsea, server, tmp_path):
     for name in "api", "config", "memory":
         (tmp_path / f"{name}.py").write_text("raise SystemExit('imported by mistake')")
-    link = memsea("login-link", cwd=tmp_path, env={"DJANGO_SETTINGS_MODULE": "theirs.settings"})
+    theirs = {"DJANGO_SETTINGS_MODULE": "theirs.settings"}
+    link = memsea("login-link", "--user", "admin", cwd=tmp_path, env=theirs)
     assert link.startswith(f"{server.url}/login/")
 
 
