@@ -5,13 +5,15 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from memsea.cli import asking, display
 from memsea.client import configuration, inspection
 from memsea.client.configuration import Connection
 from memsea.client.http import Json
 from memsea.client.memory import Memory
-from memsea.connect import tokens
+from memsea.connect import plan, tokens
+from memsea.connect.clients import CLIENTS
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized, Unavailable
 
 SHOWN_CARDS = 10
@@ -23,18 +25,31 @@ _OF_THE_SERVER = ("url", "token", "local", "ca_file", "allow_http", "client_toke
 def run(name: str, summary: str, arguments: list[str]) -> None:
     options = _parser(name, summary).parse_args(arguments)
     earlier = configuration.read_saved()
-    settings = _settings(earlier, options)
-    connection = Connection(settings["url"], settings["token"], settings.get("ca_file", ""))
+    settings = _server_settings(earlier, options)
+    client = options.client
+    token = _token(settings, options)
+    connection = Connection(settings["url"], token, settings.get("ca_file", ""))
     identity = tokens.identify(connection)
-    configuration.save(settings := _without_anothers_tokens(settings, connection, identity))
-    print(display.inert(f"Logged in to {connection.url} as {tokens.describe(identity)}."))
+    if client:
+        settings["client_tokens"] = settings.get("client_tokens", {}) | {client: token}
+    is_shared = not (client and settings.get("token"))
+    if is_shared:
+        settings = _without_anothers_tokens(settings | {"token": token}, connection, identity)
+    if not (options.replace or options.yes):
+        _confirm_replacing(earlier, settings, identity, client)
+    configuration.save(settings)
+    who = f"{client} is logged in" if client else "Logged in"
+    print(display.inert(f"{who} to {connection.url} as {tokens.describe(identity)}."))
+    if client and is_shared:
+        print("The command line, and clients with no token of their own, use this token too.")
     if dropped := earlier.get("client_tokens", {}).keys() - settings.get("client_tokens", {}):
         print(f"Dropped the earlier login's tokens of {', '.join(sorted(dropped))}.")
     # The upload must go to the server that was just named.
     for variable, value in ("MEMSEA_URL", connection.url), ("MEMSEA_TOKEN", connection.token):
         if os.environ.pop(variable, "").strip().rstrip("/") not in ("", value):
             print(f"{variable} is set, and overrides this until you unset it.")
-    _upload(connection.url, identity, options.upload)
+    upload = True if options.yes and options.upload is None else options.upload
+    _upload(Memory(via="cli", client=client), connection.url, identity, upload)
     with suppress(Unavailable):  # `doctor` reports a damaged file
         _mention_stranded_writes()
 
@@ -51,10 +66,12 @@ def _parser(name: str, summary: str) -> ArgumentParser:
     add = parser.add_argument
     add("url", nargs="?", metavar="URL", help="default: MEMSEA_URL, or the saved server")
     add("--token", help="default: MEMSEA_TOKEN, or else it is asked for or read from stdin")
+    add("--client", choices=CLIENTS, metavar="CLIENT", help="the token is this client's own")
+    add("--replace", action="store_true", help="let other clients' identity change; default: ask")
     add("--ca-file", type=Path, metavar="FILE", help="trust this private CA (PEM)")
     add("--allow-http", action="store_true", help="accept plain HTTP beyond this machine")
     add("--upload", action=BooleanOptionalAction, help="send local cards; default: ask")
-    add("--yes", "-y", dest="upload", action="store_const", const=True, help="same as --upload")
+    add("--yes", "-y", action="store_true", help="same as --replace --upload")
     parser.set_defaults(
         ca_file=os.environ.get("MEMSEA_CA_FILE") or None,
         allow_http=os.environ.get("MEMSEA_ALLOW_HTTP") == "1",
@@ -62,10 +79,12 @@ def _parser(name: str, summary: str) -> ArgumentParser:
     return parser
 
 
-def _settings(earlier: Json, options: Namespace) -> Json:
+def _server_settings(earlier: Json, options: Namespace) -> Json:
     url = options.url or os.environ.get("MEMSEA_URL") or earlier.get("url", "")
     if not (url := url.strip().rstrip("/")):
         raise InvalidInput("No server is saved yet. Run `memsea login URL`, or `memsea serve`.")
+    if options.client and _is_same_address(url, earlier.get("url", "")):
+        url = earlier["url"]
     settings = {
         key: value
         for key, value in earlier.items()
@@ -78,7 +97,56 @@ def _settings(earlier: Json, options: Namespace) -> Json:
             raise InvalidInput(f"--ca-file: there is no file {ca_file}.")
         settings["ca_file"] = str(ca_file)
     configuration.check_url(url, settings.get("allow_http", False))
-    return settings | {"url": url, "token": _token(url, settings.get("token", ""), options)}
+    return settings | {"url": url}
+
+
+def _is_same_address(*urls: str) -> bool:
+    """Whether they differ at most in what they call this machine."""
+    with suppress(ValueError):  # `check_url` words the refusal
+        one, other = map(urlsplit, urls)
+        is_here = all(configuration.is_loopback(each.hostname or "") for each in (one, other))
+        return is_here and (one.scheme, one.port, one.path) == (
+            other.scheme,
+            other.port,
+            other.path,
+        )
+    return False
+
+
+def _confirm_replacing(earlier: Json, settings: Json, identity: Json, client: str | None) -> None:
+    """Raises unless the new token changes nobody's identity, or the user agrees to it."""
+    if not earlier.get("token"):
+        return
+    is_same_server = earlier.get("url") == settings["url"]
+
+    def changes(name: str | None) -> bool:
+        before, after = (
+            each.get("client_tokens", {}).get(name) or each["token"] for each in (earlier, settings)
+        )
+        if not is_same_server or before == after:
+            return not is_same_server
+        with suppress(Unauthorized):  # a token that has ended is no loss
+            connection = Connection(settings["url"], before, settings.get("ca_file", ""))
+            return tokens.identify(connection) != identity
+        return False
+
+    connected = dict.fromkeys(each.name for each in plan.connected() if each.name != client)
+    affected = [*filter(changes, connected)]
+    if asking.can_ask():  # a script means to change the one that it logs in
+        if client and client in earlier.get("client_tokens", {}) and changes(client):
+            affected.append(client)
+        if changes(None):
+            affected.append("the command line")
+    if not affected:
+        return
+    effect = f"{', '.join(affected)} would act as {tokens.describe(identity)} at {settings['url']}"
+    if not asking.agrees(display.inert(f"From now on, {effect}. Go on?")):
+        for_one = (
+            "--client CLIENT gives the token to one client, and "
+            if is_same_server and not client
+            else ""
+        )
+        raise InvalidInput(f"Nothing was saved, since {effect}. {for_one}--replace goes ahead.")
 
 
 def _without_anothers_tokens(settings: Json, connection: Connection, identity: Json) -> Json:
@@ -96,13 +164,18 @@ def _without_anothers_tokens(settings: Json, connection: Connection, identity: J
     )
 
 
-def _token(url: str, saved: str, options: Namespace) -> str:
-    # A token in the environment goes only to the server that the environment names, if it does.
-    is_for_here = os.environ.get("MEMSEA_URL", "").strip().rstrip("/") in ("", url)
-    token = options.token or (os.environ.get("MEMSEA_TOKEN", "") if is_for_here else "")
+def _token(settings: Json, options: Namespace) -> str:
+    token = options.token
+    if options.client:
+        saved = settings.get("client_tokens", {}).get(options.client, "")
+    else:
+        saved = settings.get("token", "")
+        # A token in the environment goes only to the server that the environment names, if any.
+        if os.environ.get("MEMSEA_URL", "").strip().rstrip("/") in ("", settings["url"]):
+            token = token or os.environ.get("MEMSEA_TOKEN")
     if token == "-" or (not token and (options.url or not saved)):
         token = asking.read_token()
-    if not (token := token.strip() or saved):
+    if not (token := (token or "").strip() or saved):
         raise InvalidInput(
             "No token was given. Pipe it in, or use --token. `memsea token create --agent NAME` "
             "makes one on the server."
@@ -110,8 +183,7 @@ def _token(url: str, saved: str, options: Namespace) -> str:
     return token
 
 
-def _upload(url: str, identity: Json, agreed: bool | None) -> None:
-    memory = Memory(via="cli")
+def _upload(memory: Memory, url: str, identity: Json, agreed: bool | None) -> None:
     if not (cards := memory.local_cards()):
         return
     projects = Counter(card["project"] for card in cards)

@@ -60,10 +60,10 @@ def test_a_token_is_shown_once_with_its_scope_and_expiry(agent, editor):
 )
 def test_the_command_holds_the_address_and_not_the_token(owner, settings, public_url, command):
     settings.MEMSEA_PUBLIC_URL = public_url
-    assert f"<code>{command}</code>" in create(owner).text
+    assert f"<code>{command} --client cursor</code>" in create(owner).text
 
 
-@pytest.mark.parametrize(("name", "client"), [("cursor", "cursor"), ("nightly", "claude-code")])
+@pytest.mark.parametrize(("name", "client"), [("My-Cursor", "cursor"), ("nightly", "claude-code")])
 def test_the_client_to_connect_follows_the_agents_name(owner, name, client):
     assert f"<code>memsea connect {client}</code>" in create(owner, agent=name).text
 

@@ -24,9 +24,10 @@ def listing(request: HttpRequest, place: Place) -> HttpResponse:
             return redirect(request.path)
         secret = member_tokens.create(place.actor, **form.options())
         agent = form.cleaned_data["agent"]
-        client = agent if agent in CLIENTS else next(iter(CLIENTS))
+        client = next((name for name in CLIENTS if name in agent.lower()), next(iter(CLIENTS)))
         shown = {"secret": secret, "agent": agent, "client": client}
-        return render(request, "console/people/new_token.html", shown | _login_advice(request))
+        shown |= _login_advice(request, client)
+        return render(request, "console/people/new_token.html", shown)
     groups: dict[str, list] = {"own": [], "others": [], "ended": []}
     for token in member_tokens.visible(place.actor):
         whose = "own" if token.agent.member_id == place.member.pk else "others"
@@ -56,9 +57,9 @@ def revoke(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
     return redirect(place.url("agents"))
 
 
-def _login_advice(request: HttpRequest) -> dict[str, Any]:
+def _login_advice(request: HttpRequest, client: str) -> dict[str, Any]:
     """The command asks for the token, which keeps it out of the shell's history."""
     url = server_url(request)
     is_unencrypted = url.startswith("http:") and not is_local(url)
-    command = ["memsea", "login", url, *["--allow-http"] * is_unencrypted]
+    command = ["memsea", "login", url, *["--allow-http"] * is_unencrypted, "--client", client]
     return {"login_command": shlex.join(command), "is_unencrypted": is_unencrypted}
