@@ -27,6 +27,7 @@ class Actor:
     is_owner: bool = False
     projects: tuple[str, ...] | None = None  # None for all
     via: str = ""
+    cursor: str = ""  # how far its replica has read the project's changes
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from api.errors import Error
 from api.guards import VIA_HEADER, BearerAuthentication
 from memory.filters import MomentField
-from memory.services.receipts import MAX_KEY_CHARS
-from memsea.core.cards import MOMENT_SCHEMA
+from memsea.core.cards import MAX_KEY_CHARS, MOMENT_SCHEMA
 from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
 from memsea.core.records import JSON_LINES
 
@@ -23,6 +22,7 @@ _NAME = {"type": "string", "pattern": f"^{NAME_PATTERN}$"}
 _HEADERS: dict[str, dict[str, Any]] = {
     IDEMPOTENCY_HEADER: {"type": "string", "minLength": 1, "maxLength": MAX_KEY_CHARS},
     VIA_HEADER: _NAME,
+    "Memsea-Cursor": {"type": "string"},
 }
 # By a path parameter's name and type.
 _PATH_RULES: dict[tuple[str, str], dict[str, Any]] = {

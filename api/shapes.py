@@ -11,9 +11,10 @@ from memory.consolidation.report import Report
 from memory.semantic import Mode, State
 from memsea.core.cards import (
     MAX_BULK_CARDS,
+    BulkCard,
     Card,
     Disagreement,
-    NewCard,
+    Moment,
     Redaction,
     Tombstone,
     Version,
@@ -31,14 +32,10 @@ class BulkQuery(Request):
 
 class Bulk(Request):
     cards: Annotated[list[Any], Meta(max_length=MAX_BULK_CARDS)]
+    sent_at: Annotated[Moment | None, Meta(description="Now, by the clock of `queued_at`.")] = None
 
 
-class BulkCard(NewCard, kw_only=True):
-    idempotency_key: Annotated[str, Meta(min_length=1, max_length=255)] | None = None
-    id_if_new: Annotated[bool, Meta(description="Look for a duplicate despite `id`.")] = False
-
-
-class BulkBody(Request):
+class BulkBody(Bulk):
     """Each card is checked and saved on its own."""
 
     cards: Annotated[list[BulkCard], Meta(max_length=MAX_BULK_CARDS)]

@@ -20,7 +20,7 @@ from memory.models import KIND_CHOICES, Card, Facet, State, Store, unexpired
 from memory.queries import beyond, cards_in
 from memsea.core.cards import MAX_TAGS
 from memsea.core.errors import InvalidInput
-from memsea.core.parsing import in_utc, parse_moment, split_tags
+from memsea.core.parsing import in_utc, parse_moment, parse_until, split_tags
 
 # Counting stops here: a filter that passes this many cards is not a rare one.
 COMMON_CARDS = 2000
@@ -43,11 +43,13 @@ class HasItem(Lookup):
 
 
 class MomentField(forms.Field):
+    def __init__(self, *, read: Callable[[Any, str], Any] = parse_moment, **options: Any):
+        super().__init__(**options)
+        self.read = read
+
     def to_python(self, value: Any) -> datetime | None:
         try:
-            return (
-                in_utc(parse_moment(value, ""), timezone.get_current_timezone()) if value else None
-            )
+            return in_utc(self.read(value, ""), timezone.get_current_timezone()) if value else None
         except InvalidInput as error:
             raise ValidationError(error.details["cause"]) from None
 
@@ -96,7 +98,12 @@ class CardFilter(django_filters.FilterSet):
     author = django_filters.CharFilter(field_name="current__author")
     via = django_filters.CharFilter(field_name="current__via")
     since = MomentFilter(field_name="occurred_at", lookup_expr="gte", label="ISO 8601.")
-    until = MomentFilter(field_name="occurred_at", lookup_expr="lte", label="ISO 8601.")
+    until = MomentFilter(
+        field_name="occurred_at",
+        lookup_expr="lte",
+        read=parse_until,
+        label="ISO 8601. A date alone includes that day.",
+    )
 
     class Meta:
         model = Card

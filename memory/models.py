@@ -13,6 +13,8 @@ from django.utils import timezone
 
 from accounts.models import Project
 from memsea.core import cards
+from memsea.core.errors import Conflict, InvalidInput
+from memsea.core.parsing import bounded_integer
 from memsea.core.requests import ProjectSettings
 
 KIND_CHOICES = [(kind, kind) for kind in cards.KINDS]
@@ -55,6 +57,19 @@ class Store(models.Model):
 
     def cursor_at(self, change: int) -> str:
         return f"{self.epoch}.{change}" if change else "0.0"
+
+    def position_of(self, cursor: str) -> int:
+        """The change number of a cursor. Raises Conflict if it is from another history."""
+        epoch, _, number = cursor.partition(".")
+        position = bounded_integer(number) if cursor else 0
+        if position is None:
+            raise InvalidInput.of_field("cursor", "pass back the cursor of an earlier reply")
+        if position and (epoch != self.epoch or position > self.last_change):
+            raise Conflict(
+                "This cursor is from another project, or from before a restore. Start without one.",
+                code="cursor_invalid",
+            )
+        return position
 
     @property
     def settings(self) -> ProjectSettings:

@@ -12,8 +12,6 @@ from memory.models import Card, Facet, Proposal, State, Store, unexpired
 from memory.refusals import forgotten, not_found
 from memory.stores import read_store
 from memsea.core import cards
-from memsea.core.errors import Conflict, InvalidInput
-from memsea.core.parsing import bounded_integer
 from memsea.core.requests import ProjectSettings
 
 
@@ -75,15 +73,7 @@ class Changes(NamedTuple):
 
 def changes_since(grant: Grant, cursor: str, limit: int) -> Changes:
     store = read_store(grant)
-    epoch, _, number = cursor.partition(".")
-    position = bounded_integer(number) if cursor else 0
-    if position is None:
-        raise InvalidInput.of_field("cursor", "pass back the cursor of an earlier reply")
-    if position and (epoch != store.epoch or position > store.last_change):
-        raise Conflict(
-            "This cursor is from another project, or from before a restore. Start without one.",
-            code="cursor_invalid",
-        )
+    position = store.position_of(cursor)
     rows = list(cards_in(store).filter(change__gt=position).order_by("change")[: limit + 1])
     page = rows[:limit]
     return Changes(

@@ -102,7 +102,7 @@ def _answer(request: HttpRequest, route: str) -> HttpResponse:
     if route not in ROUTES:
         return _error(404, "NOT_FOUND")
     shape, handle = ROUTES[route]
-    actor = replace(actor, via=actor.via or requests.VIA)
+    actor = replace(actor, via=requests.VIA)
     return _reply(handle(actor, requests.read(data, shape)))
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from rest_framework.request import Request
@@ -18,7 +19,10 @@ class ProjectView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.grant = authorize(actor_of(request), kwargs["project"])
+        actor = actor_of(request)
+        if cursor := request.META.get("HTTP_MEMSEA_CURSOR"):
+            actor = replace(actor, cursor=cursor)
+        self.grant = authorize(actor, kwargs["project"])
 
     @property
     def idempotency_key(self) -> str | None:

@@ -58,7 +58,7 @@ class BulkView(ProjectView):
     def post(self, request: Request, project: str) -> Response:
         """Save many cards in one transaction. A refused card does not stop the others."""
         full = self.query(shapes.BulkQuery).full
-        items = parse(request.data, shapes.Bulk).cards
+        bulk = parse(request.data, shapes.Bulk)
 
         def result(each: Written | MemseaError) -> Struct:
             if isinstance(each, MemseaError):
@@ -67,7 +67,9 @@ class BulkView(ProjectView):
                 return saved_card(each)
             return shapes.BulkSaved(each.outcome, each.card.id, each.card.version, each.redactions)
 
-        written = create_cards(self.grant, items, idempotency_key=self.idempotency_key)
+        written = create_cards(
+            self.grant, bulk.cards, idempotency_key=self.idempotency_key, sent_at=bulk.sent_at
+        )
         return Response(shapes.BulkResults([result(each) for each in written]))
 
 

@@ -1,9 +1,14 @@
-"""One run over one project, in many short transactions."""
+"""One run over one project, in many short transactions.
+
+It changes no card that MemBridge's clients have put: they count on reading back each id, at the
+version that they gave it.
+"""
 
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import server_grant
@@ -15,6 +20,7 @@ from memory.services import merging
 from memory.services.transaction import Write, writing
 from memsea.core.batching import batched
 from memsea.core.errors import InvalidInput
+from memsea.core.membridge.requests import VIA as MEMBRIDGE
 
 CARDS_PER_TRANSACTION = 100
 # SQLite gives its lock to whoever asks first, so a waiting writer needs a gap to get it.
@@ -72,7 +78,9 @@ class Run:
             for part in batched(facets.having(self.store, "expiring"), _CARDS_PER_READ)
             for pk in Card.objects.filter(
                 pk__in=part, state=State.ACTIVE, expires_at__lte=timezone.now()
-            ).values_list("pk", flat=True)
+            )
+            .exclude(revisions__via=MEMBRIDGE)
+            .values_list("pk", flat=True)
         ]
         for part in self._paced(due):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
@@ -85,14 +93,14 @@ class Run:
         """Of cards that say the same, those in the same setting merge into the newest."""
         seen = {each.pk: each for each in group}
         cards: list[Card] = []
-        unmerged: set[int] = set()
+        kept_apart: set[int] = set()
         for part in batched(seen, _CARDS_PER_READ):
             cards += Card.objects.filter(pk__in=part)
-            undone = Revision.objects.filter(card__in=part, action="unmerge")
-            unmerged.update(undone.values_list("card", flat=True))
+            apart = Revision.objects.filter(Q(action="unmerge") | Q(via=MEMBRIDGE), card__in=part)
+            kept_apart.update(apart.values_list("card", flat=True))
         kept: dict[Hashable, Seen] = {}
         for card in sorted(cards, key=lambda card: (card.occurred_at, card.pk), reverse=True):
-            setting = card.pk if card.pk in unmerged else self._setting_of(card)
+            setting = card.pk if card.pk in kept_apart else self._setting_of(card)
             if setting in kept:
                 merges.append(Pair(kept[setting], seen[card.pk], "duplicate", 1.0))
             kept.setdefault(setting, seen[card.pk])

@@ -33,6 +33,8 @@ def edit_card(
         replaced = write.expect_replaceable(edit.supersedes)
         if replaced and (card in replaced or card.state != State.ACTIVE):
             raise InvalidInput.of_field("supersedes", "only an active card can replace other ones")
+        if any(old.pinned for old in replaced):
+            changes.setdefault("pinned", True)
         changed = write.revise(card, "edit", **changes)
         for old in replaced:
             write.supersede(old, by=card)

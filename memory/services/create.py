@@ -1,8 +1,10 @@
 """Saves new cards, one or many in a transaction."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+from django.utils import timezone
 from msgspec import structs
 
 from accounts.access import Grant
@@ -11,10 +13,15 @@ from memory.models import Card
 from memory.search.courtesy import giving_way
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
-from memsea.core.cards import NewCard, Redaction, mask_secrets, parse_card, united
-from memsea.core.errors import InvalidInput, MemseaError
+from memsea.core.cards import BulkCard, NewCard, Redaction, mask_secrets, parse_card, united
+from memsea.core.errors import MemseaError
 from memsea.core.names import new_card_id
-from memsea.core.parsing import as_object
+from memsea.core.parsing import in_utc
+
+# Below this, a difference between two clocks may be only the request's time on the way.
+CLOCK_TOLERANCE = timedelta(minutes=1)
+# A longer wait means that the client's clock was set meanwhile.
+LONGEST_QUEUED = timedelta(days=3650)
 
 
 class _Draft(NamedTuple):
@@ -22,35 +29,37 @@ class _Draft(NamedTuple):
     redactions: list[Redaction]
     claim: Claim | None
     claimed_by_batch: bool = False
-    # Not part of the claim: a client sets it only on a first attempt, before it shows the id.
     id_if_new: bool = False
 
 
 def create_card(grant: Grant, data: Any, *, idempotency_key: str | Claim | None = None) -> Written:
     grant.require_write()
     card, redactions = mask_secrets(parse_card(data, NewCard))
-    draft = _Draft(card, redactions, claim(grant, idempotency_key, "create", card))
+    draft = _Draft(card, redactions, claim(grant, idempotency_key, "create", card.as_asked()))
     with writing(grant, may_create_project=True) as write:
         return _Creation(write, [draft]).save(draft)
 
 
 def create_cards(
-    grant: Grant, items: Sequence[Any], *, idempotency_key: str | None = None
+    grant: Grant,
+    items: Sequence[Any],
+    *,
+    idempotency_key: str | None = None,
+    sent_at: datetime | None = None,
 ) -> list[Written | MemseaError]:
-    """Each card stands or falls alone, and may carry its own `idempotency_key`."""
+    """Save each card that is valid. `sent_at` is the time by the clock that gave `queued_at`."""
     grant.require_write()
+    clock_error = in_utc(sent_at, UTC) - timezone.now() if sent_at else timedelta()
 
     def prepare(position: int, item: Any) -> _Draft | MemseaError:
         try:
-            fields = dict(as_object(item))
-            own_key = fields.pop("idempotency_key", None)
-            if not isinstance(id_if_new := fields.pop("id_if_new", False), bool):
-                raise InvalidInput.of_field("id_if_new", "expected bool")
-            card, redactions = mask_secrets(parse_card(fields, NewCard))
-            asked = claim(grant, own_key, "create", card) or claim(
-                grant, idempotency_key, "create", card, len(items), position=position
+            card, redactions = mask_secrets(parse_card(item, BulkCard))
+            asked = claim(grant, card.idempotency_key, "create", card.as_asked()) or claim(
+                grant, idempotency_key, "create", card.as_asked(), len(items), position=position
             )
-            return _Draft(card, redactions, asked, own_key is None, id_if_new)
+            if card.queued_at and not card.occurred_at:
+                card.occurred_at = _by_own_clock(card.queued_at, clock_error)
+            return _Draft(card, redactions, asked, not card.idempotency_key, card.id_if_new)
         except MemseaError as error:
             return error
 
@@ -64,6 +73,15 @@ def create_cards(
             creation.attempt(item) if isinstance(item, _Draft) else item
             for item in giving_way(prepared)
         ]
+
+
+def _by_own_clock(queued_at: datetime, clock_error: timedelta) -> datetime:
+    """Correct a client's time by its clock's error. Nothing was queued in the future."""
+    now = timezone.now()
+    age = now - in_utc(queued_at, UTC)
+    if abs(clock_error) > CLOCK_TOLERANCE:
+        age += clock_error
+    return now - age if timedelta() < age < LONGEST_QUEUED else now
 
 
 class _Creation:
@@ -126,7 +144,7 @@ class _Creation:
             kind=new.kind,
             tags=new.tags,
             sources=new.sources,
-            pinned=new.pinned,
+            pinned=any(old.pinned for old in replaced) if new.pinned is None else new.pinned,
             thread=new.thread,
             occurred_at=write.in_utc(new.occurred_at) or write.now,
             expires_at=write.in_utc(new.expires_at),

@@ -10,10 +10,9 @@ from memory.refusals import forgotten
 from memory.services.card_rows import load_receipts
 from memory.services.transaction import Write
 from memsea.core import cards
+from memsea.core.cards import MAX_KEY_CHARS
 from memsea.core.errors import Conflict, InvalidInput
 from memsea.core.parsing import check_storable
-
-MAX_KEY_CHARS = 255
 
 
 class Written(NamedTuple):

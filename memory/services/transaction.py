@@ -45,6 +45,8 @@ def writing(
         return
     with transaction.atomic():
         if store := lock_store(grant):
+            # After a restore, the versions that the caller names may be those of other texts.
+            store.position_of(grant.actor.cursor)
             write = Write(grant, store)
             yield write
             write.flush()

@@ -1,6 +1,6 @@
 """The arguments of the card commands."""
 
-from argparse import ArgumentParser, HelpFormatter
+from argparse import ArgumentParser, BooleanOptionalAction, HelpFormatter
 from functools import partial
 
 from memsea.core.names import KINDS
@@ -26,7 +26,9 @@ def parser_for(name: str, summary: str) -> ArgumentParser:
     match name:
         case "add":
             add("--id")
-            add("--pin", dest="pinned", action="store_true", default=None)
+            add(
+                "--pin", dest="pinned", action=BooleanOptionalAction, help="default: as it replaces"
+            )
             add(
                 "--supersedes", action="append", default=[], metavar="ID", help="a card it replaces"
             )
@@ -75,5 +77,5 @@ def _add_filters(parser: ArgumentParser) -> None:
     add("--thread")
     add("--author")
     add("--since", metavar="TIME")
-    add("--until", metavar="TIME")
+    add("--until", metavar="TIME", help="a date alone includes that day")
     add("--refresh", action="store_true", help="ask the server even with cache_first")

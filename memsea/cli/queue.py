@@ -16,6 +16,8 @@ from memsea.core.errors import InvalidInput
 from memsea.hooks.activity import last_runs
 from memsea.sync.folder.links import all_links
 
+_UNFINISHED = ("cause", "storage_problem", "pending", "refused_forgets")
+
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
     parser = ArgumentParser(prog=f"memsea {name}", description=summary)
@@ -44,7 +46,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     status["folders"] = [link.as_json() for link in all_links()]
     lines = [*_status_lines(status), *(f"Folder   {link.described()}" for link in all_links())]
     display.show(status, "\n".join(lines), as_json=options.json)
-    is_unfinished = status["cause"] or status["storage_problem"] or status["pending"]
+    is_unfinished = any(status[each] for each in _UNFINISHED)
     return sys.exit(1) if name == "sync" and status["configured"] and is_unfinished else None
 
 
@@ -62,7 +64,7 @@ def _together(statuses: list[Json]) -> Json:
     by_agent = {status["agent"]: status for status in statuses[1:]}  # an agent has one file
     for agent, status in by_agent.items():
         if agent != total["agent"] or agent is None:
-            for name in "pending", "conflicts", "blocked", "operations":
+            for name in "pending", "conflicts", "blocked", "operations", "refused_forgets":
                 total[name] = total[name] + status[name]
         for name in "cause", "storage_problem":
             total[name] = total[name] or (status[name] and f"{agent or 'A client'}: {status[name]}")
@@ -89,6 +91,7 @@ def _status_lines(status: Json) -> Iterator[str]:
     yield f"Queue    {', '.join(counts)}" + (
         ". See `memsea pending`." if status["operations"] else ""
     )
+    yield from (f"Forget   {refusal}" for refusal in status["refused_forgets"])
     if status["local_cards"]:
         yield f"Local    {status['local_cards']} cards are not on the server. Run `memsea login`."
 
@@ -132,7 +135,10 @@ def _rebase(memory: Memory, project: str, options: Namespace) -> None:
     )
     if not (options.yes and options.json):
         display.show(preview, "\n".join(sides), as_json=options.json)
-    if not (options.yes or asking.agrees("Replace the server's version with yours?")):
+    question = "Replace the server's version with yours?"
+    if projection.is_tombstone(preview["local"]):
+        question = "Erase the server's version for good?"
+    if not (options.yes or asking.agrees(question)):
         print("Nothing was changed. Add --yes to send yours.", file=sys.stderr)
         return
     card = memory.rebase(

@@ -50,7 +50,7 @@ def _draft(given: Json) -> Json | MemseaError:
         return error
     if not card.id or card.supersedes:
         return InvalidInput.of_field("id", "is required, and such a card can supersede nothing")
-    return {"occurred_at": projection.iso_time(time.time())} | msgspec.to_builtins(card)
+    return msgspec.to_builtins(card)
 
 
 def _queue(

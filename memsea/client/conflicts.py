@@ -7,7 +7,7 @@ from memsea.client import projection
 from memsea.client.account import Account
 from memsea.client.http import Json, project_path
 from memsea.client.outbox import Operation, Touch, new_key
-from memsea.client.writes import Writer, withdraw
+from memsea.client.writes import Writer
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 
 CONFIRM_SECONDS = 600
@@ -24,7 +24,7 @@ def discard(account: Account, project: str, card_id: str) -> int:
             raise NotFound(f"No write to '{card_id}' is queued in '{project}'.")
         # Nothing can supersede a card that is now never made.
         is_unborn = own[0].kind == "create" and not replica.server_copy(project, card_id)
-        withdraw(replica, project, card_id, line if is_unborn else own)
+        replica.withdraw(project, card_id, line if is_unborn else own)
         replica.database.plan_scrub()
     return len(own)
 

@@ -3,11 +3,11 @@
 import json
 import time
 
-from memsea.client import snapshots
+from memsea.client import restore, snapshots
 from memsea.client.account import Account
 from memsea.client.http import Json, project_path
 from memsea.client.outbox import Touch
-from memsea.client.projection import content_of, is_tombstone
+from memsea.client.projection import is_tombstone
 from memsea.client.replica import Replica
 from memsea.core.cards import gone
 from memsea.core.errors import Conflict
@@ -26,11 +26,15 @@ def pull(account: Account, project: str, *, deadline: float) -> None:
             if not cursor:
                 raise
             page = None
+        cards = {card["id"]: card for card in page["results"]} if page else {}
+        for card_id, known in restore.unconfirmed(replica, project, cards).items():
+            if restore.needs_history(replica, known, cards[card_id]):
+                restore.confirm(account, known, deadline=deadline)
         with replica.database.transaction():
             if replica.project(project).cursor != cursor:
                 continue  # another process took this page
             if page is None:
-                start_again(replica, project)
+                restore.start_again(replica, project)
             else:
                 _take_page(replica, project, page, moved=page["cursor"] != cursor)
                 more = page["more"]
@@ -48,11 +52,11 @@ def receive(replica: Replica, card: Json) -> None:
     """Take a card or tombstone from the feed or an acknowledgement, which may arrive late."""
     project, card_id = card["project"], card["id"]
     known = replica.server_copy(project, card_id)
-    replica.database.rows(
-        "UPDATE cards SET unconfirmed = 0 WHERE project = ? AND id = ? AND unconfirmed",
-        *(project, card_id),
-    )
-    predates_restore = replica.database.value("SELECT changes()")
+    predates_restore = bool(known and restore.unconfirmed(replica, project, [card_id]))
+    if known and predates_restore:
+        if restore.needs_history(replica, known, card):
+            return  # the next pull compares them
+        replica.confirm(project, card_id)
     if is_tombstone(card):
         _bury(replica, card, had_words=known is not None and not is_tombstone(known))
     elif known is None or _is_namesake(known, card):
@@ -60,14 +64,7 @@ def receive(replica: Replica, card: Json) -> None:
     elif is_tombstone(known):
         if not replica.outbox.touching(project, card_id):
             replica.outbox.add(project, "forget", {}, [Touch(card_id)])
-    elif predates_restore and _was_lost(known, card):
-        if content_of(known) != content_of(card):
-            _keep_as_conflict(replica, known, "edit", "has an older version")
-        else:  # it was archived, superseded or restored
-            kind = "restore" if known["state"] == "active" else "archive"
-            _keep_as_conflict(replica, known, kind, f"has it {card['state']}")
-        replica.put(card)
-    elif card["version"] >= known["version"]:
+    elif predates_restore or card["version"] >= known["version"]:
         replica.put(card)
 
 
@@ -85,7 +82,7 @@ def _take_page(replica: Replica, project: str, page: Json, *, moved: bool) -> No
         replica.evict(project)
     if not page["more"]:
         database.rows("UPDATE projects SET pulled_at = ? WHERE name = ?", time.time(), project)
-        _keep_what_the_server_lacks(replica, project)
+        restore.finish(replica, project)
 
 
 def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
@@ -101,7 +98,7 @@ def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
                 if operation.error and operation.error["code"] == error["code"]:
                     replica.outbox.update(operation, status="pending", error=None, next_try=0)
                     affected.append(operation.card_id)
-        elif operation.kind == "forget" or operation.is_optional:
+        elif operation.is_optional or (operation.kind == "forget" and not tombstone["moved"]):
             replica.outbox.delete(operation)
         else:
             kept = operation.fields if tombstone["moved"] else {}
@@ -116,49 +113,6 @@ def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
         replica.database.plan_scrub()
 
 
-def start_again(replica: Replica, project: str) -> None:
-    replica.database.rows("UPDATE projects SET cursor = '' WHERE name = ?", project)
-    replica.database.rows(
-        "UPDATE cards SET unconfirmed = 1 WHERE project = ? AND server IS NOT NULL", project
-    )
-    snapshots.clear(replica.database, project)
-
-
 def _is_namesake(known: Json, card: Json) -> bool:
     """After a merge of projects, a tombstone's id can belong to a card that nobody forgot."""
     return is_tombstone(known) and (known["moved"] or known["created_at"] != card["created_at"])
-
-
-def _was_lost(known: Json, restored: Json) -> bool:
-    is_same = content_of(known) == content_of(restored) and known["state"] == restored["state"]
-    return known["version"] >= restored["version"] and not is_same
-
-
-def _keep_what_the_server_lacks(replica: Replica, project: str) -> None:
-    database = replica.database
-    unconfirmed = "WHERE project = ? AND unconfirmed"
-    for (copy,) in database.rows(f"SELECT server FROM cards {unconfirmed}", project):
-        if copy and not is_tombstone(card := json.loads(copy)):
-            _keep_as_conflict(replica, card, "create", "lacks it")
-            replica.drop_server_copy(project, card["id"])
-    database.rows(f"UPDATE cards SET unconfirmed = 0 {unconfirmed}", project)
-
-
-def _keep_as_conflict(replica: Replica, card: Json, kind: str, trouble: str) -> None:
-    error = Conflict(
-        f"The server was restored, and {trouble}. Rebase to send this copy of '{card['id']}'.",
-        code="server_restored",
-    )
-    fields = content_of(card) if kind in ("edit", "create") else {}
-    if kind == "create":
-        fields["id"] = card["id"]
-    touch = Touch(card["id"], card["version"], shown=card["version"])
-    for operation, first in replica.outbox.touching(card["project"], card["id"])[:1]:
-        if operation.card_id == card["id"] and first.expected == card["version"]:
-            # It was written on top of this copy, and may have been refused for want of it.
-            others = replica.outbox.touches_of(operation)[1:]
-            replica.outbox.set_touches(operation, [first._replace(follows=True), *others])
-            replica.outbox.update(operation, status="pending", error=None)
-    columns = {"status": "conflict", "error": error.as_dict()}
-    sequence = replica.outbox.place_before_all()
-    replica.outbox.add(card["project"], kind, fields, [touch], sequence=sequence, **columns)

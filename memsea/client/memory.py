@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from memsea.client import upkeep
+from memsea.client import aliases, upkeep
 from memsea.client.account import Account
 from memsea.client.configuration import load_connection
 from memsea.client.http import Json, project_path
@@ -50,12 +50,16 @@ class Memory:
         return self._read(project, lambda reader: reader.search(request), refresh)
 
     def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Json:
+        if ids := filters.get("id"):
+            named = [ids] if isinstance(ids, str) else ids
+            filters = filters | {"id": [aliases.resolve(project, each) for each in named]}
         return self._read(project, lambda reader: reader.cards(filters), refresh)
 
     def get(self, project: str, card_id: str) -> Json:
-        return self._read(project, lambda reader: reader.card(card_id))
+        return self._read(project, lambda reader: reader.card(aliases.resolve(project, card_id)))
 
     def timeline(self, project: str, card_id: str, depth: int) -> Json:
+        card_id = aliases.resolve(project, card_id)
         return self._read(project, lambda reader: reader.timeline(card_id, depth), send_first=True)
 
     def context(
@@ -76,14 +80,15 @@ class Memory:
             deadline = time.monotonic() + RELATED_SECONDS
             with suppress(MemseaError):
                 reply = self.account.call("GET", path, expect="results", deadline=deadline)
-                return reply["results"]
+                own = self.account.replica.pending_cards([project])
+                return [each for each in reply["results"] if (project, each["id"]) not in own]
         from memsea.client import offline
 
         return offline.related(self.account.replica, project, card)
 
     def revisions(self, project: str, card_id: str) -> Json:
         """Only the server has a card's history."""
-        path = project_path(project, "cards", card_id, "revisions")
+        path = project_path(project, "cards", aliases.resolve(project, card_id), "revisions")
         deadline = time.monotonic() + self.read_seconds
         return self.account.call("GET", path, expect="results", deadline=deadline)
 

@@ -16,7 +16,7 @@ from memsea.client.replica import Replica
 from memsea.core import injection
 from memsea.core.cards import Card
 from memsea.core.errors import Forgotten, NotFound
-from memsea.core.parsing import parse_moment, split_tags
+from memsea.core.parsing import in_utc, parse_moment, parse_until, split_tags
 from memsea.core.requests import ProjectSettings, parse_context, parse_search
 
 CANDIDATES = 100
@@ -25,8 +25,17 @@ DEFAULT_PAGE = 50
 CardNames = Collection[tuple[str, str]]
 
 
+def in_project_zone(replica: Replica, project: str, filters: Json) -> Json:
+    """The filters with `since` and `until` as exact times."""
+    return filters | {
+        name: in_utc(read(filters[name], name), replica.project(project).zone).isoformat()
+        for name, read in (("since", parse_moment), ("until", parse_until))
+        if filters.get(name)
+    }
+
+
 def passes(card: Json, filters: Json) -> bool:
-    """The server's filters of lists and searches, for one card."""
+    """Whether a card meets the filters of a list or search, as `in_project_zone` gives them."""
     if is_tombstone(card):
         return False
     ids = _many(filters.get("id"))
@@ -34,10 +43,7 @@ def passes(card: Json, filters: Json) -> bool:
     kinds = _many(filters.get("kind"))
     occurred_at = epoch_seconds(card["occurred_at"]) or 0
     has_expired = (epoch_seconds(card["expires_at"]) or float("inf")) <= time.time()
-    since, until = (
-        filters.get(name) and epoch_seconds(parse_moment(filters[name], name).isoformat())
-        for name in ("since", "until")
-    )
+    since, until = (epoch_seconds(filters.get(name)) for name in ("since", "until"))
     return (
         (card["id"] in ids if ids else True)
         and (card["kind"] in kinds if kinds else bool(ids) or card["kind"] != "message")
@@ -53,7 +59,7 @@ def passes(card: Json, filters: Json) -> bool:
 def search(
     replica: Replica, projects: list[str], request: Json, among: CardNames | None = None
 ) -> Json:
-    limit = parse_search(request).limit
+    limit, request = parse_search(request).limit, in_project_zone(replica, projects[0], request)
     hits: list[Json] = []
     for project in projects:
         number = replica.project(project).number
@@ -74,6 +80,7 @@ def search(
 
 
 def cards(replica: Replica, project: str, filters: Json) -> Json:
+    filters = in_project_zone(replica, project, filters)
     if ids := _many(filters.get("id")):
         stored = filter(None, (replica.card(project, card_id) for card_id in set(ids)))
         return page_of([card for card in stored if passes(card, filters)], filters)
@@ -96,6 +103,11 @@ def card(replica: Replica, project: str, card_id: str) -> Json:
     if found is None:
         raise NotFound(f"There is no card '{card_id}' in '{project}'.")
     if is_tombstone(found):
+        refusals = [
+            each for each in replica.outbox.line(project, card_id) if each.status == "conflict"
+        ]
+        if refusals and refusals[0].error:
+            raise Forgotten(f"{refusals[0].error['message']} See `memsea pending`.")
         raise Forgotten(f"The card '{card_id}' was forgotten.")
     return found
 

@@ -50,6 +50,11 @@ class Operation(NamedTuple):
         """Whether it is a create that yields to any card or tombstone of its id."""
         return self.fields.get("if_absent", False)
 
+    @property
+    def hides_card(self) -> bool:
+        """A forget holds on this machine while it waits, for the server or for a decision."""
+        return self.kind == "forget" and self.status in ("pending", "conflict")
+
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "Operation":
         columns = {name: row[name] for name in cls._fields}
@@ -101,13 +106,24 @@ class Outbox:
     def set_touches(self, operation: Operation, touches: Iterable[Touch]) -> None:
         self.database.rows("DELETE FROM touches WHERE sequence = ?", operation.sequence)
         for touch in touches:
-            self.database.rows(
-                "INSERT OR REPLACE INTO touches VALUES (?, ?, ?, ?, ?, ?)",
-                *(operation.sequence, operation.project, *touch),
-            )
+            self.set_touch(operation, touch)
+
+    def set_touch(self, operation: Operation, touch: Touch) -> None:
+        self.database.rows(
+            "INSERT OR REPLACE INTO touches VALUES (?, ?, ?, ?, ?, ?)",
+            *(operation.sequence, operation.project, *touch),
+        )
 
     def all(self) -> list[Operation]:
         return self._select("1")
+
+    def refused_forgets(self) -> list[str]:
+        """A sentence on each card that was forgotten here, and that the server still has."""
+        return [
+            f"'{each.card_id}' in {each.project} is not forgotten yet. {each.error['message']}"
+            for each in self._select("kind = 'forget' AND status != 'pending'")
+            if each.error and each.error["code"] != "not_found"
+        ]
 
     def find(self, key: str) -> Operation | None:
         return next(iter(self._select("key = ?", key)), None)

@@ -45,12 +45,13 @@ class Reader:
 
         def overlay(reply: Json, pending: CardNames) -> Json:
             replica, kept = self.account.replica, {}
+            exact = _offline().in_project_zone(replica, self.project, request)
             for hit in _offline().search(replica, self.projects, request, pending)["results"]:
                 kept[hit["project"], hit["id"]] = hit
             for hit in reply["results"]:
                 name = hit["project"], hit["id"]
                 own = (name in pending and replica.card(*name)) or hit
-                if own is hit or (_offline().passes(own, request) and own["text"] == hit["text"]):
+                if own is hit or (_offline().passes(own, exact) and own["text"] == hit["text"]):
                     kept[name] = hit | own
             best = sorted(kept.values(), key=lambda hit: -hit["score"])
             return reply | {"results": best[: request.get("limit", 8)]}
@@ -66,7 +67,8 @@ class Reader:
 
         def overlay(reply: Json, pending: CardNames) -> Json:
             own = {name[1]: card for name in pending if (card := self.account.replica.card(*name))}
-            found = [card for card in own.values() if _offline().passes(card, filters)]
+            exact = _offline().in_project_zone(self.account.replica, self.project, filters)
+            found = [card for card in own.values() if _offline().passes(card, exact)]
             found += [card for card in reply["results"] if card["id"] not in own]
             return reply | {"results": _offline().page_of(found, filters)["results"]}
 

@@ -10,13 +10,16 @@ from typing import NamedTuple
 from memsea.client import projection, word_index
 from memsea.client.database import Database
 from memsea.client.http import Json
-from memsea.client.outbox import Outbox
+from memsea.client.outbox import Operation, Outbox
 from memsea.client.projection import epoch_seconds, is_tombstone
 
 NEWEST_KEPT = 20_000
 
 # The parts of a reply that describe the request, not the card.
-_REPLY_FIELDS = ("outcome", "redactions", "score", "explain", "excerpted", "disagrees_with")
+_REPLY_FIELDS = (
+    *("outcome", "redactions", "score", "explain", "excerpted", "disagrees_with"),
+    *("action", "changed_by"),
+)
 
 
 class Project(NamedTuple):
@@ -69,9 +72,11 @@ class Replica:
         return self._column("server", project, card_id)
 
     def pending_cards(self, projects: Iterable[str]) -> set[tuple[str, str]]:
+        """The cards that reads must take from here, whatever the server says."""
         rows = self.database.rows(
             """SELECT touches.project, touches.card_id FROM touches JOIN operations USING (sequence)
-            WHERE status = 'pending' AND touches.project IN (SELECT value FROM json_each(?))""",
+            WHERE (status = 'pending' OR status = 'conflict' AND kind = 'forget')
+            AND touches.project IN (SELECT value FROM json_each(?))""",
             json.dumps(list(projects)),
         )
         return {(project, card_id) for project, card_id in rows}
@@ -92,6 +97,23 @@ class Replica:
         """Lay the pending writes over these cards again."""
         for card_id in set(card_ids):
             self._store(project, card_id, self.server_copy(project, card_id))
+
+    def confirm(self, project: str, card_id: str) -> None:
+        sql = "UPDATE cards SET unconfirmed = 0 WHERE project = ? AND id = ?"
+        self.database.rows(sql, project, card_id)
+
+    def withdraw(self, project: str, card_id: str, operations: Iterable[Operation]) -> None:
+        """Take these out of a card's line. One that only supersedes it still saves its own card."""
+        affected = [card_id]
+        for operation in operations:
+            is_own = operation.card_id == card_id
+            for touch in self.outbox.touches_of(operation):
+                if is_own or touch.card_id == card_id:
+                    self.outbox.withdraw(operation, touch)
+                    affected.append(touch.card_id)
+            if is_own:
+                self.outbox.delete(operation)
+        self.refresh(project, affected)
 
     def drop_server_copy(self, project: str, card_id: str) -> None:
         self._store(project, card_id, None)
@@ -146,9 +168,8 @@ class Replica:
         local, held = None, False
         for operation, touch in self.outbox.touching(project, card_id):
             held = held or operation.status != "pending"
-            is_own = operation.card_id == card_id
-            needs_no_card = is_own and operation.kind in ("create", "forget")
-            if not held and (card or needs_no_card):
+            creates = operation.card_id == card_id and operation.kind == "create"
+            if operation.hides_card or (not held and (card or creates)):
                 card = local = projection.apply(operation, touch, card, self.author)
         return local
 

@@ -38,6 +38,7 @@ def describe(account: Account, trouble: MemseaError | None) -> Json:
             | {"queued_at": iso_time(each.queued_at), "error": each.error}
             for each in operations
         ],
+        "refused_forgets": replica.outbox.refused_forgets(),
         "replicas": [followed(name) for name in replica.project_names() if account.covers(name)],
         "storage_problem": file.problem and f"{file.path} cannot be used: {file.problem}.",
         "local_cards": len(local_cards.listed(account)),

@@ -90,7 +90,7 @@ class Background:
         """The server has just answered, and its feeds end at these cursors."""
         self._projects = self._projects | cursors.keys()
         is_behind = any(account.replica.project(name).cursor != cursors[name] for name in cursors)
-        if is_behind or account.replica.pending_cards(cursors):
+        if is_behind or account.replica.outbox.ready(due_by=math.inf, limit=1):
             self._woken.set()
 
     def _run(self) -> None:

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import msgspec
 
-from memsea.client import feed, projection, snapshots
+from memsea.client import aliases, feed, projection, snapshots
 from memsea.client.account import Account
 from memsea.client.http import Json, is_outage, project_path
 from memsea.client.outbox import Operation, Touch
 from memsea.client.projection import is_tombstone
 from memsea.client.replica import Replica
-from memsea.client.sender import Sender
+from memsea.client.sender import Sender, write_headers
 from memsea.core.cards import CardEdit, CardVersion, NewCard, gone, mask_secrets, parse_card, united
 from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.names import check_name, new_card_id
@@ -41,7 +41,6 @@ class Writer:
         card, redactions = mask_secrets(parse_card(given, NewCard))
         fields = msgspec.to_builtins(card)
         fields.pop("supersedes", None)
-        fields.setdefault("occurred_at", projection.iso_time(time.time()))
         may_repeat = not (card.id or card.thread or card.supersedes)
         original = self.replica.duplicate_of(self.project, fields) if may_repeat else None
         if not (original and (reply := self._repeat(original, fields))):
@@ -62,7 +61,8 @@ class Writer:
         reply: Json = {"sync_status": "synced", "access": self._access()}
         try:
             if not is_pending:
-                path, headers = project_path(self.project, "cards"), {"Memsea-Via": self.via}
+                path = project_path(self.project, "cards")
+                headers = write_headers(self.replica, self.project, self.via)
                 deadline = self.deadline - WAIT_SECONDS / 2
                 saved = self.account.call(
                     "POST", path, fields, headers=headers, expect="version", deadline=deadline
@@ -107,6 +107,7 @@ class Writer:
 
     def forget(self, card_id: str, version: int) -> Json:
         parse({"id": card_id, "version": version}, CardVersion)
+        card_id = aliases.resolve(self.project, card_id)
         with self.replica.database.transaction(durable=True):
             operation = self._queue_forget(card_id, version)
             snapshots.clear(self.replica.database, self.project)
@@ -159,11 +160,15 @@ class Writer:
         return (self.account.identity or {}).get("access")
 
     def _queue(self, kind: str, fields: Json, touches: list[Touch]) -> Operation:
-        outbox = self.replica.outbox
+        outbox, (own, *replaced) = self.replica.outbox, touches
+        # As the server will decide, so that a rule does not leave the standing block meanwhile.
+        if any(
+            (self.replica.card(self.project, old.card_id) or {}).get("pinned") for old in replaced
+        ):
+            fields = {"pinned": True} | fields
         # Not due at once, so that background senders leave it to this one.
         next_try = time.time() + WAIT_SECONDS
         operation = outbox.add(self.project, kind, fields, touches, via=self.via, next_try=next_try)
-        own, *replaced = touches
         before = self.replica.card(self.project, own.card_id)
         if before and not is_tombstone(before) and own.shown == before["version"] + 1:
             changes = projection.changes_of(operation, own.card_id, before)
@@ -174,6 +179,7 @@ class Writer:
 
     def _touch(self, card_id: str, version: int) -> Touch:
         """A write on top of a queued one follows it. One that saw an older version does not."""
+        card_id = aliases.resolve(self.project, card_id)
         card = self.replica.card(self.project, card_id)
         if self.account.connection is None:
             _judge_locally(card, card_id, version)
@@ -193,7 +199,7 @@ class Writer:
         """Unsent words are dropped, not sent. None if the server has never heard of the card."""
         outbox = self.replica.outbox
         line = outbox.touching(self.project, card_id)
-        if (self.project, card_id) in self.replica.pending_cards([self.project]) and (
+        if any(earlier.status == "pending" for earlier, _ in line) and (
             card := self.replica.card(self.project, card_id)
         ):
             _judge_locally(None if is_tombstone(card) else card, card_id, version)
@@ -207,25 +213,11 @@ class Writer:
         if is_unborn and line[0][0].is_optional and line[0][0] in unsent:
             # Its id can be derived again, so the server needs a tombstone. It goes without words.
             outbox.update(unsent.pop(0), fields={"id": card_id, "text": "-", "if_absent": True})
-        withdraw(self.replica, self.project, card_id, unsent)
+        self.replica.withdraw(self.project, card_id, unsent)
         if is_unborn and len(unsent) == len(line):
-            withdraw(self.replica, self.project, card_id, [operation])
+            self.replica.withdraw(self.project, card_id, [operation])
             return None
         return operation
-
-
-def withdraw(replica: Replica, project: str, card_id: str, operations: list[Operation]) -> None:
-    """Take these out of a card's line. One that only supersedes the card still saves its own."""
-    affected = [card_id]
-    for operation in operations:
-        is_own = operation.card_id == card_id
-        for touch in replica.outbox.touches_of(operation):
-            if is_own or touch.card_id == card_id:
-                replica.outbox.withdraw(operation, touch)
-                affected.append(touch.card_id)
-        if is_own:
-            replica.outbox.delete(operation)
-    replica.refresh(project, affected)
 
 
 def _judge_locally(card: Json | None, card_id: str, version: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
@@ -16,6 +16,7 @@ State = Literal["active", "archived", "superseded"]
 MAX_TAGS = 32
 MAX_SOURCES = 20
 MAX_BULK_CARDS = 1000
+MAX_KEY_CHARS = 255
 MAX_BODY_BYTES = 8 * 1024 * 1024
 # Every field that holds a user's own words, with the most characters of one value.
 TEXT_LIMITS = {"text": 32_000, "title": 240, "tags": 200, "sources": 1000, "thread": 1000}
@@ -106,6 +107,7 @@ class CardVersion(Request):
 
 
 Supersedes = Annotated[list[CardVersion], Meta(max_length=100)]
+InheritedPin = Annotated[bool | None, Meta(description="Default: as the cards that it supersedes.")]
 
 
 class Content(Request, kw_only=True):
@@ -123,8 +125,23 @@ class Content(Request, kw_only=True):
 
 class NewCard(Content, kw_only=True):
     id: CardId | None = None
+    pinned: InheritedPin = None  # type: ignore[assignment]
     supersedes: Supersedes = []
     if_absent: Annotated[bool, Meta(description="If `id` is taken, leave that card alone.")] = False
+
+    def as_asked(self) -> Self:
+        """What a retry must repeat. Stored receipts take `pinned: false` for no `pinned`."""
+        return structs.replace(self, pinned=self.pinned or None)
+
+
+class BulkCard(NewCard, kw_only=True):
+    idempotency_key: Annotated[str, Meta(min_length=1, max_length=MAX_KEY_CHARS)] | None = None
+    id_if_new: Annotated[bool, Meta(description="Look for a duplicate despite `id`.")] = False
+    queued_at: Annotated[Moment | None, Meta(description="The default for `occurred_at`.")] = None
+
+    def as_asked(self) -> Self:
+        asked = super().as_asked()
+        return structs.replace(asked, idempotency_key=None, id_if_new=False, queued_at=None)
 
 
 class CardEdit(Request, kw_only=True):
@@ -208,7 +225,7 @@ def united(kept: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
         lists[field] = list(dict.fromkeys([*kept[field], *other.get(field, ())]))
         if len(lists[field]) > limit:
             raise InvalidInput.of_field(field, f"the card with this text would get over {limit}")
-    return lists | {"pinned": kept["pinned"] or other.get("pinned", False)}
+    return lists | {"pinned": bool(kept["pinned"] or other.get("pinned"))}
 
 
 def same_words(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:

@@ -3,7 +3,8 @@
 import functools
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, tzinfo
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any, TypeVar
 
 import msgspec
@@ -83,6 +84,14 @@ def parse_moment(value: Any, field: str) -> Any:
     return moment
 
 
+def parse_until(value: Any, field: str) -> Any:
+    """Read the end of a period, where a date alone includes that whole day."""
+    moment = parse_moment(value, field)
+    with suppress(ValueError, AttributeError):
+        return datetime.combine(date.fromisoformat(value.strip().upper()), time.max)
+    return moment
+
+
 def in_utc(moment: datetime, zone: tzinfo) -> datetime:
     """A time without a zone is in the project's. The cap keeps it valid in every zone."""
     aware = moment if moment.tzinfo else moment.replace(tzinfo=zone)
@@ -114,7 +123,8 @@ _LOOSE_FORMS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(["sources", "also"], _one_or_many),
     **dict.fromkeys(["title", "thread"], _null_as_empty),
     **dict.fromkeys(["occurred_at", "expires_at", "created_at", "updated_at"], parse_moment),
-    **dict.fromkeys(["since", "until"], parse_moment),
+    **dict.fromkeys(["since", "queued_at", "sent_at"], parse_moment),
+    "until": parse_until,
 }
 
 

@@ -275,3 +275,16 @@ def test_an_edit_cannot_make_cards_replace_themselves_or_each_other(agent):
         body = {"expected_version": version, "supersedes": [{"id": "b", "version": 1}]}
         agent.refused(400, "PATCH", f"cards/{key}/", body)
     assert agent.listed() == ["Second"]
+
+
+@pytest.mark.parametrize("by", ["create", "edit"])
+@pytest.mark.parametrize(("asked", "is_pinned"), [({}, True), ({"pinned": False}, False)])
+def test_a_card_takes_over_the_pin_of_what_it_supersedes(agent, by, asked, is_pinned):
+    agent.add("Use npm", id="old", pinned=True)
+    fields = asked | {"supersedes": [{"id": "old", "version": 1}]}
+    if by == "create":
+        agent.add("Use pnpm", **fields)
+    else:
+        agent.edit(agent.add("Use pnpm"), **fields)
+    standing = agent.context(standing_recent=0)["standing"]
+    assert [card["text"] for card in standing] == ["Use pnpm"] * is_pinned

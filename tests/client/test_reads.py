@@ -195,3 +195,18 @@ def test_a_mistyped_configuration_is_named(home, saved):
     configuration.save(saved)
     with pytest.raises(InvalidInput, match=r"client\.json"):
         configuration.load_connection()
+
+
+@pytest.mark.parametrize("is_online", [True, False])
+def test_a_date_alone_in_until_includes_that_day(network, memory, agent, is_online):
+    agent.add("note before", occurred_at="2026-08-19T23:59:59+08:00")
+    agent.add("note within", occurred_at="2026-08-20T23:59:59+08:00")
+    agent.add("note after", occurred_at="2026-08-21T00:00:00+08:00")
+    agent.ok("PATCH", "settings/", {"time_zone": "Asia/Shanghai"})
+    memory.sync(projects=["kiln"])
+    if not is_online:
+        network.cut(memory)
+    for until, expected in ("2026-08-20", ["note within"]), ("2026-08-20T00:00", []):
+        day = {"since": "2026-08-20", "until": until}
+        assert texts(memory.cards("kiln", day)["results"]) == expected
+        assert texts(memory.search("kiln", day | {"query": "note"})["results"]) == expected

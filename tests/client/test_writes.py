@@ -1,13 +1,16 @@
 import json
 import subprocess
 import sys
+import time
+from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
 
 from accounts import tokens
 from accounts.models import Token
-from memsea.client import configuration, conflicts, inspection
+from memsea.client import configuration, conflicts, inspection, outbox, sender, writes
 from memsea.client.memory import Memory
 from memsea.client.sender import Sender
 from memsea.core.errors import Conflict, InvalidInput, Unavailable
@@ -364,3 +367,65 @@ def test_hashes_ids_and_long_names_are_stored_as_they_are(memory, agent):
     masked = memory.add("kiln", {"text": f"{text} {SECRET} ends"})
     assert [each["field"] for each in masked["redactions"]] == ["text"]
     assert agent.listed() == [f"{text} [redacted] ends", text]
+
+
+@pytest.mark.parametrize("synced_first", [True, False])
+def test_the_id_of_a_duplicate_whose_reply_was_lost_resolves(network, memory, agent, synced_first):
+    original = agent.edit(agent.add("Use npm"), text="Use pnpm")
+    network.fates = ["lost reply"]
+    card = memory.add("kiln", {"text": "Use pnpm"})
+    assert card["sync_status"] == "pending" and card["id"] != original["id"]
+    if synced_first:
+        memory.sync()
+        for client in memory, network.client():
+            assert client.get("kiln", card["id"])["id"] == original["id"]
+            assert texts(client.cards("kiln", {"id": [card["id"]]})["results"]) == ["Use pnpm"]
+            assert len(client.revisions("kiln", card["id"])["results"]) == 2
+    shown = memory.get("kiln", card["id"])
+    assert memory.forget("kiln", card["id"], shown["version"])["sync_status"] == "synced"
+    assert (memory.sync()["operations"], agent.listed()) == ([], [])
+
+
+@pytest.mark.parametrize("days", [400, -400])
+@pytest.mark.parametrize("hours_queued", [0, 5])
+def test_an_undated_card_is_dated_by_the_servers_clock(
+    network, memory, agent, monkeypatch, days, hours_queued
+):
+    def set_clock(seconds_fast):
+        clock = SimpleNamespace(time=lambda: time.time() + seconds_fast, monotonic=time.monotonic)
+        for module in outbox, sender, writes:
+            monkeypatch.setattr(module, "time", clock)
+
+    set_clock(days * 86_400 - hours_queued * 3600)
+    network.cut(memory)
+    memory.add("kiln", {"id": "undated", "text": "one"})
+    memory.queue_new("kiln", [{"id": "imported", "text": "two"}])
+    memory.add("kiln", {"id": "dated", "text": "three", "occurred_at": "2999-01-01T00:00:00Z"})
+    network.mend()
+    set_clock(days * 86_400)
+    memory.sync()
+    dates = {card["id"]: card["occurred_at"] for card in agent.ok("GET", "cards/")["results"]}
+    assert dates.pop("dated") == "2999-01-01T00:00:00Z"
+    ages = [time.time() - datetime.fromisoformat(date).timestamp() for date in dates.values()]
+    assert [round(age / 3600) for age in ages] == [hours_queued] * 2
+
+
+@pytest.mark.parametrize("pinned", [None, False])
+def test_offline_a_card_takes_over_the_pin_of_what_it_replaces(network, memory, agent, pinned):
+    agent.add("Use npm", id="old", pinned=True)
+    memory.sync(projects=["kiln"])
+    network.cut(memory)
+    replaced = [{"id": "old", "version": 1}]
+    memory.add("kiln", {"text": "Use pnpm", "supersedes": replaced, "pinned": pinned})
+    pins = [] if pinned is False else ["Use pnpm"]
+    assert texts(memory.cards("kiln", {"pinned": True})["results"]) == pins
+    network.mend()
+    memory.sync()
+    assert agent.listed("pinned=true") == pins
+
+
+def test_offline_a_pin_leaves_the_author(network, memory, agent):
+    agent.add("Use pnpm", id="c")
+    memory.sync(projects=["kiln"])
+    network.cut(memory)
+    assert memory.edit("kiln", "c", {"pinned": True, "expected_version": 1})["author"] == "codex"

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from memsea.client import feed, upkeep
+from memsea.client import feed, restore, upkeep
 from memsea.client.http import Json, is_outage, project_path
 from memsea.client.memory import Memory
 from memsea.client.projection import is_tombstone
@@ -105,7 +105,7 @@ class Remote:
                     raise
                 # The replica must learn of a restore too, and sends its forgets again.
                 with self.replica.database.transaction():
-                    feed.start_again(self.replica, self.project)
+                    restore.start_again(self.replica, self.project)
                 feed.pull(self.account, self.project, deadline=math.inf)
                 self.state.start_again()
                 self._words.clear()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from memsea.client.http import Json
 from memsea.client.outbox import Operation
-from memsea.client.writes import Writer, withdraw
+from memsea.client.writes import Writer
 from memsea.core.batching import batched
 from memsea.core.errors import Conflict, NotFound
 from memsea.sync.folder.digests import Digests
@@ -57,7 +57,7 @@ class Writes:
         """Drop a card's queued writes. Returns the version that the first was made from."""
         with self.replica.database.transaction(durable=True):
             line = self.replica.outbox.touching(self.project, card_id)
-            withdraw(self.replica, self.project, card_id, [operation for operation, _ in line])
+            self.replica.withdraw(self.project, card_id, [operation for operation, _ in line])
             self.replica.database.plan_scrub()
         if known := self.state.cards.get(card_id):
             known.line = None
