@@ -20,6 +20,9 @@ wait_for() {
 install_services() {
   [ -x "$SERVICES_PREFIX/bin/caddy" ] || micromamba create --quiet --yes \
     --prefix "$SERVICES_PREFIX" --channel conda-forge mysql-server=8.4 mysql-client=8.4 redis-server caddy
+  # The team's tests use the release that Compose runs. The TLS tests use the newest.
+  [ -x "$SERVICES_PREFIX/envs/newest/bin/mysqld" ] || micromamba create --quiet --yes \
+    --prefix "$SERVICES_PREFIX/envs/newest" --channel conda-forge mysql-server=9.6
 }
 
 start_services() {

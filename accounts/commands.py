@@ -16,6 +16,8 @@ from accounts.backup_file import write_automatic_backup
 from accounts.table_copy import applied_migrations
 from memsea.core.errors import MemseaError
 
+MYSQL_TLS_FAILED = 2026
+
 
 class ServerCommand(BaseCommand):
     """Runs on an up-to-date database, and reports refusals without a traceback."""
@@ -43,7 +45,12 @@ def _connect() -> None:
     try:
         connection.ensure_connection()
     except DatabaseError as error:
-        if connection.vendor == "mysql":
+        if error.args[:1] == (MYSQL_TLS_FAILED,):
+            fix = (
+                "Check the server's certificate, and MEMSEA_DATABASE_URL's host and ssl-ca. "
+                "On a network that you trust, ?ssl-mode=DISABLED connects without encryption"
+            )
+        elif connection.vendor == "mysql":
             fix = "Check that MySQL is running, and MEMSEA_DATABASE_URL's host, user and database"
         else:
             fix = f"Check {connection.settings_dict['NAME']}, its folder's permissions and the disk"
@@ -80,8 +87,8 @@ def one_process_at_a_time() -> Iterator[None]:
             yield
         return
     with connection.cursor() as cursor:
-        cursor.execute("SELECT GET_LOCK(MD5(DATABASE()), -1)")
+        cursor.execute("SELECT GET_LOCK(DATABASE(), -1)")
         try:
             yield
         finally:
-            cursor.execute("SELECT RELEASE_LOCK(MD5(DATABASE()))")
+            cursor.execute("SELECT RELEASE_LOCK(DATABASE())")

@@ -58,7 +58,7 @@ def _watch() -> None:
         asked_at = time.monotonic()
         with (
             suppress(backend.Database.Error),
-            closing(backend.Database.connect(**parameters)) as own,
+            closing(backend.get_unwatched_connection(parameters)) as own,
         ):
             while True:
                 _is_down.clear()

@@ -1,7 +1,12 @@
+import os
 from typing import Any
 
 from celery import Celery
 from celery.signals import setup_logging
+
+# These would override the settings, and send Memsea's jobs to another project's broker.
+for _name in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[_name]
 
 # Celery's Django fix-up would put the working directory, and so a user's `api.py`, on the path.
 app = Celery("memsea", fixups=[])

@@ -14,6 +14,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from config.url_options import mysql_options, verified_redis_url
 from memsea.client.configuration import is_loopback
 from memsea.home import home as home_folder
 from memsea.home import write_private
@@ -75,7 +76,8 @@ def public_url() -> str:
 
 def redis_url() -> str:
     example = "redis://:PASSWORD@HOST:6379/0, with special characters percent-encoded"
-    return server_url("MEMSEA_REDIS_URL", example, r"[^/?#]*(/\d*)?(\?.*)?", "redis", "rediss")
+    address = server_url("MEMSEA_REDIS_URL", example, r"[^/?#]*(/\d*)?(\?.*)?", "redis", "rediss")
+    return address and verified_redis_url(address)
 
 
 def is_exposed(public: str) -> bool:
@@ -109,10 +111,11 @@ def database(home: Path) -> dict[str, Any]:
                 "MEMSEA_DATABASE_URL must look like mysql://USER:PASSWORD@HOST:3306/NAME, "
                 "with special characters percent-encoded."
             )
-    if address.startswith("mysql"):
+    if address.lower().startswith("mysql"):
         if not find_spec("MySQLdb"):
             raise ImproperlyConfigured('MySQL needs its driver: pip install ".[mysql]".')
-        config |= {"ENGINE": "config.mysql", "OPTIONS": MYSQL_OPTIONS | config.get("OPTIONS", {})}
+        options = MYSQL_OPTIONS | mysql_options(address, config["HOST"])
+        config |= {"ENGINE": "config.mysql", "OPTIONS": options}
     else:
         config["OPTIONS"] = SQLITE_OPTIONS
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

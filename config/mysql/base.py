@@ -4,6 +4,8 @@ from typing import Any
 
 from django.db import NotSupportedError
 from django.db.backends.mysql import base, schema
+from MySQLdb import OperationalError
+from MySQLdb.constants import CLIENT, CR
 
 from accounts import outages
 
@@ -27,8 +29,17 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: Any) -> Any:
         outages.refuse_if_silent()
-        opened = super().get_new_connection(conn_params)
+        opened = self.get_unwatched_connection(conn_params)
         opened.watched_line = outages.watched_line(opened.fileno())
+        return opened
+
+    def get_unwatched_connection(self, conn_params: Any) -> Any:
+        """MariaDB's client library goes on unencrypted if the server offers no TLS, so check."""
+        needs_tls = conn_params.get("ssl_mode", "DISABLED") != "DISABLED"
+        opened = super().get_new_connection(conn_params)
+        if needs_tls and not opened.server_capabilities & CLIENT.SSL:
+            opened.close()
+            raise OperationalError(CR.SSL_CONNECTION_ERROR, "The server does not support SSL")
         return opened
 
     def _close(self) -> None:

@@ -16,6 +16,7 @@ from tests.services import missing
 
 PASSWORD = "made-up-password"
 BINARIES = Path(os.environ.get("SERVICES_PREFIX") or Path(__file__).parents[2] / ".ci/services")
+NEWEST = BINARIES / "envs/newest"  # MySQL alone
 
 
 def free_port():
@@ -23,15 +24,15 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def program(name):
-    path = BINARIES / "bin" / name
+def program(name, prefix=BINARIES):
+    path = prefix / "bin" / name
     return path if path.exists() else missing(f"needs {name}, which `make faults` installs")
 
 
 class Service:
-    def __init__(self, folder, name, *options):
+    def __init__(self, folder, name, *options, prefix=BINARIES):
         self.folder, self.port = folder, free_port()
-        self.command = [program(name), *options, "--port", str(self.port)]
+        self.command = [program(name, prefix), *options, "--port", str(self.port)]
 
     def __enter__(self):
         self.start()
@@ -71,17 +72,26 @@ class OwnRedis(Service):
         super().__init__(folder, "redis-server", "--bind", "127.0.0.1", "--save", "")
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
+    def add_tls(self, pem):
+        """Returns a second port, for TLS. The user `memsea` can sign in."""
+        port = free_port()
+        self.command += ["--tls-port", str(port), "--tls-auth-clients", "no"]
+        self.command += ["--tls-cert-file", pem, "--tls-key-file", pem]
+        self.command += ["--user", "memsea", "on", f">{PASSWORD}", "~*", "&*", "+@all"]
+        return port
+
     def answers(self):
         with suppress(RedisError):
             return Redis.from_url(self.url).ping()
 
 
 class OwnMySQL(Service):
-    def __init__(self, folder):
+    def __init__(self, folder, *options, prefix=BINARIES):
         super().__init__(
             *(folder, "mysqld", "--no-defaults", f"--user={getpass.getuser()}"),
             *(f"--datadir={folder / 'mysql'}", "--socket=mysql.sock", "--bind-address=127.0.0.1"),
-            *("--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF"),
+            *("--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF", *options),
+            prefix=prefix,
         )
         subprocess.run([*self.command, "--initialize-insecure"], check=True, capture_output=True)
         self.server_url = f"mysql://root@127.0.0.1:{self.port}"
@@ -90,8 +100,15 @@ class OwnMySQL(Service):
     def answers(self):
         import MySQLdb
 
-        with suppress(MySQLdb.OperationalError), closing(connect(self.server_url)) as connection:
-            connection.query("CREATE DATABASE IF NOT EXISTS memsea")
-            connection.query(f"CREATE USER IF NOT EXISTS memsea IDENTIFIED BY '{PASSWORD}'")
-            connection.query("GRANT ALL ON memsea.* TO memsea")
+        with suppress(MySQLdb.OperationalError):
+            self.execute(
+                "CREATE DATABASE IF NOT EXISTS memsea",
+                f"CREATE USER IF NOT EXISTS memsea IDENTIFIED BY '{PASSWORD}'",
+                "GRANT ALL ON memsea.* TO memsea",
+            )
             return True
+
+    def execute(self, *statements):
+        with closing(connect(self.server_url)) as connection:
+            for statement in statements:
+                connection.query(statement)
