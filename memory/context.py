@@ -1,5 +1,6 @@
 """Builds the block that goes with an agent's prompt."""
 
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -31,10 +32,15 @@ def build_context(grant: Grant, data: Any) -> Context:
     request = parse_context(data, store.settings)
     source = StoredCards(with_also(grant, store, request.also))
     continues = request.session and not request.reset
-    sent = sessions.recall_sent(grant, request.session) if continues else None
-    chosen = injection.choose(source, request, sent=sent, project=grant.project, zone=store.zone)
-    if request.session and (sent is None or chosen.text):
-        sessions.record_sent(grant, request.session, (sent or set()) | chosen.stamps())
+    with sessions.lock(grant, request.session) if request.session else nullcontext():
+        sent = request.sent
+        if sent is None and continues:
+            sent = sessions.recall_sent(grant, request.session)
+        chosen = injection.choose(
+            source, request, sent=sent, project=grant.project, zone=store.zone
+        )
+        if request.session and (sent is None or chosen.text):
+            sessions.record_sent(grant, request.session, (sent or set()) | chosen.stamps())
     for entry in chosen.standing + chosen.relevant:
         usage.note(source.stores[entry.card.project].pk, entry.card.id)
     return Context(chosen, source.scores, cursors_of(source.stores))

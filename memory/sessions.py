@@ -1,6 +1,8 @@
 """Which card versions each agent session has been sent. Losing it only means sending again."""
 
 import json
+import threading
+from weakref import WeakValueDictionary
 
 from django.core.cache.backends.locmem import LocMemCache
 
@@ -11,6 +13,12 @@ from memory.digests import digest
 LIFETIME_SECONDS = 7 * 24 * 3600
 
 _local = LocMemCache("memsea-sessions", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
+_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+
+def lock(grant: Grant, session: str) -> threading.Lock:
+    """For this process. Copilot runs a session's start hook and its first prompt's at once."""
+    return _locks.setdefault(_key(grant, session), threading.Lock())
 
 
 def recall_sent(grant: Grant, session: str) -> set[str] | None:

@@ -12,7 +12,7 @@ from memsea.client.http import Json, is_outage, project_path
 from memsea.client.projection import epoch_seconds
 from memsea.client.replica import Replica
 from memsea.core.errors import Forgotten, MemseaError, NotFound, Unavailable
-from memsea.core.names import PERSONAL, check_name, version_stamp
+from memsea.core.names import MAX_SENT_CARDS, PERSONAL, check_name, version_stamp
 from memsea.core.redaction import redact
 
 CardNames = set[tuple[str, str]]
@@ -118,9 +118,13 @@ class Reader:
 
     def context(self, request: Json) -> Json:
         request = self._recall_request(request)
-        replica, session = self.account.replica, request.get("session", "")
+        replica = self.account.replica
+        session = request.get("session") and f"{self.project}/{request['session']}"
         continues = session and not request.get("reset")
         earlier = sessions.recall_sent(replica.database, session) if continues else None
+        if earlier is not None and len(earlier) <= MAX_SENT_CARDS and not replica.database.problem:
+            # The server's record misses an outage, and counts an answer that came too late.
+            request = request | {"sent": sorted(earlier)}
         pending = replica.pending_cards(self.projects)
         reply = self._ask("POST", project_path(self.project, "context"), request, expect="text")
 

@@ -1,4 +1,4 @@
-"""Which card versions each session has had from this machine, for when the server is away."""
+"""Which card versions each session has had from this machine, from the server or the replica."""
 
 import json
 import time

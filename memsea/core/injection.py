@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from typing import NamedTuple, Protocol
 
-from memsea.core import block
+from memsea.core import block, size_limit
 from memsea.core.cards import Card
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.disputes import disagreements_of, newer_first
@@ -78,14 +78,27 @@ def choose(
         best = [matches[position] for position in newer_first(matches)[: request.relevant_cards]]
         relevant = take(best, block.room_in(request.relevant_chars, block.RELEVANT_HEADING))
 
-    cut_short = {stamp(entry.card) for entry in standing if entry.excerpted}
-    overflow = [card for card in pins if stamp(card) not in taken or stamp(card) in cut_short]
     # Last, so that a card that is both recent and relevant is shown as relevant.
     if sent is None and request.standing_chars and request.standing_recent:
         room = standing_room - block.size_of(standing)
         count = request.standing_recent
         recent = _enough(source.recent, limit=count, count=count, shown=known_pins)[:count]
         standing += take(adding_to([entry.card for entry in relevant], recent), room)
+
+    def shorten(entry: block.Entry, room: int) -> block.Entry:
+        return (
+            block.fit([entry.card], room, project=project, zone=zone, prompt=prompt) or [entry]
+        )[0]
+
+    for limit, measure in (
+        (request.max_bytes, size_limit.utf8_bytes),
+        (request.max_chars, size_limit.utf16_units),
+    ):
+        if limit:
+            standing, relevant = size_limit.trim(standing, relevant, limit, measure, shorten)
+    whole = {stamp(entry.card) for entry in standing if not entry.excerpted}
+    whole.update(sent or (), (stamp(entry.card) for entry in relevant))
+    overflow = [card for card in pins if stamp(card) not in whole]
     standing = [standing[position] for position in newer_first([each.card for each in standing])]
     return Injection(standing, relevant, overflow, block.render(standing, relevant))
 

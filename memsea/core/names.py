@@ -18,6 +18,8 @@ NAME_RULE = "use up to 80 ASCII letters, digits, '.', '_' or '-', starting with 
 CARD_ID_PATTERN = "[a-z0-9][a-z0-9_-]{0,63}"
 CARD_ID_RULE = "use up to 64 of a-z, 0-9, '_' or '-', starting with a letter or digit"
 
+MAX_SENT_CARDS = 10_000
+
 # No i, l, o or u, which people and models misread.
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from memsea.core.cards import Moment, Name, Tag, Tags, Thread, check_kind
-from memsea.core.names import Kind
+from memsea.core.names import MAX_SENT_CARDS, Kind
 from memsea.core.parsing import Request, as_object, parse
 
 MAX_QUERY_CHARS = 1_000_000
@@ -13,6 +13,11 @@ MAX_QUERY_CHARS = 1_000_000
 Also = Annotated[list[Name], Meta(max_length=20, description="More projects to look in.")]
 BlockChars = Annotated[int, Meta(ge=0, le=100_000, description="0 switches the block off.")]
 CardCount = Annotated[int, Meta(ge=0, le=50)]
+Sent = Annotated[
+    set[Annotated[str, Meta(max_length=200)]],
+    Meta(max_length=MAX_SENT_CARDS, description="In place of the server's record of the session."),
+]
+SizeLimit = Annotated[int, Meta(ge=1000, le=1_000_000)]
 SecretPolicy = Literal["mask", "refuse"]
 
 
@@ -59,7 +64,10 @@ class ContextRequest(Budgets, kw_only=True):
     prompt: str = ""
     session: Annotated[str, Meta(max_length=1000)] = ""
     reset: bool = False
+    sent: Sent | None = None
     also: Also = []
+    max_bytes: Annotated[SizeLimit, Meta(description="Of the whole text, in UTF-8.")] | None = None
+    max_chars: Annotated[SizeLimit, Meta(description="The same, in UTF-16 units.")] | None = None
 
 
 def parse_search(data: Any) -> SearchRequest:
