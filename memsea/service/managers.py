@@ -119,10 +119,18 @@ class TaskScheduler(Manager):
         windowless = Path(sys.executable).with_name("pythonw.exe")
         arguments = ["-P", "-c", "from memsea.cli.main import main; main()", *_arguments()]
         user = escape("\\".join(filter(None, [os.environ.get("USERDOMAIN"), getpass.getuser()])))
+        # RestartOnFailure covers only a failure to start. So a trigger fires every minute, and
+        # is ignored while the server runs.
         return f"""<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <RegistrationInfo><Description>{DESCRIPTION}</Description></RegistrationInfo>
-  <Triggers><LogonTrigger><UserId>{user}</UserId></LogonTrigger></Triggers>
+  <Triggers>
+    <LogonTrigger><UserId>{user}</UserId></LogonTrigger>
+    <TimeTrigger>
+      <Repetition><Interval>PT1M</Interval></Repetition>
+      <StartBoundary>2020-01-01T00:00:00</StartBoundary>
+    </TimeTrigger>
+  </Triggers>
   <Principals>
     <Principal id="User"><UserId>{user}</UserId><LogonType>InteractiveToken</LogonType></Principal>
   </Principals>
@@ -131,7 +139,7 @@ class TaskScheduler(Manager):
     <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
     <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
     <Priority>5</Priority>
-    <RestartOnFailure><Interval>PT1M</Interval><Count>10</Count></RestartOnFailure>
+    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
   </Settings>
   <Actions Context="User">
     <Exec>
@@ -147,6 +155,7 @@ class TaskScheduler(Manager):
         _require("schtasks", "/Run", "/TN", self.task)
 
     def stop(self) -> None:
+        _succeeds("schtasks", "/Change", "/TN", self.task, "/DISABLE")  # or it could start again
         _succeeds("schtasks", "/End", "/TN", self.task)  # it may not be running
         _require("schtasks", "/Delete", "/TN", self.task, "/F")
 

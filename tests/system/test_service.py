@@ -144,3 +144,11 @@ def test_the_scheduled_tasks_arguments_reach_memsea(as_person, person):
     assert task.findtext(".//{*}ExecutionTimeLimit") == "PT0S"
     usage = subprocess.check_output([sys.executable, *arguments, "--help"], text=True)
     assert usage.startswith("usage: memsea service run")
+
+
+def test_the_scheduled_task_is_started_again_after_a_crash(as_person):
+    task = ElementTree.fromstring(TaskScheduler().definition().encode("utf-16"))
+    repetition = task.find(".//{*}TimeTrigger/{*}Repetition")
+    assert repetition.findtext("{*}Interval") == "PT1M"
+    assert repetition.find("{*}Duration") is None
+    assert task.findtext(".//{*}MultipleInstancesPolicy") == "IgnoreNew"
