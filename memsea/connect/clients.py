@@ -98,7 +98,7 @@ def _cursor() -> Client:
     hooks = _hooks(
         "cursor",
         folder / "hooks.json",
-        events=("sessionStart", "beforeSubmitPrompt"),
+        events=("sessionStart", "beforeSubmitPrompt", "preCompact"),
         defaults={"timeout": HOOK_SECONDS},
         grouped=False,
         header={"version": 1},
@@ -128,11 +128,17 @@ def _vscode() -> Client:
     folder = Path(portable, "user-data") if portable else settings_folder() / "Code"
     # Without `cwd` the server would start in the home folder, and find no project there.
     defaults = {"type": "stdio", "cwd": WORKSPACE_VARIABLE}
+    hooks = _hooks(
+        "vscode",
+        Path.home() / ".copilot" / "hooks" / "memsea.json",
+        events=(*CLAUDE_EVENTS, "PreCompact"),
+        grouped=False,
+    )
     return Client(
         "vscode",
         "VS Code",
         JsonServer(folder / "User" / "mcp.json", _mcp("vscode"), "servers", defaults),
-        (_hooks("vscode", Path.home() / ".copilot" / "hooks" / "memsea.json", grouped=False),),
+        (hooks,),
         _skill(),
         other_step="Trust the MCP server memsea when VS Code asks.",
     )

@@ -70,6 +70,9 @@ class Hooks(Part):
                 text = jsonc.delete(text, own[-1].removal)
         return text
 
+    def missing_events(self, text: str) -> list[str]:
+        return [event for event in self.events if not self._own_handlers(text, event)]
+
     def _new_entry(self, event: str) -> dict[str, Any]:
         handler = self.launch | self.defaults | self.extras.get(event, {})
         matcher = {"matcher": self.matchers[event]} if event in self.matchers else {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from memsea.connect.clients import CLIENTS, Client, every_client
 from memsea.connect.files import SettingsFile, explaining
+from memsea.connect.json_parts import Hooks
 from memsea.connect.launcher import home_in
 from memsea.connect.plan import captures, is_present
 from memsea.core.errors import InvalidInput
@@ -23,6 +24,7 @@ def checks() -> Iterator[Check]:
                 findings.append(_entry(client))
             if client.hooks and all(map(is_present, client.hooks)):
                 hooked[client.name] = client
+                findings += _missing_events(client)
             if captures(client):
                 hooked[activity.capture_name(client.name)] = client
                 message = f"{client.title}'s conversations are captured into `personal`."
@@ -45,6 +47,16 @@ def checks() -> Iterator[Check]:
             yield Check("warning", "hook_failed", f"{message}: {run.problem}", fix)
         else:
             yield Check("ok", "hook", f"{message}.")
+
+
+def _missing_events(client: Client) -> Iterator[Check]:
+    for part in client.hooks:
+        if isinstance(part, Hooks) and (
+            missing := part.missing_events(SettingsFile.read(part.path).text)
+        ):
+            message = f"{client.title} has no hook on {', '.join(missing)}."
+            fix = f"Run `memsea connect {client.arguments}`."
+            yield Check("warning", "hook_missing", message, fix)
 
 
 def _entry(client: Client) -> Check:

@@ -5,17 +5,39 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memsea.core.clipping import clip
+
 START_EVENTS = {"sessionstart"}
 PROMPT_EVENTS = {"userpromptsubmit", "beforeagent", "beforesubmitprompt"}
 COMPACTION_EVENTS = {"precompact", "precompress"}
+# Claude Code's `sdk`, a prompt from `claude -p` or a program that wraps it, is a person's.
+MACHINE_SOURCES = {"system", "loop_wakeup", "schedule_wakeup", "poll_event"}
+MACHINE_OPENINGS = (
+    "<task-notification",
+    "<teammate-message",
+    "<cross-session-message",
+    "<subagent_notification",
+    "<system_notification",
+    "<hook_prompt",
+    "[SYSTEM NOTIFICATION",
+)
 # These show people nothing from a hook, so the model is asked to pass a notice on.
 WITHOUT_MESSAGES = {"cursor", "dsh"}
+MAX_NOTICE_CHARS = 900
+# What each client passes on uncut, less room for a notice where that shares the block.
+SIZE_LIMITS = {
+    "claude-code": {"max_chars": 10_000},
+    "codex": {"max_bytes": 10_000},
+    "cursor": {"max_chars": 9000},
+    "dsh": {"max_bytes": 19_000},  # it reads 64,000 bytes, and JSON's escapes can triple a text
+}
 
 
 class Event(NamedTuple):
     name: str
     session: str
-    directory: Path
+    agent: str  # a subagent, which has its parent's session but a context of its own
+    directories: list[Path]  # the first decides the project
     prompt: str
     source: str
     transcript: str
@@ -29,11 +51,22 @@ class Event(NamedTuple):
         return self.name.lower() in PROMPT_EVENTS
 
     @property
+    def is_machine_made(self) -> bool:
+        if not self.is_prompt or self.source == "user":
+            return False
+        opening = self.prompt[:200].lstrip().removeprefix("<system-reminder>").lstrip()
+        return self.source in MACHINE_SOURCES or opening.startswith(MACHINE_OPENINGS)
+
+    @property
     def is_compaction(self) -> bool:
         return self.name.lower() in COMPACTION_EVENTS
 
+    @property
+    def takes_notices(self) -> bool:
+        return not (self.is_compaction or self.agent)
 
-def read_event(content: bytes) -> Event:
+
+def read_event(client: str, content: bytes) -> Event:
     fields = json.loads(content)
 
     def text(*names: str) -> str:
@@ -41,23 +74,36 @@ def read_event(content: bytes) -> Event:
         return re.sub("[\x00\ud800-\udfff]", " ", value)
 
     guess = "UserPromptSubmit" if "prompt" in fields else "SessionStart"
-    roots = fields.get("workspace_roots") or [text("cwd")]
+    roots = fields.get("workspace_roots")
+    if roots is None:
+        # Cursor runs hooks in its own settings folder, which is no workspace.
+        roots = [text("cwd")] if text("cwd") or client != "cursor" else []
     return Event(
         name=text("hook_event_name", "hookEventName") or guess,
-        session=text("conversation_id", "session_id", "sessionId")[:1000],
-        directory=Path(roots[0]),
+        session=text("conversation_id", "session_id", "sessionId"),
+        agent=text("agent_id", "agentId"),
+        directories=[_folder(root) for root in roots] or [Path.home()],
         prompt=text("prompt"),
         source=text("source"),
         transcript=text("transcript_path"),
     )
 
 
+def _folder(root: str) -> Path:
+    """Cursor on Windows writes `C:\\Users` as `/c:/Users`."""
+    return Path(root[1:] if root[:1] == "/" and root[2:4] in (":", ":/", ":\\") else root)
+
+
 def answer(client: str, event: Event, block: str, notice: str) -> dict[str, Any]:
     output: dict[str, Any] = {}
-    if notice and client in WITHOUT_MESSAGES:
-        block = f"Tell the user: {notice}\n{block}".rstrip()
-    elif notice:
+    notice = clip(notice, MAX_NOTICE_CHARS)
+    if notice and client not in WITHOUT_MESSAGES:
         output["systemMessage"] = notice
+    # VS Code's hooks also run in Copilot, which reads nothing but a top-level `additionalContext`.
+    if notice and client in (*WITHOUT_MESSAGES, "vscode"):
+        block = f"Tell the user: {notice}\n{block}".rstrip()
+    if block and client == "vscode":
+        output["additionalContext"] = block
     if client == "cursor":
         output |= {"continue": True} if event.is_prompt else {}
         output |= {"additional_context": block} if block else {}

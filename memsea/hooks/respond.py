@@ -9,7 +9,7 @@ from memsea.client.project import memory_is_off, resolve_project
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.errors import MemseaError
 from memsea.hooks import activity
-from memsea.hooks.events import Event
+from memsea.hooks.events import SIZE_LIMITS, Event
 
 SERVER_SECONDS = 0.75
 OLD_QUEUE_SECONDS = 24 * 3600
@@ -17,11 +17,12 @@ OLD_QUEUE_SECONDS = 24 * 3600
 BORROWERS = {"cursor", "vscode"}
 # These give a resumed session what was injected before.
 KEEP_HISTORY = {"claude-code", "codex"}
+MAX_ID_CHARS = 450
 
 
 def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> None:
     """Calls `deliver(block, notice)` as early as it can, and then tidies up."""
-    if not (event.is_start or event.is_prompt or event.is_compaction):
+    if not (event.is_start or event.is_prompt or event.is_compaction) or event.is_machine_made:
         return
     memory = Memory(via=client, client=client)
     memory.read_seconds = SERVER_SECONDS
@@ -32,11 +33,10 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
         activity.record(client, origin["cause"] if origin["server"] == "unavailable" else "")
 
     try:
-        if memory_is_off(event.directory) or _is_second_firing(client, event):
+        if any(map(memory_is_off, event.directories)) or _is_second_firing(client, event):
             return
-        memory.context(
-            resolve_project(None, event.directory), _request(client, event), deliver=on_answer
-        )
+        project = resolve_project(None, event.directories[0])
+        memory.context(project, _request(client, event), deliver=on_answer)
     except MemseaError as error:
         activity.record(client, error.message)
         refusal = f"Memsea has no memory for this session: {error.message} Run `memsea doctor`."
@@ -44,12 +44,17 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
 
 
 def _request(client: str, event: Event) -> Json:
-    has_history = event.is_prompt or (event.source == "resume" and client in KEEP_HISTORY)
-    request: Json = {"session": event.session, "reset": not has_history}
+    is_resumed = event.source == "resume" and client in KEEP_HISTORY
+    # Copilot's `new` start can come after the first prompt.
+    has_history = event.is_prompt or is_resumed or event.source == "new"
+    session = event.session[:MAX_ID_CHARS]
+    if session and event.agent:
+        session += f"/{event.agent[:MAX_ID_CHARS]}"
+    request: Json = {"session": session, "reset": not has_history}
     if event.is_compaction:
         # Nothing can be injected here. Once reset, the pins go again with the next prompt.
         return request | {"standing_chars": 0}
-    return request | {"prompt": clip(event.prompt, MAX_PROMPT_CHARS)}
+    return request | SIZE_LIMITS.get(client, {}) | {"prompt": clip(event.prompt, MAX_PROMPT_CHARS)}
 
 
 def _is_second_firing(client: str, event: Event) -> bool:
@@ -60,7 +65,7 @@ def _is_second_firing(client: str, event: Event) -> bool:
 
 def _once(event: Event, notice: str) -> str:
     """Where nothing can be recorded, a notice comes only as the session starts."""
-    if not notice or event.is_compaction or activity.is_marked(event.session, "noticed"):
+    if not notice or not event.takes_notices or activity.is_marked(event.session, "noticed"):
         return ""
     is_recorded = bool(event.session) and activity.mark(event.session, "noticed")
     return notice if is_recorded or event.is_start else ""

@@ -85,7 +85,7 @@ def test_each_client_gets_its_own_format(memsea, home):
     cursor = server("cursor", "--workspace", "${workspaceFolder}")
     assert read(home / ".cursor/mcp.json") == {"mcpServers": {"memsea": cursor}}
     flat = [{"command": f"{MEMSEA} hook cursor", "timeout": 10}]
-    events = {"sessionStart": flat, "beforeSubmitPrompt": flat}
+    events = {"sessionStart": flat, "beforeSubmitPrompt": flat, "preCompact": flat}
     assert read(home / ".cursor/hooks.json") == {"version": 1, "hooks": events}
 
     group = {"hooks": [handler("gemini", name="memsea", timeout=10_000)]}
@@ -97,7 +97,8 @@ def test_each_client_gets_its_own_format(memsea, home):
 
     vscode = server("vscode") | {"type": "stdio", "cwd": "${workspaceFolder}"}
     assert read(home / ".config/Code/User/mcp.json") == {"servers": {"memsea": vscode}}
-    assert read(home / ".copilot/hooks/memsea.json") == on_both_events(handler("vscode"))
+    events = dict.fromkeys(["SessionStart", "UserPromptSubmit", "PreCompact"], [handler("vscode")])
+    assert read(home / ".copilot/hooks/memsea.json") == {"hooks": events}
     desktop = read(home / ".config/Claude/claude_desktop_config.json")
     assert desktop == {"mcpServers": {"memsea": server("claude-desktop", "--project", "personal")}}
 
@@ -253,7 +254,7 @@ def test_dsh_gets_no_plugin_that_it_lacks(memsea, home):
     plugins = home / ".dsh/profiles/node_modules/@deepseek-ai"
     plugins.mkdir(parents=True)
     assert "Hooks were left out" in memsea("connect", "dsh")
-    assert "hooks" not in (home / ".dsh/cordis.patch.yml").read_text()
+    assert "dsh-hooks" not in (home / ".dsh/cordis.patch.yml").read_text()
     (plugins / "dsh-hooks-claude-code").mkdir()
     assert "+ hook bridge" in memsea("connect", "dsh")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.servers import Caller
 from tests.connect.homes import person_at, write
 from tests.connect.model_server import SAVED_TEXT, ModelServer
 
@@ -69,6 +70,16 @@ def gemini(folder, url):
 def dsh(folder, url):
     variables = {"DEEPSEEK_BASE_URL": url, "DEEPSEEK_API_KEY": KEY, "DSH_TELEMETRY_DISABLED": "1"}
     return ["dsh", "--profile", "headless", PROMPT], variables
+
+
+def copilot(folder, url):
+    variables = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_MODEL": "mock",
+    }
+    return ["copilot", "-p", PROMPT], variables
 
 
 CLIENTS = {"claude-code": claude_code, "codex": codex, "gemini": gemini, "dsh": dsh}
@@ -138,3 +149,29 @@ def test_the_capture_hook_archives_what_was_said_and_nothing_else(tmp_path, mode
         said = [(card["title"], card["text"]) for card in json.loads(listed.stdout)["results"]]
         assert said == [("Assistant", "Done"), ("User", PROMPT)]
         assert json.loads(person.run("capture", "--json").stdout)["created"] == 0
+
+
+@pytest.mark.skipif("MEMSEA_TEST_CLIENTS" not in os.environ, reason="needs MEMSEA_TEST_CLIENTS")
+@pytest.mark.parametrize(
+    ("client", "launch", "repeats"),
+    [("codex", codex, 300), ("claude-code", claude_code, 900), ("vscode", copilot, 900)],
+)
+def test_long_chinese_cards_reach_the_model_uncut(tmp_path, model, client, launch, repeats):
+    workspace = write(tmp_path / "orders" / ".memsea.toml", 'project = "orders"').parent
+    (program, *arguments), variables = launch(tmp_path, model.url)
+    pins = [f"Rule {number}: {'订单' * repeats}." for number in range(8)]
+    with person_at(tmp_path) as person:
+        caller = Caller(person.url, person.token("writer"))
+        caller.send("PATCH", "/api/v1/projects/orders/settings/", {"standing_chars": 50_000})
+        for card in {"text": RELEVANT}, *({"text": pin, "pinned": True} for pin in pins):
+            caller.call("orders", "cards", card)
+        person.run("connect", client).check_returncode()
+        subprocess.run(
+            [Path(os.environ["MEMSEA_TEST_CLIENTS"], program), *arguments],
+            cwd=workspace,
+            env=person.environment | variables,
+            stdin=subprocess.DEVNULL,
+            timeout=120,
+            check=True,
+        )
+    assert [model.requests[-1].count(text) for text in [RELEVANT, *pins]] == [1] * 9

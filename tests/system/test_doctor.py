@@ -85,3 +85,26 @@ def test_broken_files_are_named(person, tmp_path):
         "client_unreadable": "warning",
         "client_other_home": "warning",
     }
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "event"),
+    [
+        ("cursor", ".cursor/hooks.json", "preCompact"),
+        ("vscode", ".copilot/hooks/memsea.json", "PreCompact"),
+    ],
+)
+def test_connecting_again_adds_a_missing_compaction_hook(person, tmp_path, client, file, event):
+    person.run("connect", client).check_returncode()
+    settings = json.loads((tmp_path / file).read_text())
+    del settings["hooks"][event]
+    write(tmp_path / file, json.dumps(settings))
+    assert findings(person)["hook_missing"] == "warning"
+    person.run("connect", client).check_returncode()
+    assert "hook_missing" not in findings(person)
+
+    person.run("add", "Never push to main", "--pin", cwd=tmp_path).check_returncode()
+    events = [{"prompt": "ok"}, {"prompt": "ok"}, {"hook_event_name": event}, {"prompt": "ok"}]
+    inputs = (json.dumps(each | {"session_id": "s", "cwd": str(tmp_path)}) for each in events)
+    sent = ["Never push" in person.run("hook", client, input=each).stdout for each in inputs]
+    assert sent == [True, False, False, True]
