@@ -97,7 +97,8 @@ def test_each_client_gets_its_own_format(memsea, home):
 
     vscode = server("vscode") | {"type": "stdio", "cwd": "${workspaceFolder}"}
     assert read(home / ".config/Code/User/mcp.json") == {"servers": {"memsea": vscode}}
-    events = dict.fromkeys(["SessionStart", "UserPromptSubmit", "PreCompact"], [handler("vscode")])
+    flat = [handler("vscode")]
+    events = {"SessionStart": flat, "UserPromptSubmit": flat, "PreCompact": flat}
     assert read(home / ".copilot/hooks/memsea.json") == {"hooks": events}
     desktop = read(home / ".config/Claude/claude_desktop_config.json")
     assert desktop == {"mcpServers": {"memsea": server("claude-desktop", "--project", "personal")}}
