@@ -41,6 +41,7 @@ class CardFile(NamedTuple):
     has_header: bool
     version: int | None = None
     foreign: Sequence[Entry] = ()  # those keys and any comments, to be written back
+    version_hash: str = ""  # of that version's content, since a restore reuses numbers
 
 
 def read_card_file(text: str, name: str) -> CardFile:
@@ -68,10 +69,14 @@ def read_card_file(text: str, name: str) -> CardFile:
     else:
         fields["text"] = _tidy(parts.body)
     version = fields.pop("version", None)
-    return CardFile(fields, [entry.key for entry in foreign if entry.key], True, version, foreign)
+    number, _, version_hash = fields.pop("version_hash", "").partition("-")
+    unknown = [entry.key for entry in foreign if entry.key]
+    # A hash of another version says nothing: the number was changed by hand, or by 0.2.0.
+    version_hash = version_hash if number == str(version) else ""
+    return CardFile(fields, unknown, True, version, foreign, version_hash)
 
 
-def render_card_file(card: Json, foreign: Sequence[Entry] = ()) -> str:
+def render_card_file(card: Json, foreign: Sequence[Entry] = (), version_hash: str = "") -> str:
     """`card` is as the API gives it. Write the result as UTF-8, with its line ends as they are."""
     text = card["text"]
     is_type_taken = any(entry.key.lower() == "type" for entry in foreign)
@@ -81,6 +86,7 @@ def render_card_file(card: Json, foreign: Sequence[Entry] = ()) -> str:
         "tags": front_matter.write_list(card["tags"]),
         "ts": card["occurred_at"],
         "pinned": "true" if card["pinned"] else "false",
+        "version_hash": version_hash and f"{card['version']}-{version_hash}",
         "version": card["version"],
         "title": card["title"] and write_string(card["title"]),
         "sources": card["sources"] and front_matter.write_list(card["sources"]),
@@ -231,6 +237,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "tags": _tags,
     "sources": _sources,
     "version": _version,
+    "version_hash": _word,
     **dict.fromkeys(["title", "thread"], read_string),
     **dict.fromkeys(["occurred_at", "expires_at"], _moment),
     **dict.fromkeys(["pinned", "verbatim", "conflict_markers"], _flag),

@@ -25,6 +25,14 @@ def digests_of(card: Json) -> Digests:
     return b"".join(digest(msgspec.json.encode(value)) for value in values)
 
 
+def version_hash(digests: Digests) -> str:
+    return digest(digests)[:4].hex()
+
+
+def digest_of_text(text: str) -> bytes:
+    return digest(msgspec.json.encode(text))
+
+
 def text_digest(digests: Digests) -> bytes:
     return digests[_PLACES["text"]]
 

@@ -1,5 +1,6 @@
-"""What a file asks its card to be: checked, with secrets masked."""
+"""What a file asks its card to be, checked and with secrets masked; and a card as a file."""
 
+from collections.abc import Sequence
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -7,12 +8,19 @@ import msgspec
 
 from memsea.client.http import Json
 from memsea.client.projection import BLANK_CARD, content_of
-from memsea.core.card_file import CardFile, read_card_file, refuse_conflict_markers
+from memsea.core.card_file import (
+    CardFile,
+    read_card_file,
+    refuse_conflict_markers,
+    render_card_file,
+)
 from memsea.core.cards import NewCard, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
+from memsea.core.front_matter import Entry
 from memsea.core.parsing import in_utc
 from memsea.sync.decoding import decode
-from memsea.sync.folder.digests import Digests, differing, digest, digests_of
+from memsea.sync.folder.digests import Digests, differing, digest, digests_of, version_hash
+from memsea.sync.folder.state import Header, Known
 
 
 class Draft(NamedTuple):
@@ -27,6 +35,15 @@ class Draft(NamedTuple):
     def id(self) -> str | None:
         return self.file.fields.get("id")
 
+    @property
+    def header(self) -> Header:
+        return Header(self.id, self.file.version, self.file.version_hash)
+
+    def is_based_on(self, card: Known) -> bool:
+        """Whether the header names this very version. Files of 0.2.0 have only its number."""
+        is_same = self.file.version_hash in ("", version_hash(card.digests))
+        return is_same and self.file.version == card.version
+
     def differences(self, card: Digests) -> set[str]:
         """A header with a version was written in full, so there a missing key is a cleared one."""
         fields = self.changes_from(card)
@@ -37,6 +54,10 @@ class Draft(NamedTuple):
         if not self.file.has_header:
             return fields & {"text"}
         return fields if self.content["occurred_at"] else fields - {"occurred_at"}
+
+
+def render(card: Json, foreign: Sequence[Entry] = ()) -> bytes:
+    return render_card_file(card, foreign, version_hash(digests_of(card))).encode()
 
 
 def read_draft(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> Draft:

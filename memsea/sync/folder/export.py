@@ -4,12 +4,12 @@ from pathlib import Path
 
 from memsea.client.http import Json
 from memsea.client.memory import Memory
-from memsea.core.card_file import file_name, render_card_file
+from memsea.core.card_file import file_name
 from memsea.core.errors import Conflict, InvalidInput
 from memsea.sync.folder import links
 from memsea.sync.folder.binding import confirm
 from memsea.sync.folder.directory import ChangedMeanwhile, Directory
-from memsea.sync.folder.drafts import Draft, read_draft
+from memsea.sync.folder.drafts import Draft, read_draft, render
 from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.state import State
 
@@ -33,7 +33,7 @@ def export_folder(memory: Memory, project: str, directory: Path) -> int:
             if name in names:
                 _update(remote, files, card_id, card)
             elif card:
-                files.write(card_id, name, render_card_file(card).encode())
+                files.write(card_id, name, render(card))
     except ChangedMeanwhile:
         raise Conflict(f"{files.cards / name} is in the way, or was just changed.") from None
     finally:
@@ -45,12 +45,12 @@ def export_folder(memory: Memory, project: str, directory: Path) -> int:
 def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -> None:
     name, known = file_name({"id": card_id}), remote.state.cards[card_id]
     content = files.read(name)
-    if card and content == render_card_file(card).encode():
+    if card and content == render(card):
         return
     old = _read(remote, name, content)
     if not card and not (old and old.id == card_id):
         return  # someone else's file, which only has that name
-    written = card and render_card_file(card, old.file.foreign if old else ()).encode()
+    written = render(card, old.file.foreign if old else ()) if card else None
     if written == content:
         return
     is_safe_elsewhere = (

@@ -9,12 +9,13 @@ from memsea.client.http import Json
 from memsea.client.projection import iso_time
 from memsea.core.card_file import file_name, id_from_text
 from memsea.core.names import derived_id
+from memsea.sync.folder import stale
 from memsea.sync.folder.digests import differing, digests_of, overlaid, text_digest
 from memsea.sync.folder.drafts import Draft
 from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.report import Report
-from memsea.sync.folder.state import Known, Tracked
-from memsea.sync.folder.survey import Survey
+from memsea.sync.folder.state import History, Known, Tracked
+from memsea.sync.folder.survey import MANY_FILES, Survey
 from memsea.sync.folder.writes import Writes
 
 
@@ -56,19 +57,40 @@ class Intake:
             return None  # its file is erased next
         is_current = known.digests == tracked.card and known.state == "active"
         edited = draft.changes_from(tracked.file) & draft.changes_from(known.digests)
-        is_newer = (tracked.version or 0) < (draft.file.version or 0) == known.version
+        is_newer = (tracked.version or 0) < known.version and draft.is_based_on(known)
 
         if not edited:
             agrees = not draft.differences(known.digests)
             return self._track(card_id, draft, known.digests if agrees else tracked.card)
+        if not (is_newer and draft.header.hash) and self._is_stale(card_id, draft, edited):
+            return self._track(card_id, draft, b"")
         if is_newer and known.state == "active":  # as from another machine, through git
             return self._edit(card_id, draft, draft.differences(known.digests))
         if is_current and not _is_old(draft, tracked):
             return self._edit(card_id, draft, edited)
         return self._track(card_id, draft, b"")
 
+    def _is_stale(self, card_id: str, draft: Draft, edited: set[str]) -> bool:
+        tracked, history = self.state.files[card_id], self.state.histories.get(card_id, History())
+        is_noted = any(each.header.version is None for each in history.earlier)
+        if tracked.version and not draft.file.version and not is_noted:
+            card = self.remote.card(card_id)
+            assumed = stale.assumed_history(tracked, card["text"] if card else "")
+            if stale.undoes_a_change(assumed, tracked, draft, edited):
+                return True
+        return stale.undoes_a_change(history, tracked, draft, edited)
+
     def _take_new(self, draft: Draft) -> None:
         card_id = self._card_of(draft)
+        removed = None if card_id in self.state.cards else stale.removed_card_of(self.state, draft)
+        if removed:
+            if self.state.cards[removed].state == "forgotten":
+                self.report.problems.append(
+                    f"{draft.name}: it holds the text of a card that was forgotten. "
+                    "Take that out, or rename the file to make it a new card."
+                )
+                return
+            card_id = removed
         known, tracked = self.state.cards.get(card_id), self.state.files.get(card_id)
         if self._has_file(card_id):
             self.state.copies[os.fsencode(draft.name)] = draft.checksum, card_id
@@ -90,7 +112,7 @@ class Intake:
             self._create(card_id, draft)
         elif not (differences := draft.differences(known.digests)):
             self._track(card_id, draft, known.digests)
-        elif draft.file.version == known.version:
+        elif draft.is_based_on(known):
             self._edit(card_id, draft, differences)
         else:
             self._track(card_id, draft, b"")
@@ -133,6 +155,8 @@ class Intake:
             return min(equals, key=self._has_file)
         if former and former.state != "active":
             return former_id
+        if (card_id := self._renamed.get(draft.name, "")) in self.found.missing:
+            return card_id
         card_id = id_from_text(draft.content["text"])
         original = self.state.files.get(draft.id or card_id)
         if original and (draft.file.version, draft.digests) in original.past:
@@ -146,6 +170,24 @@ class Intake:
         return draft.id not in same_text and any(
             self.state.files[card_id].claimed_id == draft.id for card_id in same_text
         )
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        """The new files that are mostly the text of a missing one without an id: its card."""
+        removed = self.found.removed(self.state)
+        missing = [card_id for card_id in removed if not self.state.files[card_id].claimed_id]
+        if not missing or len(missing) >= MANY_FILES:
+            return {}
+        cards = filter(None, map(self.remote.card, self.state.cards.keys() & missing))
+        texts = {card["id"]: stale.word_pairs(card["text"]) for card in cards}
+        new = {d.name: stale.word_pairs(d.content["text"]) for d in self.found.new if not d.id}
+        renamed = {}
+        for card_id, old in sorted(texts.items()):
+            likeness = {name: len(old & new[name]) / len(old | new[name]) for name in new}
+            if likeness and likeness[name := max(likeness, key=likeness.__getitem__)] >= 0.5:
+                renamed[name] = card_id
+                del new[name]
+        return renamed
 
     @cached_property
     def _by_text(self) -> dict[bytes, list[str]]:
@@ -213,7 +255,7 @@ class Intake:
                 f"{draft.name}: its type is none of the kinds, so it is a fact."
             )
         tracked = self.state.files.setdefault(card_id, Tracked())
-        tracked.note(draft.name, draft.checksum, draft.id, draft.file.version, draft.digests)
+        tracked.note(draft.name, draft.checksum, draft.header, draft.digests)
         tracked.card = card
         # Its write may be in the outbox from before a crash.
         tracked.is_unsent |= self.state.cards[card_id].line is not None
@@ -222,6 +264,8 @@ class Intake:
 def _is_old(draft: Draft, tracked: Tracked) -> bool:
     """Edits leave the header's version as it is, so an old file is also known by its content."""
     if draft.file.version not in (None, tracked.version):
+        return True
+    if tracked.version_hash and draft.header.hash not in ("", tracked.version_hash):
         return True
     # Without a version, going back is only an undo. So is unticking the pin.
     may_undo = tracked.version is None or differing(draft.digests, tracked.file) == {"pinned"}

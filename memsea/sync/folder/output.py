@@ -5,14 +5,15 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from memsea.client.http import Json
-from memsea.core.card_file import file_name, render_card_file
+from memsea.core.card_file import file_name
 from memsea.core.errors import InvalidInput
-from memsea.sync.folder.digests import digest, text_digest
+from memsea.sync.folder import stale
+from memsea.sync.folder.digests import digest, text_digest, version_hash
 from memsea.sync.folder.directory import ChangedMeanwhile, Directory
-from memsea.sync.folder.drafts import Draft
+from memsea.sync.folder.drafts import Draft, render
 from memsea.sync.folder.remote import Remote
 from memsea.sync.folder.report import Report
-from memsea.sync.folder.state import Known, Tracked
+from memsea.sync.folder.state import Header, Known, Tracked
 from memsea.sync.folder.writes import Writes
 
 
@@ -42,8 +43,9 @@ class Output:
                 with self._one_file():
                     if card_id.encode() in (content := self.directory.read(name)):
                         self._remove(card_id, name, content)
-        for card_id in gone & self.state.parked.keys():
-            del self.state.parked[card_id]
+        for card_id in gone:
+            self.state.parked.pop(card_id, None)
+            self.state.histories.pop(card_id, None)
 
     def clear_up(self) -> None:
         """Erase the copies of forgotten cards, and keep the saves that reached an old file."""
@@ -120,6 +122,7 @@ class Output:
         content = self.directory.read_copy(copy) if copy else b""
         old = self.read_draft(copy, content) if content else None
         self._write(self.directory.free_name(card), card, tracked, old)
+        stale.note_written(self.state, card)
         self.state.parked.pop(card["id"], None)
         if old:
             self.directory.remove_copy(copy)
@@ -127,9 +130,9 @@ class Output:
     def _replace(self, card_id: str, name: str, tracked: Tracked, card: Json | None) -> None:
         content = self._read_as_of(name, tracked.checksum)
         old = self.read_draft(name, content)
-        if not tracked.card or (
-            tracked.is_unsent and not self.writes.has_had(card_id, tracked.card)
-        ):
+        before = tracked.card
+        is_conflict = not before or (tracked.is_unsent and not self.writes.has_had(card_id, before))
+        if is_conflict:
             self._keep(card_id, name, content, "it conflicts with its card")
         elif old.masked:
             self._keep(card_id, name, content, "its card has changed, and lacks what was masked")
@@ -141,6 +144,9 @@ class Output:
         else:
             self._remove(card_id, name, content)
             self.state.drop_file(card_id)
+        stale.note_displaced(self.state, card_id, old, is_conflict=is_conflict)
+        if card:
+            stale.note_written(self.state, card, before or old.digests)
 
     def _write(
         self,
@@ -150,12 +156,13 @@ class Output:
         old: Draft | None = None,
         replacing: bytes | None = None,
     ) -> None:
-        content = render_card_file(card, old.file.foreign if old else ()).encode()
+        content = render(card, old.file.foreign if old else ())
         if content != replacing:
             self.directory.write(card["id"], name, content, replacing=replacing)
             self.report.written += 1
         known = self.state.cards[card["id"]]
-        tracked.note(name, digest(content), card["id"], card["version"], known.digests)
+        header = Header(card["id"], card["version"], version_hash(known.digests))
+        tracked.note(name, digest(content), header, known.digests)
         tracked.card, tracked.is_unsent = known.digests, tracked.is_unsent and bool(known.line)
         self.state.files[card["id"]] = tracked
 

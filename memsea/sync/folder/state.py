@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from memsea.home import write_private
-from memsea.sync.folder.digests import Digests, text_digest
+from memsea.sync.folder.digests import Digests, digest, text_digest
 
 PAST_KEPT = 100
 
@@ -23,6 +23,14 @@ class Line(NamedTuple):
     last_sequence: int
     length: int
     refused: int
+
+
+class Header(NamedTuple):
+    """What a file says that it was made from."""
+
+    id: str | None
+    version: int | None
+    hash: str
 
 
 class Known(Struct, array_like=True, gc=False):
@@ -51,16 +59,35 @@ class Tracked(Struct, array_like=True, gc=False):
     is_unsent: bool = False  # the server has not yet been seen to hold this
     made_card: bool = False
     past: list[tuple[int | None, Digests]] = []  # earlier values of `version` and `file`
+    version_hash: str = ""
 
-    def note(
-        self, name: str, checksum: bytes, claimed_id: str | None, version: int | None, file: Digests
-    ) -> None:
+    @property
+    def header(self) -> Header:
+        return Header(self.claimed_id, self.version, self.version_hash)
+
+    def note(self, name: str, checksum: bytes, header: Header, file: Digests) -> None:
         earlier = self.version, self.file
-        if self.file and earlier not in [*self.past, (version, file)]:
+        if self.file and earlier not in [*self.past, (header.version, file)]:
             # The first is the likeliest to be in git.
             self.past = [*self.past[:1], *self.past[1:][-PAST_KEPT:], earlier]
         self.name, self.stamp, self.checksum = os.fsencode(name), b"", checksum
-        self.claimed_id, self.version, self.file = claimed_id, version, file
+        self.claimed_id, self.version, self.version_hash = header
+        self.file = file
+
+
+class Earlier(Struct, array_like=True):
+    """What a file held when Memsea replaced or removed it."""
+
+    header: Header
+    file: Digests
+    pairs: bytes  # hashes of its text's word pairs
+    is_conflict: bool = False
+    changed: set[str] = set()  # the fields that have been changed elsewhere since
+
+
+class History(Struct, array_like=True):
+    earlier: list[Earlier] = []
+    written: bytes = b""  # hashes of the word pairs in the text that Memsea wrote last
 
 
 class State(Struct):
@@ -72,6 +99,8 @@ class State(Struct):
     copies: dict[bytes, tuple[bytes, str]] = {}  # name: its checksum, and the card it repeats
     # Of files that are gone, and whose header would not tell an old copy: the card.
     former_texts: dict[bytes, str] = msgspec.field(default_factory=dict, name="forgotten_texts")
+    former_names: dict[bytes, str] = {}  # hashes of those files' names: the card
+    histories: dict[str, History] = {}  # by card id
     parked: dict[str, str] = {}  # card id: the copy that holds its own keys while it is not active
 
     def forgotten(self) -> set[str]:
@@ -83,6 +112,8 @@ class State(Struct):
         for version, digests in [*tracked.past, (tracked.version, tracked.file)]:
             if version is None or tracked.claimed_id != card_id:
                 self.former_texts[text_digest(digests)] = card_id
+                if tracked.name:
+                    self.former_names[digest(tracked.name)] = card_id
 
     def start_again(self) -> None:
         """The server, or the outbox, may lack what it had. So the files may be all that is left."""

@@ -61,13 +61,21 @@ def survey(directory: Directory, state: State, read_draft: Callable[[str, bytes]
             if directory.has(name):
                 found.unreadable[name] = error.message
             continue
-        if tracked and draft.id in (None, card_id, tracked.claimed_id):
+        if tracked and (
+            draft.id in (None, card_id, tracked.claimed_id) or _had_id(state, card_id, draft)
+        ):
             found.changed[card_id] = draft
         else:
             found.new.append(draft)
             if tracked:
                 found.missing.add(card_id)
     return found
+
+
+def _had_id(state: State, card_id: str, draft: Draft) -> bool:
+    """A copied file claims its original's id, until Memsea writes it."""
+    history = state.histories.get(card_id)
+    return bool(history and any(each.header == draft.header for each in history.earlier))
 
 
 def _has_file(state: State, card_id: str, missing: set[str]) -> bool:
