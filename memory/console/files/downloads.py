@@ -11,9 +11,10 @@ from django.views.decorators.http import require_safe
 
 from memory.console.pages import ProjectPlace, project_page
 from memory.export import active_cards, attachment, export_lines
-from memsea.core.card_file import file_name, render_card_file
+from memsea.core.card_file import file_name
 from memsea.core.cards import Card
 from memsea.core.records import JSON_LINES
+from memsea.sync.folder.drafts import render
 
 CHUNK_BYTES = 256 * 1024
 
@@ -50,7 +51,7 @@ def _zipped(cards: Iterable[Card], folder: str, made_at: Any) -> Iterator[bytes]
     with zipfile.ZipFile(pipe, "w") as archive:
         for card in map(msgspec.to_builtins, cards):
             member = zipfile.ZipInfo(f"{folder}/cards/{file_name(card)}", made_at)
-            archive.writestr(member, render_card_file(card), zipfile.ZIP_DEFLATED)
+            archive.writestr(member, render(card), zipfile.ZIP_DEFLATED)
             if len(pipe.unsent) >= CHUNK_BYTES:
                 yield bytes(pipe.unsent)
                 pipe.unsent.clear()
