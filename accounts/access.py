@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.aliases import present_name
-from accounts.models import Member, Project
+from accounts.models import ClosedPersonal, Member, Project
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL, check_name
 
@@ -26,6 +26,7 @@ class Actor:
     can_write: bool
     is_owner: bool = False
     projects: tuple[str, ...] | None = None  # None for all
+    excludes_personal: bool = False
     via: str = ""
     cursor: str = ""  # how far its replica has read the project's changes
 
@@ -59,6 +60,7 @@ def actor_for(member: Member) -> Actor:
         member_id=member.pk,
         can_write=member.role != Member.Role.VIEWER,
         is_owner=member.role == Member.Role.OWNER,
+        excludes_personal=ClosedPersonal.applies_to(member.user),
         via="console",
     )
 
@@ -78,7 +80,7 @@ def server_grant(project: Project, *, via: str) -> Grant:
 
 def memberships_of(user: User) -> QuerySet[Member]:
     members = Member.objects.filter(user=user, is_active=True)
-    return members.select_related("namespace", "user").order_by("namespace__name")
+    return members.select_related("namespace", "user__closed_personal").order_by("namespace__name")
 
 
 def require_owner(actor: Actor) -> None:
@@ -96,6 +98,13 @@ def authorize(actor: Actor, project: str) -> Grant:
             else f"the project '{project}'"
         )
         raise Forbidden(f"This token does not cover {what}.", details={"project": project})
+    if project == PERSONAL and actor.excludes_personal:
+        raise Forbidden(
+            f"This token does not cover the project '{PERSONAL}', since a staff user gave it out, "
+            "or a password reset had closed that project. Its member can create one that does. "
+            "Their account page says whether they must first reopen the project.",
+            details={"project": project, "excludes_personal": True},
+        )
     return Grant(actor, project, stored_as)
 
 
@@ -103,12 +112,15 @@ def visible_projects(actor: Actor) -> QuerySet[Project]:
     projects = Project.objects.filter(
         Q(owner=None) | Q(owner=actor.member_id), namespace=actor.namespace_id
     )
+    if actor.excludes_personal:
+        projects = projects.filter(owner=None)
     return projects if actor.projects is None else projects.filter(name__in=actor.projects)
 
 
 def administered_projects(user: User) -> QuerySet[Project]:
     """Projects whose cards the Django admin shows: never another person's personal one."""
-    projects = Project.objects.filter(Q(owner=None) | Q(owner__user=user))
+    own = Q(owner__user=user, owner__user__closed_personal=None)
+    projects = Project.objects.filter(Q(owner=None) | own)
     if user.is_superuser:
         return projects
     return projects.filter(namespace__members__user=user, namespace__members__is_active=True)

@@ -10,8 +10,8 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from accounts import guessing
-from accounts.models import validate_name
+from accounts import guessing, personal
+from accounts.models import ClosedPersonal, validate_name
 from memsea.core.parsing import split_tags
 
 
@@ -63,6 +63,46 @@ class NewUserForm(BriefPasswordHelp, auth_forms.BaseUserCreationForm):
 
 class SetPasswordForm(BriefPasswordHelp, auth_forms.SetPasswordForm):
     pass
+
+
+class ResetForm(SetPasswordForm):
+    """A new password, with optional proof that its sender is the user."""
+
+    earlier_token = forms.CharField(
+        label=_("An earlier token"),
+        help_text=_(
+            "One of yours that covers personal. You will find it in client.json, in the folder "
+            ".memsea on a machine where your agents work."
+        ),
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "one-time-code"}),
+    )
+
+    def clean_earlier_token(self) -> str:
+        secret = self.cleaned_data["earlier_token"]
+        if secret and not personal.is_proof(self.user, secret):
+            raise forms.ValidationError(
+                _("That is not a working token of yours that covers personal.")
+            )
+        return secret
+
+    def clean(self) -> Any:
+        data = self.cleaned_data
+        # Only after the proof, or this would answer guesses at the password.
+        is_reopening = data.get("earlier_token") and ClosedPersonal.applies_to(self.user)
+        if is_reopening and self.user.check_password(data.get("new_password1")):
+            problem = _("Choose another: someone else may know the present password.")
+            self.add_error("new_password1", problem)
+        return super().clean()
+
+
+class ReopeningForm(ResetForm):
+    field_order = ["earlier_token"]
+
+    def __init__(self, user: User, data: Any):
+        # The page has a second form with fields of the same names.
+        super().__init__(user, data, auto_id="reopen_%s")
+        self.fields["earlier_token"].required = True
 
 
 class ChangePasswordForm(BriefPasswordHelp, auth_forms.PasswordChangeForm):

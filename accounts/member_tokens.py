@@ -5,9 +5,9 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from accounts import members, provisioning, tokens
-from accounts.access import Actor
-from accounts.models import Token
+from accounts import provisioning, tokens
+from accounts.access import Actor, actor_for
+from accounts.models import Member, Token
 from memsea.core.errors import Forbidden, NotFound
 
 
@@ -23,11 +23,10 @@ def access_levels(actor: Actor) -> list[Token.Access]:
 
 
 def create(
-    actor: Actor, *, agent: str, access: str, projects: list[str], expires_at: datetime | None
+    member: Member, *, agent: str, access: str, projects: list[str], expires_at: datetime | None
 ) -> str:
     """Returns the secret. With no `projects` the token covers them all."""
-    _check_access(actor, access)
-    member = members.find(actor, actor.member_id or 0)
+    _check_access(actor_for(member), access)
     return provisioning.issue_token(
         member, agent=agent, access=access, projects=projects, expires_at=expires_at
     )
@@ -45,12 +44,15 @@ def find_own(actor: Actor, token_id: int) -> Token:
 def change_scope(actor: Actor, token_id: int, *, access: str, projects: list[str]) -> None:
     _check_access(actor, access)
     token = find_own(actor, token_id)
-    token.access = access
+    covered_personal, token.access = token.covers_personal, access
     # Saving the form must not quietly extend a merged project's token to the merge's target.
     kept = token.projects or ()
     token.projects = provisioning.project_scope(token.agent.member, projects, kept=kept)
+    if actor.excludes_personal and token.covers_personal and not covered_personal:
+        token.excludes_personal = True
+    tokens.check_scope(token)
     # Saving every column could undo a revocation made meanwhile.
-    token.save(update_fields=["access", "projects"])
+    token.save(update_fields=["access", "projects", "excludes_personal"])
 
 
 def revoke(actor: Actor, token_id: int) -> Token:

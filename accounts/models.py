@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -125,6 +126,8 @@ class Token(models.Model):
     access = models.CharField(max_length=2, choices=Access, default=Access.READ_WRITE)
     # Names rather than keys, since a project exists only from its first write. Null means all.
     projects = models.JSONField(null=True, blank=True)
+    # Set for good on a token that someone other than its member may hold.
+    excludes_personal = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, editable=False)
@@ -132,6 +135,10 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return f"Token {self.pk} of {self.agent.name}"
+
+    @property
+    def covers_personal(self) -> bool:
+        return not self.excludes_personal and (self.projects is None or PERSONAL in self.projects)
 
     @property
     def state(self) -> str:
@@ -175,3 +182,18 @@ class PasswordReset(OwnerLink):
 
     def __str__(self) -> str:
         return f"Password reset of {self.member}"
+
+
+class ClosedPersonal(models.Model):
+    """Marks a user whose personal projects are closed. See `accounts.personal`."""
+
+    user = models.OneToOneField(
+        settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="closed_personal"
+    )
+
+    def __str__(self) -> str:
+        return f"Closed personal projects of {self.user}"
+
+    @staticmethod
+    def applies_to(user: Any) -> bool:
+        return hasattr(user, "closed_personal")

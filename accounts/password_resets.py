@@ -1,7 +1,8 @@
 """Single-use links that set a member's password.
 
 Whoever holds one becomes that user everywhere, so an owner gets one only for a user who has
-nothing outside the owner's namespace. That is checked again when the link is used.
+nothing outside the owner's namespace. That is checked again when the link is used. The user's
+personal project is closed unless the holder also proves to be them.
 """
 
 from datetime import timedelta
@@ -11,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts import guessing, members, tokens
+from accounts import guessing, members, personal, tokens
 from accounts.access import Actor, require_owner
 from accounts.models import Member, PasswordReset
 from memsea.core.errors import Forbidden, NotFound
@@ -65,7 +66,7 @@ def find(secret: str) -> PasswordReset:
     raise NotFound(_("This reset link was used, was revoked or has expired. Ask for a new one."))
 
 
-def redeem(secret: str, password: str) -> User:
+def redeem(secret: str, password: str, *, earlier_token: str = "") -> User:
     """A new password also ends the user's browser sessions."""
     with members.locked(find(secret).member.namespace_id):
         # Of two requests that race, the second finds nothing here.
@@ -73,8 +74,10 @@ def redeem(secret: str, password: str) -> User:
         reset.used_at = timezone.now()
         reset.save(update_fields=["used_at"])
         user = reset.member.user
-        user.set_password(password)
-        user.save(update_fields=["password"])
+        if personal.is_proof(user, earlier_token):
+            personal.reopen(user, password)
+        else:
+            personal.close(user, password)
     guessing.forgive(user.get_username())
     return user
 

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from accounts import tokens
 from accounts.aliases import present_name
-from accounts.models import Agent, Member, Namespace, Token
+from accounts.models import Agent, ClosedPersonal, Member, Namespace, Token
 from memsea.core.errors import InvalidInput
 from memsea.core.names import check_name
 
@@ -51,9 +51,11 @@ def create_token(
 def issue_token(
     member: Member, *, agent: str, projects: Sequence[str], access: str, expires_at: datetime | None
 ) -> str:
-    scope = project_scope(member, projects)
-    holder, _ = Agent.objects.get_or_create(member=member, name=check_name(agent, "agent"))
-    return tokens.issue(Token(agent=holder, access=access, projects=scope, expires_at=expires_at))
+    token = Token(access=access, projects=project_scope(member, projects), expires_at=expires_at)
+    token.excludes_personal = ClosedPersonal.applies_to(member.user)
+    tokens.check_scope(token)
+    token.agent, _ = Agent.objects.get_or_create(member=member, name=check_name(agent, "agent"))
+    return tokens.issue(token)
 
 
 def project_scope(

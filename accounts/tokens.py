@@ -9,12 +9,14 @@ from typing import Any
 from django.db import OperationalError
 from django.db.models import CharField, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from accounts.database import waiting_briefly
 from accounts.models import Member, Token
 from accounts.prepared import Slot, prepared
-from memsea.core.errors import Unauthorized
+from memsea.core.errors import InvalidInput, Unauthorized
+from memsea.core.names import PERSONAL
 
 # Recording every use would put a durable write in front of every read.
 LAST_USE_RESOLUTION = timedelta(minutes=1)
@@ -38,6 +40,17 @@ def issue_link(link: Any, lifetime: timedelta) -> str:
     link.sha256, link.expires_at = sha256(secret), timezone.now() + lifetime
     link.save()
     return secret
+
+
+def check_scope(token: Token) -> None:
+    """Refuses a list of projects that promises more than the token would get."""
+    if token.excludes_personal and PERSONAL in (token.projects or ()):
+        raise InvalidInput(
+            _(
+                "This token cannot cover personal. Its member can create one that does, once their "
+                "account page no longer says that the project is closed."
+            )
+        )
 
 
 def revoke(tokens: QuerySet[Token]) -> int:
@@ -71,6 +84,7 @@ def authenticate(secret: str, *, via: str = "") -> Actor:
         ),
         is_owner=token.agent__member__role == Member.Role.OWNER,
         projects=None if token.projects is None else tuple(token.projects),
+        excludes_personal=token.excludes_personal,
         via=via,
     )
 
@@ -81,6 +95,7 @@ def _token_by_hash() -> QuerySet[Token, Any]:
         "pk",
         "access",
         "projects",
+        "excludes_personal",
         "expires_at",
         "revoked_at",
         "last_used_at",

@@ -1,13 +1,16 @@
 from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from accounts import guessing, login_links
+from accounts import guessing, login_links, personal
+from accounts.models import ClosedPersonal
 
 
 @require_GET
@@ -16,6 +19,10 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     user = login_links.redeem(secret)
     if user is None:
         return render(request, "accounts/link_expired.html", status=403)
+    if ClosedPersonal.applies_to(user):
+        personal.reopen(user, password=None)
+        messages.success(request, personal.REOPENED)
+        messages.warning(request, _("You have no password now. Choose one on your account page."))
     login(request, user)
     login_links.note_use(request.session)
     guessing.forgive(user.get_username())

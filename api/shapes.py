@@ -87,7 +87,7 @@ class Health(Struct):
     semantic_detail: str
 
 
-class Identity(Struct, kw_only=True):
+class Identity(Struct, kw_only=True, omit_defaults=True):
     namespace: str
     user: str
     role: str
@@ -95,6 +95,7 @@ class Identity(Struct, kw_only=True):
     agent_uid: Annotated[str, Meta(description="Unique across servers; survives renaming.")]
     access: Literal["ro", "rw"]
     projects: Annotated[list[str] | None, Meta(description="Null for all.")]
+    excludes_personal: Annotated[bool, Meta(description="Whatever `projects` says.")] = False
 
 
 class ProjectSummary(Struct):

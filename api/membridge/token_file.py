@@ -9,7 +9,7 @@ from django.db import transaction
 from msgspec import Meta
 
 from accounts import provisioning, tokens
-from accounts.models import Agent, Member, Token
+from accounts.models import Agent, ClosedPersonal, Member, Token
 from api.models import ImportedToken
 from memsea.core.cards import Name
 from memsea.core.errors import InvalidInput
@@ -87,7 +87,10 @@ def import_tokens(credentials: list[Credential], user: User | None, *, dry_run: 
             reach = f"the token reaches {member.user}'s {PERSONAL} project; --user names another's"
             summary.note(_label(each), reach)
         scope = provisioning.project_scope(member, each.projects)
-        Token.objects.create(agent=agent, sha256=each.sha256, access=each.access, projects=scope)
+        token = Token(agent=agent, sha256=each.sha256, access=each.access, projects=scope)
+        token.excludes_personal = ClosedPersonal.applies_to(member.user)
+        tokens.check_scope(token)
+        token.save()
         summary.created += 1
     transaction.set_rollback(dry_run)
     return summary

@@ -67,6 +67,7 @@ class MeView(APIView):
             agent_uid=digest(member.namespace.uid, actor.key),
             access="rw" if actor.can_write else "ro",
             projects=None if actor.projects is None else list(actor.projects),
+            excludes_personal=actor.excludes_personal,
         )
         return Response(identity)
 

@@ -28,4 +28,6 @@ def namespace(request: HttpRequest, place: Place) -> HttpResponse:
     latest = Card.objects.filter(store=OuterRef("pk")).order_by("-change").values("updated_at")
     projects = visible_projects(place.actor).annotate(written_at=Subquery(latest[:1]))
     project = projects.order_by(F("written_at").desc(nulls_last=True)).first()
+    if project is None and place.actor.excludes_personal:
+        return redirect(place.url("account"))
     return redirect(place.url("cards", project.name if project else PERSONAL))

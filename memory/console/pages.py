@@ -147,7 +147,8 @@ def frame(request: HttpRequest) -> dict[str, Any]:
 
 
 def _place_in(user: User, namespace: str) -> Place:
-    memberships = list(memberships_of(user))
+    # The reopening of `personal` changes the password, and must not admit a request under way.
+    memberships = list(memberships_of(user).filter(user__password=user.password))
     for member in memberships:
         if member.namespace.name == namespace:
             return Place(member, memberships, actor_for(member))

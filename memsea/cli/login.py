@@ -15,6 +15,7 @@ from memsea.client.memory import Memory
 from memsea.connect import plan, tokens
 from memsea.connect.clients import CLIENTS
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized, Unavailable
+from memsea.core.names import PERSONAL
 
 SHOWN_CARDS = 10
 SHOWN_CHARS = 80
@@ -214,6 +215,8 @@ def _obstacle(identity: Json, projects: Counter[str]) -> str:
         return "this token is read-only"
     if identity["projects"] is not None and (others := projects.keys() - identity["projects"]):
         return f"this token does not cover {', '.join(sorted(others))}"
+    if identity.get("excludes_personal") and PERSONAL in projects:
+        return f"this token does not cover {PERSONAL}"
     return ""
 
 

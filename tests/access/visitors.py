@@ -10,8 +10,9 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
-from accounts import tokens
-from accounts.models import Member, Token
+from accounts import password_resets, tokens
+from accounts.access import actor_for
+from accounts.models import Member, Project, Token
 from accounts.provisioning import create_token
 from tests.access.probes import (
     ADMIN,
@@ -90,6 +91,19 @@ def expire():
     Session.objects.update(expire_date=past)
 
 
+def after_a_reset(arrive):
+    """The world's `personal` becomes that of an editor whose reset link an owner then uses."""
+
+    def arrive_later():
+        owner, editor = (Member.objects.get(user__username=name) for name in ("admin", VISITOR))
+        Project.objects.filter(owner=editor).update(owner=None, name="spare")
+        Project.objects.filter(owner=owner).update(owner=editor)
+        password_resets.redeem(password_resets.issue(actor_for(owner), editor.pk), "tide-table-76")
+        return arrive()
+
+    return arrive_later
+
+
 def under(prefix, probes):
     return [probe for probe in probes if probe.path.startswith(prefix)]
 
@@ -125,6 +139,7 @@ AGENTS = {
     "a token without personal": Visitor(
         API, bearer(username="admin", projects=["kiln", "ferry"]), MEMBER, target="personal"
     ),
+    "a token made after a reset": Visitor(API, after_a_reset(bearer()), MEMBER, target="personal"),
     "another project's token, at home": Visitor(
         API,
         bearer(projects=["ferry"]),
@@ -163,6 +178,20 @@ PEOPLE = {
         browser(superuser, member(role="owner")),
         OWNER,
         **THEIR_PERSONAL,
+    ),
+    "the user of a reset link": Visitor(
+        under("/n/{namespace}/p/", CONSOLE),
+        after_a_reset(browser()),
+        MEMBER,
+        403,
+        target="personal",
+    ),
+    "the user of a reset link, made staff": Visitor(
+        [probe for probe in CARD_ADMIN if "_pk}" in str(probe)],
+        after_a_reset(browser(make_staff)),
+        WRITE,
+        own_project=("default", "kiln"),
+        target="personal",
     ),
     "a form from another site": Visitor(
         [probe._replace(needs=OWNER, refusal=403) for probe in PAGES if probe.method == "POST"],

@@ -55,6 +55,11 @@ class Command(ServerCommand):
                 expires_at=expires_at,
             )
         self.stdout.write(secret)
+        if Token.objects.get(sha256=tokens.sha256(secret)).excludes_personal:
+            self.stderr.write(
+                "It will never cover personal, which a password reset has closed. The link from "
+                f"`memsea login-link --user {options['user']}` reopens that for later tokens."
+            )
 
     def _list(self, options: dict[str, Any]) -> None:
         rows = Token.objects.select_related("agent__member__namespace", "agent__member__user")
@@ -76,7 +81,8 @@ class Command(ServerCommand):
         ]
         table = [[name.upper() for name in columns]]
         for row in described:
-            row["projects"] = "all" if row["projects"] is None else ",".join(row["projects"])
+            every = "all but personal" if row["excludes_personal"] else "all"
+            row["projects"] = every if row["projects"] is None else ",".join(row["projects"])
             table.append([str(row[name] or "-") for name in columns])
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         for cells in table:
@@ -101,6 +107,7 @@ def _describe(token: Token) -> dict[str, Any]:
         "agent": token.agent.name,
         "access": token.access,
         "projects": token.projects,
+        "excludes_personal": token.excludes_personal,
         "state": token.state,
         **{name: time and time.isoformat(timespec="seconds") for name, time in times.items()},
     }

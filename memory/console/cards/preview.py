@@ -85,7 +85,8 @@ def preview(request: Any, place: ProjectPlace) -> HttpResponse:
 def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
     """As the hook asks for it, at the start of a session."""
     prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, place.store.settings
-    request = parse_context({"prompt": prompt, "also": [PERSONAL]}, settings)
+    also = [] if place.actor.excludes_personal else [PERSONAL]
+    request = parse_context({"prompt": prompt, "also": also}, settings)
     source = _SearchedOnce(with_also(place.grant, place.store, request.also))
     chosen = choose(source, request, sent=None, project=place.project, zone=place.store.zone)
 

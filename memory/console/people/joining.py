@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts import invitations, password_resets
 from accounts.access import memberships_of
-from accounts.forms import NewUserForm, SetPasswordForm
+from accounts.forms import NewUserForm, ResetForm
 from memsea.core.errors import Conflict, NotFound
 
 
@@ -52,8 +52,11 @@ def join(request: Any, secret: str) -> HttpResponse:
 @link_page
 def reset(request: HttpRequest, secret: str) -> HttpResponse:
     link = password_resets.find(secret)
-    form = SetPasswordForm(link.member.user, request.POST or None)
+    form = ResetForm(link.member.user, request.POST or None)
     if form.is_valid():
-        login(request, password_resets.redeem(secret, form.cleaned_data["new_password1"]))
-        return redirect("console:home")
+        password, token = form.cleaned_data["new_password1"], form.cleaned_data["earlier_token"]
+        login(request, password_resets.redeem(secret, password, earlier_token=token))
+        if token:
+            return redirect("console:home")
+        return redirect("console:account", link.member.namespace.name)
     return render(request, "console/people/reset.html", {"form": form, "reset": link})

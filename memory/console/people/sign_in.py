@@ -5,15 +5,16 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from accounts import login_links, password_resets
-from accounts.forms import ChangePasswordForm, SetPasswordForm, SignInForm
+from accounts import login_links, password_resets, personal
+from accounts.forms import ChangePasswordForm, ReopeningForm, SetPasswordForm, SignInForm
 from memory.console.pages import Place, namespace_page
-from memsea.core.errors import RateLimited
+from memsea.core.errors import Conflict, RateLimited
 
 
 class SignIn(LoginView):
@@ -34,18 +35,27 @@ class SignIn(LoginView):
 
 @namespace_page
 def account(request: Any, place: Place) -> HttpResponse:
-    user, data = request.user, request.POST or None
+    user, is_reopening = request.user, "earlier_token" in request.POST
+    reopening = ReopeningForm(user, request.POST if is_reopening else None)
+    if place.actor.excludes_personal and reopening.is_valid():
+        personal.reopen(user, reopening.cleaned_data["new_password1"])
+        update_session_auth_hash(request, user)
+        messages.success(request, personal.REOPENED)
+        return redirect(request.path)
+    data = None if is_reopening else request.POST or None
     form: forms.Form
     if user.has_usable_password() and not login_links.was_just_used(request.session):
         form = ChangePasswordForm(request, data)
     else:
         form = SetPasswordForm(user, data)
     if form.is_valid():
+        # Hashing is slow, and a session that another change has ended meanwhile must not return.
+        unchanged = User.objects.filter(pk=user.pk, password=place.member.user.password)
         user.set_password(form.cleaned_data["new_password1"])
-        # Saving every column could undo what an admin changed meanwhile.
-        user.save(update_fields=["password"])
+        if not unchanged.update(password=user.password):
+            raise Conflict(_("The password was changed meanwhile. Sign in again."))
         update_session_auth_hash(request, user)
         messages.success(request, _("Your password is saved. Other browsers are signed out."))
         return redirect(request.path)
-    context = {"form": form, "resets": password_resets.history(user)}
+    context = {"form": form, "reopening": reopening, "resets": password_resets.history(user)}
     return render(request, "console/people/account.html", context)

@@ -11,6 +11,7 @@ from accounts.forms import ProjectNamesField
 from accounts.models import Token, validate_name
 from memory.console.pages import Place
 from memory.console.people.shown_once import OnceForm
+from memsea.core.names import PERSONAL
 
 NAME_HELP = _(
     "Use up to 80 letters, digits, dots, hyphens or underscores, starting with a letter or digit."
@@ -40,6 +41,9 @@ class ScopeForm(forms.Form):
             self.initial = {"access": token.access, "covers": covers, "projects": listed}
         levels = member_tokens.access_levels(place.actor)
         names = dict.fromkeys([*place.project_names, *listed])
+        is_closed = place.actor.excludes_personal or (token and token.excludes_personal)
+        if is_closed and not (token and token.covers_personal):
+            del names[PERSONAL]
         fields: Any = self.fields
         fields["access"].choices = [(level.value, level.label) for level in levels]
         fields["projects"].choices = [(name, name) for name in names]

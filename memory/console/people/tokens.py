@@ -22,7 +22,7 @@ def listing(request: HttpRequest, place: Place) -> HttpResponse:
     if form.is_valid():
         if not form.claim(request):
             return redirect(request.path)
-        secret = member_tokens.create(place.actor, **form.options())
+        secret = member_tokens.create(place.member, **form.options())
         agent = form.cleaned_data["agent"]
         client = next((name for name in CLIENTS if name in agent.lower()), next(iter(CLIENTS)))
         shown = {"secret": secret, "agent": agent, "client": client}
