@@ -8,7 +8,7 @@ from django.contrib.auth.models import Permission, User
 from django.db.models import Max, Q
 
 from accounts import members, tokens
-from accounts.models import Member, Namespace, Token
+from accounts.models import ClosedPersonal, Member, Namespace, Token
 
 _RISING_ROLES: list[str] = [Member.Role.VIEWER, Member.Role.EDITOR, Member.Role.OWNER]
 
@@ -24,7 +24,9 @@ class Revocations:
         deletions = LogEntry.objects.filter(action_flag=DELETION)  # only the admin deletes these
         self._last_deletion = deletions.aggregate(last=Max("action_time"))["last"]
         self._tokens = {token.sha256: token for token in Token.objects.all()}
-        self._users = {_person(user): user for user in User.objects.all()}
+        self._users = {
+            _person(user): user for user in User.objects.select_related("closed_personal")
+        }
         self._permissions = {person: _permissions(user) for person, user in self._users.items()}
         self._members = {
             (member.namespace.uid, _person(member.user)): member
@@ -73,6 +75,8 @@ def _narrow_user(user: User, later: User) -> None:
     if not user.last_login or (later.last_login and later.last_login >= user.last_login):
         user.password = later.password
     user.save()
+    if ClosedPersonal.applies_to(later):
+        ClosedPersonal.objects.get_or_create(user=user)
 
 
 def _permissions(user: User) -> dict[tuple[str, str], int]:
@@ -92,6 +96,7 @@ def _narrow_permissions(user: User, later: Collection[tuple[str, str]]) -> None:
 def _narrow_token(token: Token, later: Token) -> None:
     token.revoked_at = token.revoked_at or later.revoked_at
     token.expires_at = min(filter(None, [token.expires_at, later.expires_at]), default=None)
+    token.excludes_personal |= later.excludes_personal
     if later.access == Token.Access.READ_ONLY:
         token.access = later.access
     if later.projects is not None:

@@ -13,6 +13,7 @@ from memsea.client.handover import move_outbox
 from memsea.client.http import Json, Server
 from memsea.client.replica import Replica
 from memsea.core.errors import Forbidden, Unauthorized, Unavailable
+from memsea.core.names import PERSONAL
 from memsea.home import write_private
 
 LOCAL_FILE = "local.sqlite3"
@@ -107,6 +108,8 @@ class Account:
             move_outbox(self.replica_at(early), self.replica)
 
     def covers(self, project: str) -> bool:
+        if project == PERSONAL and self.identity and self.identity.get("excludes_personal"):
+            return False
         projects = self.identity and self.identity["projects"]
         return projects is None or project in projects
 

@@ -90,6 +90,6 @@ def _token(connection: Connection, name: str, replacing: str) -> Iterator[Check]
         yield Check("warning", "read_only", f"{name} can read {scope}, but save nothing.", fix)
     else:
         yield Check("ok", "access", f"{name} can read and write {scope}.")
-    if projects is not None and PERSONAL not in projects:
+    if identity.get("excludes_personal") or (projects is not None and PERSONAL not in projects):
         message = f"{name} does not cover {PERSONAL}, so your preferences are not recalled."
         yield Check("warning", "personal_not_covered", message, fix)
