@@ -10,10 +10,10 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from memsea.capture import claude_code, codex
+from memsea.capture.exclusions import is_excluded
 from memsea.capture.messages import Conversation, Message, cards_of
 from memsea.capture.visible import storable
 from memsea.client.http import Json
-from memsea.client.project import memory_is_off
 from memsea.sync.entries import Entry, Found, Skipped
 
 if sys.version_info >= (3, 14):
@@ -49,7 +49,7 @@ class Transcript:
     def __init__(self, path: Path, position: Position):
         self.path = path
         self.position = position
-        self._checked_workspace = ""
+        self._checked = "", ""
 
     @property
     def is_left_out(self) -> bool:
@@ -108,11 +108,11 @@ class Transcript:
             message = claude_code.read(line, conversation)
         if message and not conversation.session:  # its first lines are missing
             conversation.session = storable(self.path.name.partition(".")[0])
-        if conversation.workspace != self._checked_workspace:
-            self._checked_workspace = conversation.workspace
+        if (place := (conversation.session, conversation.workspace)) != self._checked:
+            self._checked = place
             workspace = Path(conversation.workspace)
             # A path from another system would be taken as relative to our own directory.
-            if workspace.is_absolute() and memory_is_off(workspace):
+            if workspace.is_absolute() and is_excluded(conversation.session, workspace):
                 self.position.left_out = conversation.session
         return None if self.is_left_out else message
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.client.memory import Memory
-from memsea.client.project import chosen_project, memory_is_off, resolve_project
+from memsea.client.project import chosen_project, resolve_project
+from memsea.client.workspace_file import memory_is_off
 from memsea.sync.decoding import encoding_option
 from memsea.sync.folder import keeper, links
 from memsea.sync.folder.links import Link

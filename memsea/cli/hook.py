@@ -60,7 +60,7 @@ def _answer(client: str, outputs: list[str], answered: threading.Event) -> None:
     from memsea.hooks import events
     from memsea.hooks.respond import respond
 
-    event = events.read_event(client, sys.stdin.buffer.read(MAX_EVENT_BYTES))
+    event = events.read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES), client)
 
     def prepare(block: str, notice: str) -> None:
         output = events.answer(client, event, block, notice)
@@ -78,5 +78,4 @@ def _capture(client: str, deadline: float) -> None:
     from memsea.hooks import events
     from memsea.hooks.capture import capture_transcript
 
-    event = events.read_event(client, sys.stdin.buffer.read(MAX_EVENT_BYTES))
-    capture_transcript(client, event, deadline)
+    capture_transcript(client, events.read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES)), deadline)

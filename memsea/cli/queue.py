@@ -11,7 +11,8 @@ from memsea.client import projection
 from memsea.client.configuration import read_saved
 from memsea.client.http import Json
 from memsea.client.memory import Memory
-from memsea.client.project import memory_is_off, resolve_project
+from memsea.client.project import resolve_project
+from memsea.client.workspace_file import memory_is_off
 from memsea.core.errors import InvalidInput
 from memsea.hooks.activity import last_runs
 from memsea.sync.folder.links import all_links

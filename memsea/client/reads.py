@@ -119,7 +119,7 @@ class Reader:
     def context(self, request: Json) -> Json:
         request = self._recall_request(request)
         replica = self.account.replica
-        session = request.get("session") and f"{self.project}/{request['session']}"
+        session = f"{self.project}/{request['session']}" if request.get("session") else ""
         continues = session and not request.get("reset")
         earlier = sessions.recall_sent(replica.database, session) if continues else None
         if earlier is not None and len(earlier) <= MAX_SENT_CARDS and not replica.database.problem:

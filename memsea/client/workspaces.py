@@ -40,13 +40,6 @@ def derived_name(workspace: Path) -> str:
     return known["name"]
 
 
-def main_worktree(repository: Path) -> Path:
-    if (repository / ".git").is_dir():
-        return repository
-    common = Path(_git(repository, "rev-parse", "--path-format=absolute", "--git-common-dir"))
-    return common.parent if common.name == ".git" else repository
-
-
 def _is_another_repository(workspace: Path, known: dict[str, str], remote: str) -> bool:
     if not remote or known.get("remote", remote) == remote:
         return False

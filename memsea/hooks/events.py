@@ -66,7 +66,7 @@ class Event(NamedTuple):
         return not (self.is_compaction or self.agent)
 
 
-def read_event(client: str, content: bytes) -> Event:
+def read_event(content: bytes, client: str = "") -> Event:
     fields = json.loads(content)
 
     def text(*names: str) -> str:

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable
 
+from memsea.capture.exclusions import check_workspace
 from memsea.client.http import Json, is_outage
 from memsea.client.memory import Memory
-from memsea.client.project import memory_is_off, resolve_project
+from memsea.client.project import resolve_project
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.errors import MemseaError
 from memsea.hooks import activity
@@ -33,7 +34,8 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
         activity.record(client, origin["cause"] if origin["server"] == "unavailable" else "")
 
     try:
-        if any(map(memory_is_off, event.directories)) or _is_second_firing(client, event):
+        is_off = any(check_workspace(event.session, each) for each in event.directories)
+        if is_off or _is_second_firing(client, event):
             return
         project = resolve_project(None, event.directories[0])
         memory.context(project, _request(client, event), deliver=on_answer)

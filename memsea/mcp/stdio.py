@@ -12,7 +12,8 @@ import anyio.to_thread
 from mcp.server.stdio import stdio_server
 
 from memsea.client.memory import Memory
-from memsea.client.project import WORKSPACE_FILE, memory_is_off, resolve_project
+from memsea.client.project import resolve_project
+from memsea.client.workspace_file import WORKSPACE_FILE, memory_is_off
 from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
 from memsea.mcp.backend import Json, QueuingBackend

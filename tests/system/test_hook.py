@@ -74,9 +74,7 @@ def hook(server, token, caller, project, tmp_path):
     caller.call(project, "cards", {"text": ANSWER})
     caller.call(project, "cards", {"text": RULE, "pinned": True})
     caller.send("PATCH", f"/api/v1/projects/{project}/settings/", {"standing_recent": 0})
-    (tmp_path / ".memsea.toml").write_text(
-        f'project = "{project}"\nurl = "https://ignored.example"'
-    )
+    (tmp_path / ".memsea.toml").write_text(f'project = "{project}"')
     with gateway(server) as front:
         variables = {"MEMSEA_HOME": str(tmp_path / "home"), "MEMSEA_TOKEN": token}
         variables["MEMSEA_URL"] = f"http://127.0.0.1:{front.server_port}"
