@@ -125,7 +125,7 @@ class RevisionsView(ProjectView):
         """Every version of a card, newest first."""
         query = self.query(shapes.PageQuery)
         card = queries.get_card(self.grant, id)
-        page, following = paginate(request, card.revisions.all(), query, "-updated_at")
+        page, following = paginate(request, card.revisions.all(), query, "-version")
         results = [
             shapes.extend(
                 card.as_data(project, revision),
