@@ -69,6 +69,7 @@ class ChangesQuery(Request):
 
 class RecordsQuery(Request):
     after: Annotated[int, Meta(ge=0, le=2**63 - 1, description="Set by `next`.")] = 0
+    below: Annotated[int, Meta(ge=0, le=2**31 - 1, description="Set by `next`.")] = 0
 
 
 class ImportQuery(Request):

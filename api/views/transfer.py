@@ -1,3 +1,5 @@
+from urllib.parse import urlencode
+
 from django.http import HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -5,7 +7,7 @@ from rest_framework.response import Response
 from api import shapes
 from api.schema import documented
 from api.views.base import ProjectView
-from memory.export import attachment, export_lines, export_page
+from memory.export import Position, attachment, export_lines, export_page
 from memory.services.importing import import_entries
 from memory.stores import read_store
 from memsea.core.records import JSON_LINES
@@ -15,7 +17,7 @@ from memsea.sync.entries import Summary, bounded_lines, json_lines
 class ExportView(ProjectView):
     @documented("export_project", {}, lines="out")
     def get(self, request: Request, project: str) -> HttpResponseBase:
-        """Every card with its history, every tombstone, and the settings, as JSON Lines."""
+        """Cards with their history, tombstones, decisions and settings, as JSON Lines."""
         return attachment(export_lines(self.grant), f"{project}.jsonl", JSON_LINES)
 
 
@@ -23,10 +25,10 @@ class RecordsView(ProjectView):
     @documented("list_records", shapes.RecordPage, query=shapes.RecordsQuery)
     def get(self, request: Request, project: str) -> Response:
         """The export, a page at a time."""
-        lines, after = export_page(read_store(self.grant), self.query(shapes.RecordsQuery).after)
-        return Response(
-            shapes.RecordPage(lines, f"{request.path}?after={after}" if after else None)
-        )
+        query = self.query(shapes.RecordsQuery)
+        lines, rest = export_page(read_store(self.grant), Position(query.after, query.below))
+        following = f"{request.path}?{urlencode(rest._asdict())}" if rest else None
+        return Response(shapes.RecordPage(lines, following))
 
 
 class ImportView(ProjectView):

@@ -1,7 +1,8 @@
 """Adds cards that come from a file or another server. Nothing that is there is replaced."""
 
 from collections.abc import Iterable
-from typing import Any
+from datetime import datetime
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -9,15 +10,18 @@ from accounts.access import Grant
 from memory.models import Card, Revision, State
 from memory.refusals import forgotten
 from memory.search.courtesy import giving_way
+from memory.services import card_rows, imported_decisions
 from memory.services.projects import change_settings, parse_settings
 from memory.services.transaction import Write, writing
 from memory.stores import read_store
 from memsea.core.errors import MemseaError
-from memsea.core.records import PastVersion, Record
+from memsea.core.records import DecisionRecord, HistoryRecord, PastVersion, Record, SettingsRecord
 from memsea.sync.batches import Checked, batches
 from memsea.sync.entries import Entry, Summary
 
 _LAST_ACTIONS = {"archived": "archive", "superseded": "supersede", "forgotten": "forget"}
+
+RecordT = TypeVar("RecordT")
 
 
 def import_entries(grant: Grant, entries: Iterable[Entry], *, dry_run: bool = False) -> Summary:
@@ -26,9 +30,9 @@ def import_entries(grant: Grant, entries: Iterable[Entry], *, dry_run: bool = Fa
     summary = Summary()
     for batch in batches(giving_way(entries), summary):
         for origin, record, _ in batch:
-            if not isinstance(record, Record):
+            if isinstance(record, SettingsRecord):
                 _take_settings(grant, origin, record.settings, summary, dry_run)
-        _take_cards(grant, batch, summary, dry_run)
+        _take_records(grant, batch, summary, dry_run)
     return summary
 
 
@@ -47,30 +51,74 @@ def _take_settings(
         change_settings(grant, settings)
 
 
-def _take_cards(grant: Grant, batch: list[Checked], summary: Summary, dry_run: bool) -> None:
-    records = [(origin, record) for origin, record, _ in batch if isinstance(record, Record)]
-    if not records:
+def _take_records(grant: Grant, batch: list[Checked], summary: Summary, dry_run: bool) -> None:
+    cards = _of_type(batch, Record)
+    # These need their cards, which a dry run has not stored. They change no count.
+    histories = _of_type(batch, HistoryRecord) if grant.actor.is_owner and not dry_run else []
+    decisions = [] if dry_run else _of_type(batch, DecisionRecord)
+    if not (cards or histories or decisions):
         return
     with writing(grant, may_create_project=True, dry_run=dry_run) as write:
-        write.load("key", (record.id for _, record in records))
-        write.load("key", (record.superseded_by for _, record in records if record.superseded_by))
-        for origin, record in giving_way(records):
-            try:
-                if card := write.cards.get(record.id):
-                    _compare(write, card, record)
-                    summary.unchanged += 1
-                    continue
-                _refuse_copy_of_forgotten(write, record)
-                write.enforce_secret_policy(record.masked)
-            except MemseaError as error:
-                summary.skip(origin, error.message)
-                summary.spared += record.id in write.cards
+        _take_cards(write, cards, summary)
+        if histories or decisions:
+            write.flush()
+        for origin, history in histories:
+            _take_history(write, origin, history, summary)
+        imported_decisions.take(write, decisions, summary)
+
+
+def _of_type(batch: list[Checked], kind: type[RecordT]) -> list[tuple[str, RecordT]]:
+    return [(origin, record) for origin, record, _ in batch if isinstance(record, kind)]
+
+
+def _take_cards(write: Write, records: list[tuple[str, Record]], summary: Summary) -> None:
+    write.load("key", (record.id for _, record in records))
+    write.load("key", (record.superseded_by for _, record in records if record.superseded_by))
+    for origin, record in giving_way(records):
+        try:
+            if card := write.cards.get(record.id):
+                _compare(write, card, record)
+                summary.unchanged += 1
                 continue
-            if not grant.actor.is_owner:
-                record = _as_new(record, summary)
-            history = [_revision(write, each, record) for each in [*record.revisions, record]]
-            write.adopt(record.id, history, write.in_utc(record.created_at) or write.now)
-            summary.count_created(redacted=bool(record.masked))
+            _refuse_copy_of_forgotten(write, record)
+            write.enforce_secret_policy(record.masked)
+        except MemseaError as error:
+            summary.skip(origin, error.message)
+            summary.spared += record.id in write.cards
+            continue
+        if not write.grant.actor.is_owner:
+            record = _as_new(record, summary)
+        history = [
+            _revision(write, each, record.created_at) for each in [*record.revisions, record]
+        ]
+        write.adopt(record.id, history, write.in_utc(record.created_at) or write.now)
+        summary.count_created(redacted=bool(record.masked))
+
+
+def _take_history(write: Write, origin: str, history: HistoryRecord, summary: Summary) -> None:
+    """Add the earlier versions that a card lacks, so that an interrupted import can be finished."""
+    card = next(iter(write.load("key", [history.history_of])), None)
+    if card is None or card.created_at != write.in_utc(history.created_at):
+        summary.note(origin, "history is left out, since its card was not imported with it")
+        return
+    earlier = [each for each in history.revisions if each.version < card.version]
+    if card.state == State.FORGOTTEN or not earlier:
+        return
+    span = card.revisions.filter(version__range=(earlier[0].version, earlier[-1].version))
+    known = set(span.values_list("version", flat=True))
+    missing = [each for each in earlier if each.version not in known]
+    masked = [field for each in missing for field in each.masked]
+    try:
+        write.enforce_secret_policy(masked)
+    except MemseaError as error:
+        summary.skip(origin, f"revisions: {error.message}")
+        return
+    if masked:
+        summary.note(origin, "a secret was masked in an earlier version")
+    revisions = [_revision(write, each, history.created_at) for each in missing]
+    for revision in revisions:
+        revision.card = card
+    card_rows.insert_dependants(revisions)
 
 
 def _compare(write: Write, card: Card, record: Record) -> None:
@@ -108,24 +156,24 @@ def _as_new(record: Record, summary: Summary) -> Record:
     )
 
 
-def _revision(write: Write, version: PastVersion, record: Record) -> Revision:
+def _revision(write: Write, version: PastVersion, created_at: datetime | None) -> Revision:
     actor = write.grant.actor
     content = {field: getattr(version, field) for field in Revision.CONTENT_FIELDS}
-    content["occurred_at"] = write.in_utc(version.occurred_at or record.created_at) or write.now
+    content["occurred_at"] = write.in_utc(version.occurred_at or created_at) or write.now
     content["expires_at"] = write.in_utc(version.expires_at)
     return Revision(
         **content,
         version=version.version,
-        action=_action(version, record),
+        action=_action(version),
         author=version.author or actor.name,
         changed_by=version.changed_by if version.author else "",
         via=version.via if version.author else actor.via,
-        updated_at=write.in_utc(version.updated_at or record.created_at) or write.now,
+        updated_at=write.in_utc(version.updated_at or created_at) or write.now,
     )
 
 
-def _action(version: PastVersion, record: Record) -> str:
+def _action(version: PastVersion) -> str:
     if version.state == "forgotten":
-        return "move" if record.moved else "forget"
+        return "move" if isinstance(version, Record) and version.moved else "forget"
     usual = _LAST_ACTIONS.get(version.state, "create" if version.version == 1 else "edit")
     return version.action or usual

@@ -1,4 +1,4 @@
-"""The lines of an export: a card with its history, a tombstone, or the project's settings."""
+"""The lines of an export: a card, more of its history, a tombstone, a decision, or the settings."""
 
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
@@ -12,6 +12,7 @@ from memsea.core.cards import (
     TEXT_LIMITS,
     CardId,
     Content,
+    Masked,
     Redaction,
     mask_secrets,
     parse_card,
@@ -24,6 +25,9 @@ from memsea.core.parsing import Request, as_object, in_utc, parse
 FORMAT = 1
 JSON_LINES = "application/x-ndjson"
 MAX_IMPORT_BYTES = 256 * 1024 * 1024
+# The most history that goes in one line, which then stays under the 1 MB that proxies allow.
+LINE_REVISIONS = 1000
+LINE_REVISION_BYTES = 500_000
 _PLACE = ("sources", "thread", "occurred_at")
 _COMPARED = ("text", "title", "kind", "tags", "pinned", "expires_at", "state", "superseded_by")
 
@@ -86,29 +90,85 @@ class Record(PastVersion, kw_only=True):
             raise Conflict(f"The project has {cause}. It differs in: {', '.join(others)}.")
 
 
+class HistoryRecord(Request, kw_only=True):
+    """Earlier versions for which a card's own line had no room."""
+
+    history_of: CardId
+    created_at: datetime  # the card's, which tells it from another card of that id
+    revisions: list[PastVersion] = []
+    masked: Masked = []
+
+
+class DecisionRecord(Request, kw_only=True):
+    """What was decided in Review of two cards."""
+
+    decision: Literal["merge", "keep_newer", "keep_older", "keep_both"]
+    cards: tuple[CardId, CardId]
+    dropped: CardId | None = None
+    digest: Annotated[str, Meta(max_length=32)]  # of what the cards said
+    type: Literal["duplicate", "conflict"]
+    score: Annotated[float, Meta(ge=0, le=1)]
+    decided_by: Annotated[str, Meta(max_length=150)]
+    updated_at: datetime
+
+
 class SettingsRecord(Request):
     settings: dict[str, Any]
 
 
+AnyRecord = Record | HistoryRecord | DecisionRecord | SettingsRecord
 VersionT = TypeVar("VersionT", bound=PastVersion)
 
 
-def parse_line(data: Any) -> Record | SettingsRecord:
+def parse_line(data: Any) -> AnyRecord:
     if "settings" in as_object(data):
         return parse(_in_known_format(data), SettingsRecord)
+    if "history_of" in data:
+        return _parse_history(_in_known_format(data))
+    if "decision" in data:
+        return _parse_decision(_in_known_format(data))
     return parse_record(data)[0]
 
 
 def parse_record(data: Any) -> tuple[Record, list[Redaction]]:
     """Checked, and with secrets masked in every version."""
     fields = _in_known_format(data)
-    if not isinstance(earlier := fields.pop("revisions", None) or [], list):
-        raise InvalidInput.of_field("revisions", "expected a list")
+    earlier = _pop_revisions(fields)
     record, redactions = _parse_version(fields, Record)
     if record.state == "forgotten" or not earlier:
         return record, redactions
 
-    revisions = []
+    revisions, masked = _parse_revisions(earlier)
+    if revisions[-1].version >= record.version:
+        raise InvalidInput.of_field("revisions", "versions must rise, and stay below the card's")
+    record = structs.replace(record, revisions=revisions, masked=_masked([*revisions, record]))
+    return record, redactions + masked
+
+
+def _parse_history(fields: dict[str, Any]) -> HistoryRecord:
+    revisions, _ = _parse_revisions(_pop_revisions(fields))
+    history = parse(fields, HistoryRecord)
+    return structs.replace(history, revisions=revisions, masked=_masked(revisions))
+
+
+def _parse_decision(fields: dict[str, Any]) -> DecisionRecord:
+    decided = parse(fields, DecisionRecord)
+    if decided.cards[0] == decided.cards[1]:
+        raise InvalidInput.of_field("cards", "name two different cards")
+    if decided.dropped not in ([None] if decided.decision == "keep_both" else decided.cards):
+        raise InvalidInput.of_field("dropped", "name one of the cards, unless both were kept")
+    _check_person(decided.decided_by, "decided_by")
+    return decided
+
+
+def _pop_revisions(fields: dict[str, Any]) -> list[Any]:
+    if not isinstance(earlier := fields.pop("revisions", None) or [], list):
+        raise InvalidInput.of_field("revisions", "expected a list")
+    return earlier
+
+
+def _parse_revisions(earlier: list[Any]) -> tuple[list[PastVersion], list[Redaction]]:
+    revisions, redactions = [], []
     for position, given in enumerate(earlier):
         try:
             revision, masked = _parse_version(given, PastVersion)
@@ -118,10 +178,13 @@ def parse_record(data: Any) -> tuple[Record, list[Redaction]]:
             raise InvalidInput(f"revisions[{position}].{error.message}", code=error.code) from None
         revisions.append(revision)
         redactions += masked
-    if any(old.version >= new.version for old, new in pairwise([*revisions, record])):
-        raise InvalidInput.of_field("revisions", "versions must rise, and stay below the card's")
-    fields_masked = sorted({name for each in [*revisions, record] for name in each.masked})
-    return structs.replace(record, revisions=revisions, masked=fields_masked), redactions
+    if any(old.version >= new.version for old, new in pairwise(revisions)):
+        raise InvalidInput.of_field("revisions", "versions must rise")
+    return revisions, redactions
+
+
+def _masked(versions: list[PastVersion]) -> list[Any]:
+    return sorted({name for version in versions for name in version.masked})
 
 
 def _in_known_format(data: Any) -> dict[str, Any]:
@@ -142,10 +205,15 @@ def _parse_version(data: Any, version_type: type[VersionT]) -> tuple[VersionT, l
             raise InvalidInput.of_field("superseded_by", "is required for a superseded card")
         version = structs.replace(version, superseded_by=None)
     for name in "author", "changed_by":
-        if not getattr(version, name).isprintable():
-            raise InvalidInput.of_field(name, "has a control character")
+        _check_person(getattr(version, name), name)
     if version.via:
         check_name(version.via, "via")
-    for name in "author", "changed_by", "via", "superseded_by":
+    for name in "via", "superseded_by":
         refuse_secret(getattr(version, name), name)
     return mask_secrets(version)
+
+
+def _check_person(name: str, field: str) -> None:
+    if not name.isprintable():
+        raise InvalidInput.of_field(field, "has a control character")
+    refuse_secret(name, field)

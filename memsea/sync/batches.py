@@ -7,17 +7,19 @@ import msgspec
 
 from memsea.core.batching import batched_by_size
 from memsea.core.errors import MemseaError
-from memsea.core.records import Record, SettingsRecord, parse_line
+from memsea.core.records import AnyRecord, Record, parse_line
 from memsea.sync.entries import Entry, Skipped, Summary
 
 BATCH_RECORDS = 500
 # Under the 1 MB that proxies commonly allow.
 BATCH_BYTES = 900_000
+# A repeat from further back is found by the store.
+REMEMBERED_IDS = 100_000
 
 
 class Checked(NamedTuple):
     origin: str
-    record: Record | SettingsRecord
+    record: AnyRecord
     line: bytes
 
 
@@ -52,5 +54,7 @@ def _distinct(entries: Iterable[Entry], summary: Summary) -> Iterator[Checked]:
                 else:
                     summary.skip(entry.origin, f"{first_origin} has the same id, '{record.id}'")
                 continue
+            if len(seen) == REMEMBERED_IDS:
+                seen.clear()
             seen[record.id] = entry.origin, content
         yield Checked(entry.origin, record, line)

@@ -6,11 +6,15 @@ from typing import IO, Any, AnyStr, NamedTuple
 
 from msgspec import Struct
 
+from memsea.core.errors import MemseaError
+from memsea.core.json_limit import check_value_count
+from memsea.sync.long_lines import split_line
+
 # A file of something else is turned down once, not line by line.
 MAX_BAD_LINES_IN_A_ROW = 100
 MAX_REMARKS = 100_000
-# A card with hundreds of full-length versions.
-MAX_LINE_BYTES = 32 * 1024 * 1024
+# A longer line is read in pieces.
+PIECE_SIZE = 256 * 1024
 
 
 class Found(NamedTuple):
@@ -61,29 +65,27 @@ class Summary(Struct):
 
 
 def bounded_lines(stream: IO[AnyStr]) -> Iterator[AnyStr]:
-    """Of a line that is too long for `json_lines`, only enough to show that."""
-    while line := stream.readline(MAX_LINE_BYTES + 1):
-        yield line
-        while len(line) > MAX_LINE_BYTES and line[-1] not in ("\n", ord("\n")):
-            line = stream.readline(MAX_LINE_BYTES + 1)
+    """Whole lines, or pieces of long ones."""
+    while piece := stream.readline(PIECE_SIZE):
+        yield piece
 
 
-def json_lines(lines: Iterable[str | bytes], name: str) -> Iterator[Entry]:
-    """`lines` must be split at line feeds only: a JSON string may hold U+2028."""
-    bad_in_a_row = 0
-    for number, line in enumerate(lines, start=1):
-        origin = f"{name}:{number}"
-        if len(line) > MAX_LINE_BYTES:
-            yield Skipped(origin, f"the line is over {MAX_LINE_BYTES // 2**20} MB")
-            continue
+def json_lines(lines: Iterable[bytes], name: str) -> Iterator[Entry]:
+    """`lines` are as from `bounded_lines`, and end at line feeds only: a string may hold U+2028."""
+    bad_in_a_row, pieces = 0, iter(lines)
+    for number, start in enumerate(pieces, start=1):
+        origin, whole = f"{name}:{number}", _line_from(start, pieces)
         try:
-            text = (line.decode() if isinstance(line, bytes) else line).lstrip("\ufeff").strip()
-            if text:
-                if not isinstance(fields := json.loads(text), dict):
-                    raise ValueError("expected an object")
-                yield Found(origin, fields)
-                bad_in_a_row = 0
+            for line in split_line(whole) if len(start) >= PIECE_SIZE else whole:
+                check_value_count(line, "the line")
+                if text := line.decode().lstrip("\ufeff").strip():
+                    if not isinstance(fields := json.loads(text), dict):
+                        raise ValueError("expected an object")
+                    yield Found(origin, fields)
+                    bad_in_a_row = 0
             continue
+        except MemseaError as error:
+            cause = error.message
         except UnicodeDecodeError:
             cause = "is not UTF-8"
         except json.JSONDecodeError as error:
@@ -94,3 +96,11 @@ def json_lines(lines: Iterable[str | bytes], name: str) -> Iterator[Entry]:
             yield Skipped(origin, "this is not JSON Lines, so the rest was not read")
             return
         yield Skipped(origin, cause)
+        for _ in whole:
+            pass
+
+
+def _line_from(piece: bytes, following: Iterator[bytes]) -> Iterator[bytes]:
+    yield piece
+    while len(piece) >= PIECE_SIZE and not piece.endswith(b"\n"):
+        yield (piece := next(following, b""))

@@ -11,7 +11,7 @@ from memsea.client.memory import Memory
 from memsea.client.replica import Replica
 from memsea.core.cards import Card, Content
 from memsea.core.errors import Conflict, Forgotten, MemseaError
-from memsea.core.records import JSON_LINES, Record
+from memsea.core.records import JSON_LINES, HistoryRecord, Record
 from memsea.sync.batches import Checked, batches
 from memsea.sync.entries import Entry, Summary
 
@@ -86,8 +86,9 @@ def _queue(
             and not (has_server and record.revisions)
         ):
             plain.append((origin, record))
-        else:
-            summary.skip(origin, "only a server takes history, states and settings; import again")
+        elif has_server or not isinstance(record, HistoryRecord):
+            cause = "only a server takes history, states, decisions and settings; import again"
+            summary.skip(origin, cause)
     outcomes = memory.queue_new(project, [_card(record) for _, record in plain], dry_run=dry_run)
     for (origin, record), outcome in zip(plain, outcomes, strict=True):
         if isinstance(outcome, MemseaError):

@@ -8,7 +8,12 @@ from memsea.core.names import derived_id
 from memsea.sync.entries import Found, Skipped, json_lines
 from memsea.sync.exporting import export_file
 from memsea.sync.importing import import_entries
+from memsea.sync.readers.contents import read_entries
+from memsea.sync.readers.files import Listing
 from tests.agents import texts
+from tests.api.test_long_history import history, texts_of, whole_line
+from tests.api.test_transfer import exported, upload
+from tests.consolidating import consolidate, decide, proposals
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 ENTRIES = [
@@ -128,3 +133,19 @@ def test_an_export_file_is_the_routes_and_a_failed_one_leaves_the_old(
         export_file(memory, "kiln", path)
     assert json.loads(path.read_bytes())["text"] == "每周备份"
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_long_history_and_a_decision_go_through_a_file(agent, memory, tmp_path):
+    line = whole_line(1200, length=1000)
+    upload(agent, line)
+    agent.add("Standup is at 09:15")
+    agent.add("Standup is at 10:45")
+    consolidate(agent)
+    decide(agent, *proposals(agent), "keep_both")
+    path = tmp_path / "kiln.jsonl"
+    assert export_file(memory, "kiln", path) == 3
+
+    (listing := Listing()).add_path(path)
+    assert counts(import_entries(memory, "ferry", read_entries(listing))) == [3, 0, 0, 0, 0]
+    assert history(agent, "ferry") == texts_of(line)
+    assert exported(agent, "ferry") == exported(agent)

@@ -57,7 +57,7 @@ class UploadForm(Refusable):
 def import_upload(grant: Grant, chosen: dict[str, Any], *, dry_run: bool) -> Summary:
     listing = Listing()
     for file in chosen["uploads"]:
-        opener = partial(io.BytesIO, file.read())
+        opener = partial(io.BytesIO, file.file.getvalue())  # which makes no copy
         listing.add_file(File(file.name, PurePosixPath(file.name), file.size, opener))
         if listing.size > MAX_UNZIPPED_BYTES or len(listing.files) > MAX_ZIP_FILES:
             raise TooLarge(gettext("These files unpack to too much. Upload them a few at a time."))

@@ -49,15 +49,24 @@ def _json_entries(file: File, encoding: str, progress: Progress) -> Iterator[Ent
             yield (encoded := line.encode(errors="surrogateescape"))
             progress(len(encoded))
 
+    if not encoding or _is_utf_8(file):
+        encoding = "utf-8"
     with file.open() as stream:
-        utf_8 = (
-            io.BytesIO(decode(stream.read(), file.origin, encoding).encode(errors="surrogatepass"))
-            if encoding
-            else stream
-        )
         # Damaged bytes pass through, and so cost only their own line.
-        text = io.TextIOWrapper(utf_8, "utf-8", errors="surrogateescape")
-        yield from _or_empty(file, json_lines(lines(text), file.origin))
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        try:
+            yield from _or_empty(file, json_lines(lines(text), file.origin))
+        except UnicodeError:
+            raise InvalidInput(f"is not UTF-8 or {encoding} text") from None
+
+
+def _is_utf_8(file: File) -> bool:
+    """As `decode` judges it, but without holding the file."""
+    with io.TextIOWrapper(file.open(), "utf-8") as text:
+        try:
+            return not any("\0" in piece for piece in bounded_lines(text))
+        except UnicodeError:
+            return False
 
 
 def _text_entries(file: File, encoding: str, progress: Progress) -> Iterator[Entry]:

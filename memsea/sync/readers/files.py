@@ -158,7 +158,8 @@ def _lists_far_too_many(file: File) -> bool:
     """Opening a zip builds an object for each entry of the list at its end, folders included."""
     with file.open() as stream:
         stream.seek(max(file.size - _ZIP_LIST_BYTES, 0))
-        return stream.read().count(b"PK\x01\x02") > 2 * MAX_ZIP_FILES
+        pieces = iter(partial(stream.read, 2**20), b"")
+        return sum(piece.count(b"PK\x01\x02") for piece in pieces) > 2 * MAX_ZIP_FILES
 
 
 def cause_of(error: Exception) -> str:
