@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.aliases import present_name
-from accounts.models import ClosedPersonal, Member, Project
+from accounts.models import Agent, ClosedPersonal, Member, Namespace, Project, Token
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL, check_name
 
@@ -117,13 +117,27 @@ def visible_projects(actor: Actor) -> QuerySet[Project]:
     return projects if actor.projects is None else projects.filter(name__in=actor.projects)
 
 
+def administered(user: User, rows: QuerySet) -> QuerySet:
+    """Those of the rows that a staff user's permissions in the Django admin reach."""
+    if user.is_superuser:
+        return rows
+    namespaces = memberships_of(user).values("namespace")
+    reach = {
+        Namespace: Q(pk__in=namespaces),
+        Member: Q(namespace__in=namespaces),
+        Project: Q(namespace__in=namespaces),
+        Agent: Q(member__namespace__in=namespaces),
+        Token: Q(agent__member__namespace__in=namespaces),
+        User: Q(pk__in=Member.objects.filter(namespace__in=namespaces).values("user")),
+        Group: Q(user=user),
+    }
+    return rows.filter(reach[rows.model])
+
+
 def administered_projects(user: User) -> QuerySet[Project]:
     """Projects whose cards the Django admin shows: never another person's personal one."""
     own = Q(owner__user=user, owner__user__closed_personal=None)
-    projects = Project.objects.filter(Q(owner=None) | own)
-    if user.is_superuser:
-        return projects
-    return projects.filter(namespace__members__user=user, namespace__members__is_active=True)
+    return administered(user, Project.objects.filter(Q(owner=None) | own))
 
 
 def authorize_admin(user: User, project: Project) -> Grant:

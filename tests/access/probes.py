@@ -195,7 +195,7 @@ CONSOLE = [
 
 
 def model_pages(model, *, add, change, added=302, shown=visit, levels=(OWNER, OWNER)):
-    """Accounts need permissions of their own, which hold for the whole server."""
+    """Accounts need permissions of their own."""
     base, (to_read, to_write) = f"/admin/{model}/", levels
     row = f"{base}{{{model.partition('/')[2]}_pk}}/"
     return [

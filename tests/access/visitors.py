@@ -75,9 +75,9 @@ def user(username=VISITOR, **fields):
     return lambda: User.objects.filter(username=username).update(**fields)
 
 
-def make_staff(username=VISITOR):
+def make_staff(username=VISITOR, apps=("memory",)):
     user(username, is_staff=True)()
-    permissions = Permission.objects.filter(content_type__app_label="memory")
+    permissions = Permission.objects.filter(content_type__app_label__in=apps)
     User.objects.get(username=username).user_permissions.set(permissions)
 
 
@@ -117,6 +117,7 @@ PAGES = CONSOLE + ADMIN
 CARD_ADMIN = under("/admin/memory/", ADMIN)
 viewer, removed, disabled = member(role="viewer"), member(is_active=False), user(is_active=False)
 superuser = user(is_staff=True, is_superuser=True)
+EVERY_APP = "accounts", "auth", "memory"
 THEIR_KILN = {"own_project": ("elsewhere", "kiln")}
 THEIR_PERSONAL = {"own_project": ("default", "personal"), "target": "personal"}
 
@@ -203,6 +204,25 @@ PEOPLE = {
     "staff who look after cards": Visitor(ADMIN, browser(make_staff), WRITE),
     "staff of another namespace": Visitor(
         ADMIN, browser(partial(make_staff, "third"), username="third"), WRITE, **THEIR_KILN
+    ),
+    "staff of another namespace, with every permission": Visitor(
+        [
+            probe._replace(elsewhere=302) if "/delete/" in probe.path else probe
+            for probe in under(("/admin/accounts/", "/admin/autocomplete/"), ADMIN)
+            if "_pk}" in str(probe) or probe.method == "GET"
+        ],
+        browser(partial(make_staff, "third", EVERY_APP), username="third"),
+        OWNER,
+        **THEIR_KILN,
+    ),
+    "staff with permissions on users and groups": Visitor(
+        [
+            probe._replace(needs=OWNER)
+            for probe in under("/admin/auth/", ADMIN)
+            if probe.method == "POST" and "action" not in probe.data
+        ],
+        browser(partial(make_staff, apps=EVERY_APP)),
+        WRITE,
     ),
     "staff who were removed": Visitor(
         CARD_ADMIN, browser(make_staff, removed), WRITE, **THEIR_KILN

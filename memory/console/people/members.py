@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from accounts import invitations, members, password_resets
 from accounts.access import require_owner
 from accounts.models import Member
+from accounts.stale_forms import RefusesStale
 from memory.console.pages import Place, namespace_page
 from memory.console.people.shown_once import OnceForm, link_context
 from memsea.core.errors import Conflict
@@ -22,6 +23,10 @@ class RoleForm(forms.Form):
     role = forms.ChoiceField(
         label=gettext_lazy("Role"), choices=Member.Role.choices, initial=Member.Role.EDITOR
     )
+
+
+class RoleChangeForm(RefusesStale, RoleForm):
+    pass
 
 
 class InvitationForm(OnceForm, RoleForm):
@@ -60,7 +65,7 @@ def detail(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
         context |= link_context(request, "reset", password_resets.issue(place.actor, pk))
         return render(request, "console/people/new_reset.html", context)
     context |= {
-        "role_form": RoleForm(initial={"role": member.role}),
+        "role_form": RoleChangeForm(initial={"role": member.role}),
         "reset_form": form,
         "obstacle": password_resets.obstacle(member, issuer_id=place.actor.member_id),
     }
@@ -70,11 +75,15 @@ def detail(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
 @namespace_page
 @require_POST
 def change_role(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
-    form = RoleForm(request.POST)
-    if not form.is_valid():
-        return _back_to_member(request, place, pk, str(form.errors["role"][0]))
     try:
-        member = members.change_role(place.actor, pk, form.cleaned_data["role"])
+        with members.as_owner(place.actor):
+            form = RoleChangeForm(
+                request.POST, initial={"role": members.find(place.actor, pk).role}
+            )
+            if not form.is_valid():
+                problem, *_more = next(iter(form.errors.values()))
+                return _back_to_member(request, place, pk, str(problem))
+            member = members.change_role(place.actor, pk, form.cleaned_data["role"])
     except Conflict as error:
         return _back_to_member(request, place, pk, error.message)
     messages.success(request, _("The role of %(name)s is saved.") % {"name": member.user})

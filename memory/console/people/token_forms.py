@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts import member_tokens
 from accounts.forms import ProjectNamesField
 from accounts.models import Token, validate_name
+from accounts.stale_forms import RefusesStale
 from memory.console.pages import Place
 from memory.console.people.shown_once import OnceForm
 from memsea.core.names import PERSONAL
@@ -59,6 +60,10 @@ class ScopeForm(forms.Form):
 
     def scope(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in ("access", "projects")}
+
+
+class ScopeChangeForm(RefusesStale, ScopeForm):
+    pass
 
 
 class NewTokenForm(ScopeForm, OnceForm):

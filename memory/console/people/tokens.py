@@ -9,10 +9,10 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts import member_tokens
+from accounts import member_tokens, members
 from memory.console.pages import Place, namespace_page
 from memory.console.people.shown_once import is_local, server_url
-from memory.console.people.token_forms import NewTokenForm, ScopeForm
+from memory.console.people.token_forms import NewTokenForm, ScopeChangeForm
 from memsea.connect.clients import CLIENTS
 
 
@@ -38,14 +38,18 @@ def listing(request: HttpRequest, place: Place) -> HttpResponse:
 
 @namespace_page
 def change_scope(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
-    token = member_tokens.find_own(place.actor, pk)
-    form = ScopeForm(place, request.POST or None, token)
-    if form.is_valid():
-        member_tokens.change_scope(place.actor, pk, **form.scope())
-        messages.success(
-            request, _("The token of %(agent)s is changed.") % {"agent": token.agent.name}
-        )
-        return redirect(place.url("agents"))
+    if request.method != "POST":
+        token = member_tokens.find_own(place.actor, pk)
+        form = ScopeChangeForm(place, None, token)
+    else:
+        with members.locked(place.actor.namespace_id):
+            token = member_tokens.find_own(place.actor, pk)
+            form = ScopeChangeForm(place, request.POST, token)
+            if form.is_valid():
+                member_tokens.change_scope(place.actor, pk, **form.scope())
+                done = _("The token of %(agent)s is changed.") % {"agent": token.agent.name}
+                messages.success(request, done)
+                return redirect(place.url("agents"))
     return render(request, "console/people/token.html", {"form": form, "token": token})
 
 
