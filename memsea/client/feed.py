@@ -15,7 +15,7 @@ from memsea.core.errors import Conflict
 PAGE_CARDS = 500
 
 
-def pull(account: Account, project: str, *, deadline: float) -> None:
+def pull(account: Account, project: str, *, deadline: float, one_page: bool = False) -> None:
     """Read the project's feed until it ends, or the time does."""
     replica, more = account.replica, True
     while more and time.monotonic() < deadline:
@@ -37,7 +37,7 @@ def pull(account: Account, project: str, *, deadline: float) -> None:
                 restore.start_again(replica, project)
             else:
                 _take_page(replica, project, page, moved=page["cursor"] != cursor)
-                more = page["more"]
+                more = page["more"] and not one_page
 
 
 def read_page(

@@ -1,0 +1,87 @@
+"""A restored server gives the folder's version numbers to other texts."""
+
+import shutil
+
+import pytest
+from django.db import transaction
+
+from memory.models import Store, new_epoch
+from memsea.client import replica
+from tests.sync.folder.conftest import Folder, stored
+
+
+@pytest.fixture
+def restore(agent, folder, card):
+    """Takes the server back to version 1, after the file has got version 2."""
+    backup = transaction.savepoint()
+    agent.edit(card, text="Lost")
+    folder.sync()
+
+    def restore(*changes):
+        transaction.savepoint_rollback(backup)
+        Store.objects.update(epoch=new_epoch())
+        for fields in changes:
+            agent.edit(stored(agent), **fields)
+        return stored(agent)
+
+    return restore
+
+
+@pytest.mark.parametrize("held", ["in the replica", "not in the replica"])
+@pytest.mark.parametrize("edit", ["none", "synced", "unsynced", "queued", "queued, and again"])
+@pytest.mark.parametrize(
+    "theirs",
+    [[{"text": "Theirs"}], [{"pinned": True}, {"tags": ["rota"]}], [{"text": "A"}, {"text": "B"}]],
+    ids=["another 2", "a pinned 3", "another 3"],
+)
+def test_neither_side_is_replaced_silently(
+    agent, folder, network, restore, monkeypatch, held, edit, theirs
+):
+    if held == "in the replica":
+        folder.memory.sync(projects=["kiln"])
+    mine = "Lost"
+    if edit.startswith("queued"):
+        network.cut(folder.memory)
+    if edit != "none":
+        folder.change("pager.md", "Lost", mine := "Lost, and more")
+    if edit != "unsynced":
+        folder.sync()
+    card = restore(*theirs)
+    network.mend()
+    if edit == "queued, and again":
+        folder.memory.sync()
+        folder.change("pager.md", mine, mine := "Lost, and yet more")
+    for _ in range(2):
+        report = folder.sync()
+    assert stored(agent) == card
+    is_held = report.problems and folder.texts() == [mine]
+    assert is_held or (folder.texts(), folder.texts("conflicts")) == ([card["text"]], [mine])
+
+
+def test_a_save_from_before_the_restore_is_a_conflict(agent, folder, restore):
+    buffer = folder.read("pager.md")
+    restore({"text": "Theirs"})
+    if folder.sync().problems:
+        folder.memory.discard("kiln", "pager")
+        folder.sync()
+    assert "version: 2\n---\nTheirs" in folder.read("pager.md")
+    folder.save("pager.md", buffer.replace("Lost", "Mine"))
+    folder.sync()
+    assert (agent.listed(), folder.texts("conflicts")) == (["Theirs"], ["Lost", "Mine"])
+
+
+def test_a_clone_from_before_the_restore_is_a_conflict(agent, folder, network, restore):
+    shutil.copytree(folder.root, root := folder.root.with_name("clone"))
+    restore({"text": "Theirs"})
+    (clone := Folder(network.client(), root)).sync()
+    assert (agent.listed(), clone.texts("conflicts")) == (["Theirs"], ["Lost"])
+
+
+def test_a_removal_does_not_archive_another_text(agent, folder, network, restore):
+    network.cut(folder.memory)
+    (folder.cards / "pager.md").unlink()
+    folder.sync()
+    restore({"text": "Theirs"})
+    network.mend()
+    folder.sync()
+    assert agent.listed() == ["Theirs"]
