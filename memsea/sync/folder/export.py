@@ -6,6 +6,7 @@ from memsea.client.http import Json
 from memsea.client.memory import Memory
 from memsea.core.card_file import file_name
 from memsea.core.errors import Conflict, InvalidInput
+from memsea.core.front_matter import write_string
 from memsea.sync.folder import links
 from memsea.sync.folder.binding import confirm
 from memsea.sync.folder.directory import ChangedMeanwhile, Directory
@@ -48,7 +49,8 @@ def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -
     if card and content == render(card):
         return
     old = _read(remote, name, content)
-    if not card and not (old and old.id == card_id):
+    is_own = old.id == card_id if old else f"id: {write_string(card_id)}".encode() in content
+    if not card and not is_own:
         return  # someone else's file, which only has that name
     written = render(card, old.file.foreign if old else ()) if card else None
     if written == content:

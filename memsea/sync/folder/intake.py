@@ -221,7 +221,9 @@ class Intake:
             )
             return False
         made_from = self.writes.take_back(card_id)
-        if (known := self.state.cards.get(card_id)) and known.version == made_from:
+        known = self.state.cards.get(card_id)
+        # After a restore, a write can be in conflict with a card that has the version it names.
+        if known and known.version == made_from and refused.status != "conflict":
             tracked.card = tracked.file = known.digests
         return True
 

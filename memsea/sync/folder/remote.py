@@ -46,6 +46,12 @@ class Remote:
     def is_online(self) -> bool:
         return bool(self.account.connection and not self.outage)
 
+    @property
+    def has_missed_restore(self) -> bool:
+        """Whether the folder and the replica last read the feed on two sides of a restore."""
+        cursors = self.state.cursor, self.replica.project(self.project).cursor
+        return len(set(map(_epoch, cursors)) - {""}) > 1
+
     def refresh(self, *, ignore_backoff: bool = True) -> None:
         """Send what is queued, and see what changed. An outage is noted, and a refusal raised."""
         self.note_outbox()
@@ -110,6 +116,7 @@ class Remote:
                 self.state.start_again()
                 self._words.clear()
                 continue
+            self._align_replica(_epoch(page["cursor"]))
             if page["results"]:
                 with self.replica.database.transaction():
                     for card in page["results"]:
@@ -117,6 +124,12 @@ class Remote:
             self.state.cursor, self.state.zone = page["cursor"], page["settings"]["time_zone"]
             if not page["more"]:
                 return
+
+    def _align_replica(self, epoch: str) -> None:
+        """Writes carry the replica's cursor, by which a restored server knows to refuse them."""
+        own = _epoch(self.replica.project(self.project).cursor)
+        if epoch and own != epoch:
+            feed.pull(self.account, self.project, deadline=math.inf, one_page=not own)
 
     def _through_replica(self, card: Json) -> Json:
         """Queued writes are laid over the replica's copy, which must therefore not lag behind."""
@@ -218,3 +231,8 @@ class Remote:
                 raise
             self.outage = error
             return None
+
+
+def _epoch(cursor: str) -> str:
+    """The part that a restore changes. Empty if nothing has been read."""
+    return "" if cursor == "0.0" else cursor.partition(".")[0]

@@ -63,7 +63,10 @@ class FolderSync:
             for card_id in removed:
                 found.missing.remove(card_id)
                 self.state.drop_file(card_id)
-        if not missing and is_mass_removal(len(removed), tracked := self._tracked()):
+        if self.remote.has_missed_restore:  # its version numbers may mean other texts now
+            self.report.stopped = "The server was restored. Syncing goes on once it can be reached."
+            self.output.erase_forgotten(found.unreadable)
+        elif not missing and is_mass_removal(len(removed), tracked := self._tracked()):
             self._stop(f"{len(removed)} of {tracked} files are missing.", len(removed))
             self.output.erase_forgotten(found.unreadable)
         else:

@@ -44,6 +44,16 @@ def test_a_second_export_updates_the_first_and_keeps_edits(agent, network, tmp_p
     assert [path.read_text() for path in tmp_path.glob("conflicts/*")] == ["My words"]
 
 
+def test_a_forgotten_cards_file_leaves_an_export_even_if_it_is_unreadable(agent, network, tmp_path):
+    memory, card = network.client(), agent.add("Quokka", id="gone")
+    export_folder(memory, "kiln", tmp_path / "out")
+    path = tmp_path / "out/cards/gone.md"
+    path.write_text(path.read_text().replace("pinned: false", "pinned: maybe"))
+    agent.forget(card)
+    export_folder(memory, "kiln", tmp_path / "out")
+    assert [*tmp_path.glob("out/*/*")] == []
+
+
 def test_an_outage_is_not_an_empty_export(network, tmp_path):
     network.cut(memory := network.client())
     with pytest.raises(Unavailable):

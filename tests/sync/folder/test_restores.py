@@ -7,14 +7,19 @@ from django.db import transaction
 
 from memory.models import Store, new_epoch
 from memsea.client import replica
+from memsea.sync.folder.export import export_folder
 from tests.sync.folder.conftest import Folder, stored
 
 
-@pytest.fixture
-def restore(agent, folder, card):
+@pytest.fixture(params=["in the replica", "evicted", "never pulled"])
+def restore(request, agent, folder, card, monkeypatch):
     """Takes the server back to version 1, after the file has got version 2."""
     backup = transaction.savepoint()
     agent.edit(card, text="Lost")
+    if request.param == "evicted":
+        monkeypatch.setattr(replica, "NEWEST_KEPT", 0)
+    if request.param != "never pulled":
+        folder.memory.sync(projects=["kiln"])
     folder.sync()
 
     def restore(*changes):
@@ -27,18 +32,13 @@ def restore(agent, folder, card):
     return restore
 
 
-@pytest.mark.parametrize("held", ["in the replica", "not in the replica"])
 @pytest.mark.parametrize("edit", ["none", "synced", "unsynced", "queued", "queued, and again"])
 @pytest.mark.parametrize(
     "theirs",
     [[{"text": "Theirs"}], [{"pinned": True}, {"tags": ["rota"]}], [{"text": "A"}, {"text": "B"}]],
     ids=["another 2", "a pinned 3", "another 3"],
 )
-def test_neither_side_is_replaced_silently(
-    agent, folder, network, restore, monkeypatch, held, edit, theirs
-):
-    if held == "in the replica":
-        folder.memory.sync(projects=["kiln"])
+def test_neither_side_is_replaced_silently(agent, folder, network, restore, edit, theirs):
     mine = "Lost"
     if edit.startswith("queued"):
         network.cut(folder.memory)
@@ -56,6 +56,39 @@ def test_neither_side_is_replaced_silently(
     assert stored(agent) == card
     is_held = report.problems and folder.texts() == [mine]
     assert is_held or (folder.texts(), folder.texts("conflicts")) == ([card["text"]], [mine])
+
+
+def test_an_offline_edit_is_safe_when_only_the_replica_knows_of_the_restore(
+    agent, folder, network, restore
+):
+    restore({"text": "Theirs"})
+    folder.memory.sync(projects=["kiln"])
+    network.cut(folder.memory)
+    folder.change("pager.md", "Lost", "Mine")
+    folder.sync()
+    network.mend()
+    folder.sync()
+    assert agent.listed() == ["Theirs"]
+    assert "Mine" in folder.texts() + folder.texts("conflicts")
+
+
+def test_a_file_is_not_replaced_offline_from_a_replica_that_knows_of_the_restore(
+    folder, network, restore, monkeypatch
+):
+    restore({"text": "A"}, {"text": "B"})
+    monkeypatch.setattr(replica, "NEWEST_KEPT", 10)
+    folder.memory.sync(projects=["kiln"])
+    network.cut(folder.memory)
+    folder.sync()
+    network.mend()
+    folder.sync()
+    assert "Lost" in folder.texts() + folder.texts("conflicts")
+
+
+def test_an_export_has_the_servers_text(folder, restore, tmp_path):
+    card = restore()
+    export_folder(folder.memory, "kiln", tmp_path / "out")
+    assert (tmp_path / "out/cards/pager.md").read_text().endswith(f"{card['text']}\n")
 
 
 def test_a_save_from_before_the_restore_is_a_conflict(agent, folder, restore):
