@@ -4,19 +4,18 @@ import json
 import os
 import shutil
 import sqlite3
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
 from django.db import OperationalError, connection, connections
 from django.utils import timezone
-from filelock import FileLock
 
 from accounts import table_copy
+from accounts.scratch import scratch_folder
 from memsea import __version__
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.home import make_private_folder
@@ -25,7 +24,6 @@ FORMAT = 1
 DATABASE_MEMBER = "memsea.sqlite3"
 MANIFEST_MEMBER = "memsea-backup.json"
 AUTOMATIC_KEPT = 3
-_SCRATCH_PREFIX = ".memsea-scratch-"
 
 
 def write_backup(path: Path) -> None:
@@ -35,8 +33,8 @@ def write_backup(path: Path) -> None:
     manifest = {"format": FORMAT, "version": __version__, "taken_at": timezone.now().isoformat()}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _scratch_database(path.parent) as snapshot:
-            draft = snapshot.with_name("draft")
+        with scratch_folder(path.parent) as scratch:
+            snapshot, draft = scratch / DATABASE_MEMBER, scratch / "draft"
             _take_snapshot(snapshot)
             _check_database(snapshot)
             with draft.open("wb") as output:
@@ -65,8 +63,9 @@ def write_automatic_backup(occasion: str) -> Path:
 @contextmanager
 def opened_backup(path: Path) -> Iterator[str]:
     """The alias of a checked, private copy of the backup's database."""
-    with _scratch_database(_automatic_folder()) as snapshot:
+    with ExitStack() as stack:
         try:
+            snapshot = stack.enter_context(scratch_folder(_automatic_folder())) / DATABASE_MEMBER
             with zipfile.ZipFile(path) as packed:
                 if json.loads(packed.read(MANIFEST_MEMBER))["format"] != FORMAT:
                     raise InvalidInput(f"{path} is from a newer Memsea. Upgrade this one.")
@@ -87,21 +86,6 @@ def opened_backup(path: Path) -> Iterator[str]:
 def _automatic_folder() -> Path:
     make_private_folder(folder := settings.MEMSEA_HOME / "backups")
     return folder
-
-
-@contextmanager
-def _scratch_database(parent: Path) -> Iterator[Path]:
-    """A path in a folder of its own. Those that killed runs left go first: they hold words."""
-    for other in list(parent.glob(f"{_SCRATCH_PREFIX}*/{DATABASE_MEMBER}")):
-        with suppress(OSError):  # its run is alive, or is another user's
-            with FileLock(other.with_name("lock"), blocking=False):
-                other.unlink()
-            shutil.rmtree(other.parent)
-    with (
-        tempfile.TemporaryDirectory(dir=parent, prefix=_SCRATCH_PREFIX) as folder,
-        FileLock(Path(folder, "lock")),
-    ):
-        yield Path(folder, DATABASE_MEMBER)
 
 
 def _is_backup(path: Path) -> bool:

@@ -12,7 +12,9 @@ from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
+from accounts import scratch
 from accounts.backup_file import write_automatic_backup
+from accounts.database import truncate_wal
 from accounts.table_copy import applied_migrations
 from memsea.core.errors import MemseaError
 
@@ -31,6 +33,8 @@ class ServerCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            if scratch.remove_abandoned():
+                truncate_wal()  # a killed restore leaves the backup's pages there too
             if self.needs_current_schema:
                 _connect()
                 migrate_if_needed()
@@ -62,7 +66,7 @@ def migrate_if_needed() -> None:
         return
     with one_process_at_a_time():
         if _awaits_migration():  # another process may have done it meanwhile
-            if connection.vendor == "sqlite" and has_accounts():
+            if has_accounts():
                 path = write_automatic_backup("upgrade")
                 print(f"Upgrading the database. Its backup is {path}.", file=sys.stderr)
             call_command("migrate", verbosity=0, skip_checks=True)

@@ -1,7 +1,10 @@
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from django.db import connection
+from django.db import OperationalError, connection
+
+CHECKPOINT_WAIT_SECONDS = 3
 
 
 @contextmanager
@@ -17,3 +20,18 @@ def waiting_briefly(milliseconds: int) -> Iterator[None]:
             yield
         finally:
             cursor.execute(f"PRAGMA busy_timeout={usual}")
+
+
+def truncate_wal() -> bool:
+    """Empties SQLite's write-ahead log. Returns False if the database stayed busy."""
+    if connection.vendor != "sqlite":
+        return True
+    deadline = time.monotonic() + CHECKPOINT_WAIT_SECONDS
+    # Short tries, because a checkpoint holds up writers while it waits for readers.
+    with suppress(OperationalError), waiting_briefly(100), connection.cursor() as cursor:
+        while is_busy := cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.01)
+        return not is_busy
+    return False

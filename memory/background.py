@@ -11,7 +11,7 @@ from django.core.management import call_command
 from django.core.signals import request_finished, request_started
 from django.db import connection
 
-from accounts import outages
+from accounts import outages, scratch
 from memory import erasure, jobs, semantic, traffic, usage, vectors
 from memory.consolidation import jobs as consolidation
 from memory.consolidation import schedule
@@ -53,9 +53,10 @@ def do_nightly_work() -> None:
 
 
 def _request_pending_work() -> None:
-    usage.save()
-    if erasure.journal_may_hold_words.is_set():
+    # A killed restore also leaves the backup's pages in the journal.
+    if scratch.remove_abandoned() or erasure.journal_may_hold_words.is_set():
         erasure.empty_journal()
+    usage.save()
     model = semantic.status().model
     if model and vectors.backlog(model.encoder.space).exists():
         jobs.request(embed_pending)

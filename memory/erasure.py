@@ -8,18 +8,12 @@ move, and a forget overwrites them in place with blanks of the same size.
 import json
 import logging
 import threading
-import time
-from contextlib import suppress
 
-from django.db import OperationalError, connection
-
-from accounts.database import waiting_briefly
+from accounts.database import truncate_wal
 from memory.models import Card
 from memsea.core.cards import TEXT_LIMITS
 
 logger = logging.getLogger(__name__)
-
-CHECKPOINT_WAIT_SECONDS = 3
 
 # Set at first, since the last process may have died between a forget and its checkpoint.
 journal_may_hold_words = threading.Event()
@@ -36,21 +30,9 @@ def overwrite_revisions(card: Card) -> None:
 def empty_journal() -> None:
     """Old pages stay in SQLite's write-ahead log until it is truncated."""
     journal_may_hold_words.clear()
-    if connection.vendor == "sqlite" and not _truncate_wal():
+    if not truncate_wal():
         journal_may_hold_words.set()
         logger.warning("The database is busy; its journal will be emptied when it is free.")
-
-
-def _truncate_wal() -> bool:
-    deadline = time.monotonic() + CHECKPOINT_WAIT_SECONDS
-    # Short tries, because a checkpoint holds up writers while it waits for readers.
-    with suppress(OperationalError), waiting_briefly(100), connection.cursor() as cursor:
-        while is_busy := cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            if time.monotonic() > deadline:
-                break
-            time.sleep(0.01)
-        return not is_busy
-    return False
 
 
 def _blank_of_same_size(value: str | list[str]) -> str | list[str]:

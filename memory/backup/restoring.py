@@ -19,6 +19,15 @@ from memory.models import Store, new_epoch
 def restore(backup: str, *, save_present: Callable[[], None]) -> int:
     """`backup` is a database alias. Returns how many of its cards had been forgotten since."""
     table_copy.upgrade(backup)
+    try:
+        forgotten = _replace_rows(backup, save_present)
+    finally:  # even a rollback leaves the backup's pages there
+        erasure.empty_journal()
+    emit_post_migrate_signal(0, False, DEFAULT_DB_ALIAS)  # the permissions of newer tables
+    return forgotten
+
+
+def _replace_rows(backup: str, save_present: Callable[[], None]) -> int:
     with connection.constraint_checks_disabled(), transaction.atomic():
         # No write or forget may land between being saved or looked for, and being replaced.
         for locked in Store, Namespace:
@@ -35,8 +44,6 @@ def restore(backup: str, *, save_present: Callable[[], None]) -> int:
         # Cursors and indexes of the old history must not be taken for this one's.
         for pk in list(Store.objects.values_list("pk", flat=True)):
             Store.objects.filter(pk=pk).update(epoch=new_epoch())
-    erasure.empty_journal()
-    emit_post_migrate_signal(0, False, DEFAULT_DB_ALIAS)  # the permissions of newer tables
     return forgotten
 
 

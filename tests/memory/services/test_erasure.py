@@ -111,7 +111,7 @@ def test_forgetting_moves_no_other_cards_words(agent):
 
 @on_sqlite
 def test_a_long_reader_only_delays_the_erasure(agent, monkeypatch):
-    monkeypatch.setattr(erasure, "CHECKPOINT_WAIT_SECONDS", 0)
+    monkeypatch.setattr("accounts.database.CHECKPOINT_WAIT_SECONDS", 0)
     card = agent.add("zq-words")
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
         reader.execute("BEGIN")
