@@ -75,8 +75,10 @@ def find(
         time_zone=next(iter(stores.values())).zone.key,
     )
     hits = []
+    searched = set()  # a project may be named by a former name too
     for project, store in stores.items():
-        if store.last_change:
+        if store.last_change and store.pk not in searched:
+            searched.add(store.pk)
             with current_index(store, status.model) as index:
                 ranked = rank(
                     index,

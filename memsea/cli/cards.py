@@ -2,12 +2,13 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.cli.card_options import parser_for
 from memsea.client.http import Json
 from memsea.client.memory import Memory
-from memsea.client.project import chosen_project
+from memsea.client.project import require_memory_on
 from memsea.core.errors import InvalidInput
 
 # A reply, and the same for people to read.
@@ -24,9 +25,16 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     options = parser_for(name, summary).parse_intermixed_args(arguments)
     memory = Memory(via="cli")
     with display.showing_errors(as_json=options.json):
-        options.project = chosen_project(options.project)
+        require_memory_on(options.project)
+        projects = memory.use_workspace(Path.cwd(), options.project)
+        options.project = projects.current
         if name in _WRITES:
-            display.show_write(_WRITES[name](memory, options), as_json=options.json)
+            card = _WRITES[name](memory, options)
+            if projects.offered and card["sync_status"] != "pending":
+                from memsea.cli.project import offer_once  # most workspaces do without it
+
+                offer_once(memory, projects)
+            display.show_write(card, as_json=options.json)
         else:
             display.show(*_READS[name](memory, options), as_json=options.json)
 
@@ -81,9 +89,9 @@ def _list(memory: Memory, options: Namespace) -> Output:
 
 def _show(memory: Memory, options: Namespace) -> Output:
     if options.history:
-        reply = memory.revisions(options.project, options.id)
+        reply = memory.in_any(options.project, lambda name: memory.revisions(name, options.id))
         return reply, display.history(reply["results"])
-    card = memory.get(options.project, options.id)
+    card = memory.in_any(options.project, lambda name: memory.get(name, options.id))
     return card, display.whole_card(card)
 
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 
 from memsea.cli.display import inert
-from memsea.doctor import clients, files, folders, server
+from memsea.doctor import clients, files, folders, project, server
 from memsea.doctor.check import Check
 
 
@@ -29,7 +29,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
 
 def _checks() -> Iterator[Check]:
-    for subject in server, files, folders, clients:
+    for subject in server, project, files, folders, clients:
         try:
             yield from subject.checks()
         except OSError as error:

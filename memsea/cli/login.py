@@ -12,6 +12,7 @@ from memsea.client import configuration, inspection
 from memsea.client.configuration import Connection
 from memsea.client.http import Json
 from memsea.client.memory import Memory
+from memsea.client.project import token_scope
 from memsea.connect import plan, tokens
 from memsea.connect.clients import CLIENTS
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized, Unavailable
@@ -50,7 +51,9 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
         if os.environ.pop(variable, "").strip().rstrip("/") not in ("", value):
             print(f"{variable} is set, and overrides this until you unset it.")
     upload = True if options.yes and options.upload is None else options.upload
-    _upload(Memory(via="cli", client=client), connection.url, identity, upload)
+    memory = Memory(via="cli", client=client)
+    _upload(memory, connection.url, identity, upload)
+    token_scope(memory.account)  # kept, since it decides a folder's project offline too
     with suppress(Unavailable):  # `doctor` reports a damaged file
         _mention_stranded_writes()
 

@@ -32,6 +32,7 @@ COMMANDS = {
     "forget": ("cards", "Erase a card for good"),
     "context": ("cards", "Print the block that an agent would get with a prompt"),
     "stats": ("cards", "Count a project's cards"),
+    "project": ("project", "Show this folder's project, or choose another"),
     "import": ("importing", "Import cards, notes, diaries or an export"),
     "consolidate": ("consolidate", "Merge repeats, and propose close cards for review"),
     "export": ("export", "Write a project to JSON Lines, or to Markdown files"),

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memsea.cli import asking, display
+from memsea.cli.project import describe_project, project_lines
 from memsea.client import projection
 from memsea.client.configuration import read_saved
 from memsea.client.http import Json
 from memsea.client.memory import Memory
-from memsea.client.project import resolve_project
 from memsea.client.workspace_file import memory_is_off
 from memsea.core.errors import InvalidInput
 from memsea.hooks.activity import last_runs
@@ -38,17 +38,32 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     if name == "pending":
         return _pending(memories, options)
     if name == "sync":
-        is_off = not options.project and memory_is_off(Path.cwd())
-        projects = [] if is_off else [resolve_project(options.project, Path.cwd())]
-        each = [one.sync(retry_failed=options.retry_failed, projects=projects) for one in memories]
+        each = [_sync(one, options) for one in memories]
     else:
         each = [one.status() for one in memories]
     status = _together(each)
     status["folders"] = [link.as_json() for link in all_links()]
     lines = [*_status_lines(status), *(f"Folder   {link.described()}" for link in all_links())]
+    if name == "status":
+        status["workspace"] = _workspace(memories[0], ask_server=status["server"] == "fresh")
+        lines += project_lines(status["workspace"])
     display.show(status, "\n".join(lines), as_json=options.json)
     is_unfinished = any(status[each] for each in _UNFINISHED)
     return sys.exit(1) if name == "sync" and status["configured"] and is_unfinished else None
+
+
+def _sync(memory: Memory, options: Namespace) -> Json:
+    projects = []
+    if options.project or not memory_is_off(Path.cwd()):
+        projects = memory.projects_read(memory.use_workspace(Path.cwd(), options.project).current)
+    return memory.sync(retry_failed=options.retry_failed, projects=projects)
+
+
+def _workspace(memory: Memory, *, ask_server: bool) -> Json:
+    try:
+        return describe_project(memory, ask_server=ask_server)
+    except InvalidInput as error:  # the queue is still worth showing
+        return {"project": None, "also": [], "advice": error.message}
 
 
 def _memories(client: str | None) -> list[Memory]:

@@ -8,14 +8,16 @@ because a hook starts a new process for every prompt.
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from memsea.client import aliases, upkeep
 from memsea.client.account import Account
 from memsea.client.configuration import load_connection
 from memsea.client.http import Json, project_path
+from memsea.client.project import Projects, find_projects, token_scope
 from memsea.client.reads import Reader
-from memsea.core.errors import Forbidden, MemseaError, Unavailable
+from memsea.core.errors import Forbidden, MemseaError, NotFound, Unavailable
 
 if TYPE_CHECKING:
     from memsea.client.bulk import Queued
@@ -37,6 +39,7 @@ class Memory:
         self.read_seconds: float = READ_SECONDS
         self._account: Account | None = None
         self._background: upkeep.Background | None = None
+        self._also: dict[str, tuple[str, ...]] = {}
 
     @property
     def account(self) -> Account:
@@ -46,10 +49,46 @@ class Memory:
             self._account = Account(connection)
         return self._account
 
+    def use_workspace(self, directory: Path, given: str | None = None) -> Projects:
+        """From now on, reads of the directory's project take in the others that it reads."""
+        projects = find_projects(
+            given, directory, lambda: token_scope(self.account, self.read_seconds / 3)
+        )
+        if not given:
+            self._also[projects.current] = projects.also
+        return projects
+
+    def projects_read(self, project: str) -> list[str]:
+        """Those that the token covers. It may cover an upstream's project and not the fork's."""
+        names = project, *self._also.get(project, ())
+        return list(filter(self.account.covers, names)) or [project]
+
+    def in_any(self, project: str, read: Callable[[str], Json]) -> Json:
+        """Reads a card from the first of `projects_read` that has it."""
+        first, *others = self.projects_read(project)
+        try:
+            return read(first)
+        except (NotFound, Unavailable):
+            for other in others:
+                with suppress(NotFound, Unavailable):
+                    return read(other)
+            raise
+
     def search(self, project: str, request: Json, *, refresh: bool = False) -> Json:
-        return self._read(project, lambda reader: reader.search(request), refresh)
+        return self._read(project, lambda reader: reader.search(request), refresh, widely=True)
 
     def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Json:
+        first, *others = self.projects_read(project)
+        reply = self._cards(first, filters, refresh)
+        for other in others:
+            with suppress(Unavailable):  # an outage, with no replica of it
+                if (more := self._cards(other, filters, refresh))["results"]:
+                    from memsea.client import offline
+
+                    reply = offline.merged(reply, more, filters)
+        return reply
+
+    def _cards(self, project: str, filters: Json, refresh: bool) -> Json:
         if ids := filters.get("id"):
             named = [ids] if isinstance(ids, str) else ids
             filters = filters | {"id": [aliases.resolve(project, each) for each in named]}
@@ -59,15 +98,21 @@ class Memory:
         return self._read(project, lambda reader: reader.card(aliases.resolve(project, card_id)))
 
     def timeline(self, project: str, card_id: str, depth: int) -> Json:
-        card_id = aliases.resolve(project, card_id)
-        return self._read(project, lambda reader: reader.timeline(card_id, depth), send_first=True)
+        def ask(reader: Reader) -> Json:
+            return reader.timeline(aliases.resolve(reader.project, card_id), depth)
+
+        return self.in_any(project, lambda name: self._read(name, ask, send_first=True))
 
     def context(
         self, project: str, request: Json, *, deliver: Callable[[Json], None] | None = None
     ) -> Json:
         """`deliver` gets the answer before the replica is brought up to date."""
         return self._read(
-            project, lambda reader: reader.context(request), send_first=True, deliver=deliver
+            project,
+            lambda reader: reader.context(request),
+            send_first=True,
+            widely=True,
+            deliver=deliver,
         )
 
     def stats(self, project: str) -> Json:
@@ -172,6 +217,7 @@ class Memory:
         refresh: bool = False,
         *,
         send_first: bool = False,
+        widely: bool = False,
         deliver: Callable[[Json], None] | None = None,
     ) -> Json:
         account, started = self.account, time.monotonic()
@@ -180,7 +226,8 @@ class Memory:
         def attempt() -> tuple[Json, Reader]:
             if send_first:
                 upkeep.send_briefly(account, self.read_seconds / 3)
-            reader = Reader(account, project, deadline=deadline, refresh=refresh)
+            first, *also = self.projects_read(project) if widely else [project]
+            reader = Reader(account, first, deadline=deadline, refresh=refresh, also=also)
             return ask(reader), reader
 
         try:

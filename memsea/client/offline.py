@@ -75,7 +75,7 @@ def search(
             if (among is None or (project, card["id"]) in among) and passes(card, request)
         )
         hits += islice(found, max(limit, CANDIDATES))
-    hits.sort(key=lambda hit: -hit["score"])
+    hits = sorted(_distinct(hits), key=lambda hit: -hit["score"])
     return {"results": hits[:limit], "mode": "keyword", "notice": ""}
 
 
@@ -96,6 +96,23 @@ def page_of(found: list[Json], filters: Json) -> Json:
     field, descending = ordering.removeprefix("-"), ordering.startswith("-")
     found.sort(key=lambda card: epoch_seconds(card[field]) or 0, reverse=descending)
     return {"results": found[: filters.get("limit", DEFAULT_PAGE)], "next": None}
+
+
+def merged(page: Json, other: Json, filters: Json) -> Json:
+    """Two projects' pages as one."""
+    return page | {
+        "results": page_of(_distinct(page["results"] + other["results"]), filters)["results"],
+        "next": page.get("next") or other.get("next"),
+        "pending_ids": page["pending_ids"] + other["pending_ids"],
+    }
+
+
+def _distinct(found: list[Json]) -> list[Json]:
+    """A card is in two projects once one of them was merged into the other."""
+    first: dict[tuple[str, str], Json] = {}
+    for each in found:
+        first.setdefault((each["id"], each["created_at"]), each)
+    return list(first.values())
 
 
 def card(replica: Replica, project: str, card_id: str) -> Json:

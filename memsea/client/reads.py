@@ -1,7 +1,7 @@
 """Asks the server, falls back to a snapshot or the replica, and says which it was."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
@@ -28,8 +28,17 @@ def _offline() -> ModuleType:
 class Reader:
     """One read. `cursors` is left holding where the server's feeds end, if it answered."""
 
-    def __init__(self, account: Account, project: str, *, deadline: float, refresh: bool = False):
+    def __init__(
+        self,
+        account: Account,
+        project: str,
+        *,
+        deadline: float,
+        refresh: bool = False,
+        also: Sequence[str] = (),
+    ):
         self.account = account
+        self.also = also
         self.project = check_name(project, "project")
         self.deadline = deadline
         self.refresh = refresh
@@ -147,10 +156,10 @@ class Reader:
             sessions.record_sent(self.account.replica.database, *self._session)
 
     def _recall_request(self, request: Json) -> Json:
-        """`personal` is added where the token covers it."""
+        """`personal` and the workspace's other projects are added where the token covers them."""
         request = _masked(request)
         if "also" not in request:
-            request = request | {"also": [PERSONAL] if self.account.covers(PERSONAL) else []}
+            request = request | {"also": list(filter(self.account.covers, [*self.also, PERSONAL]))}
         self.projects = list(dict.fromkeys([self.project, *request["also"]]))
         return request
 

@@ -1,4 +1,4 @@
-"""Derives a project's name from a workspace, and remembers it."""
+"""Derives a workspace's project names, and remembers them and the person's choice."""
 
 import hashlib
 import json
@@ -6,38 +6,85 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from memsea.client.repositories import common_git_folder
 from memsea.home import home, write_private
 
 
-def derived_name(workspace: Path) -> str:
-    """It outlasts adding or renaming a remote, but not another repository in the same place."""
-    path = home() / "workspaces" / _hash(str(workspace))
+class Workspace(NamedTuple):
+    name: str  # outlasts adding or renaming a remote, but not another repository in its place
+    upstream: str  # the name that a clone of the remote `upstream` has
+    chosen: str
+
+
+def load(root: Path, *, remember: bool = True) -> Workspace:
+    known = _record(root, remember=remember)
+    return Workspace(known["name"], known["upstream"], known.get("chosen", ""))
+
+
+def is_known(root: Path) -> bool:
+    return _path(root).is_file()
+
+
+def choose(root: Path, project: str) -> None:
+    write_private(_path(root), json.dumps(_record(root, remember=False) | {"chosen": project}))
+
+
+def was_told(*topic: str) -> bool:
+    return _told_path(topic).is_file()
+
+
+def record_told(*topic: str) -> bool:
+    """False in a home that cannot be written."""
+    with suppress(OSError):
+        write_private(_told_path(topic), "")
+    return was_told(*topic)
+
+
+def slug(name: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", name.lower())[:60].strip("-")
+
+
+def _record(root: Path, *, remember: bool) -> dict[str, str]:
     known: dict[str, str] = {}
     with suppress(OSError, ValueError):
-        known = json.loads(path.read_text(encoding="utf-8"))
+        known = json.loads(_path(root).read_text(encoding="utf-8"))
     # Running git would double a hook's time, so it waits for its settings to change.
-    settings = workspace / ".git" / "config"
+    settings = common_git_folder(root) / "config"
     stamp = str(settings.stat().st_mtime_ns) if settings.is_file() else ""
-    if known.get("stamp") == stamp:
-        return known["name"]
+    if known.get("stamp") == stamp and "upstream" in known:
+        return known
 
-    is_repository = (workspace / ".git").exists()
-    url = _git(workspace, "config", "--get", "remote.origin.url") if is_repository else ""
-    remote = _without_scheme_or_user(url)
-    if not known or _is_another_repository(workspace, known, remote):
-        identity = remote or workspace.as_posix()
-        slug = re.sub("[^a-z0-9]+", "-", identity.rpartition("/")[2].lower())[:60].strip("-")
-        known = {"name": f"{slug or 'project'}-{_hash(identity)[:8]}"}
-    known["stamp"] = stamp
-    if remote:
-        known |= {
-            "remote": remote,
-            "commit": _git(workspace, "rev-parse", "--verify", "-q", "HEAD"),
-        }
-    with suppress(OSError):  # a read-only home derives the same name next time
-        write_private(path, json.dumps(known))
-    return known["name"]
+    remotes = _remotes(root) if (root / ".git").exists() else {}
+    origin, upstream = remotes.get("origin", ""), remotes.get("upstream", "")
+    if not known or _is_another_repository(root, known, origin):
+        known = {"name": _name_of(origin or root.as_posix())}
+    known |= {"stamp": stamp, "upstream": upstream and _name_of(upstream)}
+    if origin:
+        known |= {"remote": origin, "commit": _git(root, "rev-parse", "--verify", "-q", "HEAD")}
+    if remember:
+        with suppress(OSError):  # a read-only home derives the same name next time
+            write_private(_path(root), json.dumps(known))
+    return known
+
+
+def _path(root: Path) -> Path:
+    return home() / "workspaces" / _hash(str(root))
+
+
+def _told_path(topic: tuple[str, ...]) -> Path:
+    return home() / "workspaces" / f"{_hash(' '.join(topic))}.told"
+
+
+def _name_of(identity: str) -> str:
+    return f"{slug(identity.rpartition('/')[2]) or 'project'}-{_hash(identity)[:8]}"
+
+
+def _remotes(root: Path) -> dict[str, str]:
+    listed = _git(root, "config", "--get-regexp", r"^remote\..*\.url$")
+    urls = re.findall(r"^remote\.(\S+)\.url (.*)", listed, re.MULTILINE)
+    return {name: _without_scheme_or_user(url) for name, url in urls}
 
 
 def _is_another_repository(workspace: Path, known: dict[str, str], remote: str) -> bool:

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 
 from memsea.capture.exclusions import check_workspace
+from memsea.client import workspaces
 from memsea.client.http import Json, is_outage
 from memsea.client.memory import Memory
-from memsea.client.project import resolve_project
+from memsea.client.project import Projects
 from memsea.core.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.errors import MemseaError
 from memsea.hooks import activity
@@ -19,6 +20,7 @@ BORROWERS = {"cursor", "vscode"}
 # These give a resumed session what was injected before.
 KEEP_HISTORY = {"claude-code", "codex"}
 MAX_ID_CHARS = 450
+EMPTY_FEED = "0.0"  # the cursor of a project that was never written to
 
 
 def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> None:
@@ -29,7 +31,8 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
     memory.read_seconds = SERVER_SECONDS
 
     def on_answer(reply: Json) -> None:
-        deliver(reply["text"], _once(event, _queue_notice(memory)))
+        notice = _once(event, _queue_notice(memory)) or _offer(event, memory, projects, reply)
+        deliver(reply["text"], notice)
         origin = reply["origin"]
         activity.record(client, origin["cause"] if origin["server"] == "unavailable" else "")
 
@@ -37,8 +40,8 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
         is_off = any(check_workspace(event.session, each) for each in event.directories)
         if is_off or _is_second_firing(client, event):
             return
-        project = resolve_project(None, event.directories[0])
-        memory.context(project, _request(client, event), deliver=on_answer)
+        projects = memory.use_workspace(event.directories[0])
+        memory.context(projects.current, _request(client, event), deliver=on_answer)
     except MemseaError as error:
         activity.record(client, error.message)
         refusal = f"Memsea has no memory for this session: {error.message} Run `memsea doctor`."
@@ -71,6 +74,19 @@ def _once(event: Event, notice: str) -> str:
         return ""
     is_recorded = bool(event.session) and activity.mark(event.session, "noticed")
     return notice if is_recorded or event.is_start else ""
+
+
+def _offer(event: Event, memory: Memory, projects: Projects, reply: Json) -> str:
+    """Says once that an upstream's or a parent's project is read, if there is one."""
+    for name in projects.offered if event.takes_notices else ():
+        topic = "hook", projects.current, name
+        if workspaces.was_told(*topic) or not memory.account.covers(name):
+            continue
+        is_on_server = reply.get("cursors", {}).get(name, EMPTY_FEED) != EMPTY_FEED
+        has_cards = is_on_server or memory.account.replica.count(name)
+        if has_cards and (workspaces.record_told(*topic) or event.is_start):
+            return f"Memsea: {projects.offer(name)}"
+    return ""
 
 
 def _queue_notice(memory: Memory) -> str:

@@ -12,7 +12,6 @@ import anyio.to_thread
 from mcp.server.stdio import stdio_server
 
 from memsea.client.memory import Memory
-from memsea.client.project import resolve_project
 from memsea.client.workspace_file import WORKSPACE_FILE, memory_is_off
 from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
@@ -41,11 +40,13 @@ class Workspace:
         if memory_is_off(self.directory):
             message = f"The user switched memory off here, in {WORKSPACE_FILE}. Go on without it."
             raise Forbidden(message, code="memory_off")
-        return resolve_project(given or self.default_project, self.directory)
+        return self.memory.use_workspace(self.directory, given or self.default_project).current
 
     def keep_in_step(self) -> None:
         try:
-            self.memory.keep_in_step(list(dict.fromkeys([self.choose_project(None), PERSONAL])))
+            self.memory.keep_in_step(
+                [*self.memory.projects_read(self.choose_project(None)), PERSONAL]
+            )
             keeper.start()
         except MemseaError as error:  # each call reports it too, where the model can read it
             logger.warning("memsea: %s", error.message)

@@ -72,7 +72,8 @@ def _twin(backend: Backend, project: str, fields: Json) -> Json | None:
     with suppress(MemseaError):
         for card in _possible_twins(backend, project, body):
             if (
-                card["text"] == body
+                card["project"] == project
+                and card["text"] == body
                 and (card["title"] == title or "" in (card["title"], title))
                 and card["kind"] == fields.get("kind", card["kind"])
                 and not card["thread"]
@@ -88,8 +89,7 @@ def _possible_twins(backend: Backend, project: str, body: str) -> Iterator[Json]
     yield from newest
     if len(newest) == _TWIN_CANDIDATES:
         request = {"query": body[:500], "limit": _TWIN_CANDIDATES}
-        hits = backend.search(project, request, refresh=True)["results"]
-        yield from (hit for hit in hits if hit["project"] == newest[0]["project"])
+        yield from backend.search(project, request, refresh=True)["results"]
 
 
 def forget(call: Call[Backend]) -> Json:

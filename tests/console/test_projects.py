@@ -4,6 +4,7 @@ from accounts import tokens
 from accounts.access import authorize
 from memory import tasks
 from memory.services.change import edit_card
+from memsea.client import workspaces
 from tests.agents import Agent, texts
 from tests.client.conftest import home, memory, network  # noqa: F401
 from tests.console.conftest import KILN
@@ -118,3 +119,19 @@ def test_replicas_lose_nothing_to_a_move_or_a_merge(agent, owner, network, memor
     network.cut(memory)
     assert sorted(agent.listed(project="ferry")) == ["alive there", "moves"]
     assert sorted(texts(memory.cards("kiln", {})["results"])) == ["alive there", "moves"]
+
+
+def test_a_folder_reads_merged_projects_once(agent, owner, network, memory, tmp_path):  # noqa: F811
+    own = memory.use_workspace(tmp_path).current
+    agent.add("invoices go out monthly", project=own)
+    agent.add("unrelated")
+    workspaces.choose(tmp_path, "kiln")
+    memory.use_workspace(tmp_path)
+    owner.post(f"/n/default/p/{own}/manage/", {"target": "kiln"})
+    assert names(agent) == ["kiln"]
+    memory.sync(projects=[own, "kiln"])
+    for limit in 8, 9:  # the second time offline, with no snapshot of the request
+        found = memory.search("kiln", {"query": "invoices", "limit": limit})
+        for reply in found, memory.cards("kiln", {"limit": limit}):
+            assert texts(reply["results"]).count("invoices go out monthly") == 1
+        network.cut(memory)
