@@ -50,10 +50,15 @@ def start_watching() -> None:
         threading.Thread(target=_watch, name="database", daemon=True).start()
 
 
+def short_timeouts() -> dict[str, Any]:
+    """The parameters for a connection that does not wait for a silent server."""
+    timeouts = dict.fromkeys(["connect_timeout", "read_timeout", "write_timeout"], SILENT_SECONDS)
+    return connection.get_connection_params() | timeouts
+
+
 def _watch() -> None:
     backend: Any = connection
-    patience = dict.fromkeys(["connect_timeout", "read_timeout", "write_timeout"], SILENT_SECONDS)
-    parameters = backend.get_connection_params() | patience
+    parameters = short_timeouts()
     while True:
         asked_at = time.monotonic()
         with (

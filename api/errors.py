@@ -9,6 +9,7 @@ from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from rest_framework.exceptions import APIException, MethodNotAllowed
 
+from accounts import disk_space
 from accounts.outages import OUTAGE
 from memory.console.failure import failure_page
 from memsea.core.errors import InvalidInput, MemseaError, RateLimited, Unauthorized, Unavailable
@@ -33,6 +34,8 @@ class Error(msgspec.Struct):
 def as_refusal(error: Exception) -> MemseaError | None:
     if isinstance(error, OUTAGE):
         logger.error("The database is unavailable: %s", error)
+        if disk_space.note_failure(error):
+            return disk_space.refusal()
         return Unavailable("The database is unavailable. Try again shortly.")
     return error if isinstance(error, MemseaError) else None
 
@@ -55,7 +58,9 @@ def bad_request(request: HttpRequest, exception: SuspiciousOperation) -> HttpRes
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if _is_for_a_page(request):
-        return failure_page(request, is_outage=isinstance(sys.exception(), OUTAGE))
+        if isinstance(error := sys.exception(), OUTAGE):
+            return failure_page(request, is_outage=True, is_full=disk_space.note_failure(error))
+        return failure_page(request, is_outage=False)
     return _response(MemseaError("The server failed; its log says why."))
 
 

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts import outages
+from accounts import disk_space, outages
 from accounts.models import Member
 from api import shapes
 from api.guards import actor_of, bearer_secret
@@ -39,6 +39,8 @@ class ReadinessView(ProbeView):
             raise Unavailable("This process is stopping.")
         if outages.database_is_down():
             raise Unavailable("The database is unavailable.")
+        if disk_space.is_full():
+            raise disk_space.refusal()
         return Response({"status": "ready"})
 
 

@@ -6,6 +6,6 @@ from django.template.loader import render_to_string
 from memory.console.pages import frame
 
 
-def failure_page(request: HttpRequest, *, is_outage: bool) -> HttpResponse:
-    context = frame(request) | {"is_outage": is_outage}
+def failure_page(request: HttpRequest, *, is_outage: bool, is_full: bool = False) -> HttpResponse:
+    context = frame(request) | {"is_outage": is_outage, "is_full": is_full}
     return HttpResponse(render_to_string("500.html", context), status=503 if is_outage else 500)

@@ -1,4 +1,4 @@
-"""Checks who can read Memsea's home, and what waits in its queues."""
+"""Checks who can read Memsea's home, whether it has room, and what waits in its queues."""
 
 import os
 import shlex
@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 
+from memsea import disk
 from memsea.client import inspection
 from memsea.client.configuration import saved_path
 from memsea.client.inspection import Queue
@@ -19,6 +20,9 @@ from memsea.service.settings import settings_path
 
 def checks() -> Iterator[Check]:
     yield _permissions()
+    if disk.is_full(next(filter(os.path.isdir, [home(), *home().parents]), home())):
+        message = f"The disk that holds {home()} is full, so nothing can be saved or queued there."
+        yield Check("error", "disk_full", message, "Free some space on it.")
     try:
         queues = inspection.queues()
     except MemseaError as error:

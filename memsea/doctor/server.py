@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from memsea import __version__
 from memsea.client.configuration import Connection, load_connection, read_saved, saved_path
-from memsea.client.http import Json, is_outage
+from memsea.client.http import Json, Server, is_outage
 from memsea.connect import tokens
 from memsea.core.errors import MemseaError
 from memsea.core.names import PERSONAL
+from memsea.disk import DISK_FULL
 from memsea.doctor.check import Check
 from memsea.service.control import health
 from memsea.service.settings import log_path, settings_path
@@ -33,6 +34,7 @@ def checks() -> Iterator[Check]:
         yield Check("error", "server_unreachable", error.message, _how_to_reach(connection, error))
         return
     yield from _server(state)
+    yield from _server_disk(connection)
     yield from _token(connection, "The token", "`memsea login URL`")
     for client in tokens.client_tokens():
         if (own := load_connection(client)) and own != connection:
@@ -71,6 +73,15 @@ def _server(state: Json) -> Iterator[Check]:
         message = f"The server cannot search by meaning (model: {state.get('semantic')})."
         fix = state.get("semantic_detail") or "See the server's log."
         yield Check("warning", "keyword_only", message, fix)
+
+
+def _server_disk(connection: Connection) -> Iterator[Check]:
+    try:
+        Server(connection._replace(token="")).call("GET", "/readyz", expect="status", seconds=5)
+    except MemseaError as error:  # the token's check reports any other outage
+        if error.details.get("cause") == DISK_FULL:
+            fix = "Free some space there. Writes wait in the queue meanwhile."
+            yield Check("error", "server_disk_full", error.message, fix)
 
 
 def _token(connection: Connection, name: str, replacing: str) -> Iterator[Check]:

@@ -20,6 +20,17 @@ def test_an_outage_is_a_page_in_the_readers_language(owner, url):
     assert "default-src 'none'" in page["Content-Security-Policy"]
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="limits SQLite's file")
+def test_a_full_disk_is_named(owner):
+    owner.raise_request_exception = False
+    connection.cursor().execute("PRAGMA max_page_count=1")  # it stays at the present size
+    try:
+        page = owner.post(f"{KILN}new/", {"text": "釉" * 8000, "kind": "fact"})
+    finally:
+        connection.connection.execute("PRAGMA max_page_count=4294967294")
+    assert (page.status_code, "disk is full" in page.text) == (503, True)
+
+
 def test_a_fault_is_a_page_for_people_and_json_for_agents(agent, owner):
     owner.raise_request_exception = agent.client.raise_request_exception = False
     with mock.patch("memory.stats.open_proposals", side_effect=ValueError("Zanzibar")):

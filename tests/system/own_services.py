@@ -5,9 +5,11 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import pytest
 from redis import Redis, RedisError
 
 from benchmarks.mysql import connect
@@ -112,3 +114,29 @@ class OwnMySQL(Service):
         with closing(connect(self.server_url)) as connection:
             for statement in statements:
                 connection.query(statement)
+
+
+class SmallDisk:
+    """A filesystem of a test's own. Mounting one needs Linux and root, so the test may skip."""
+
+    def __init__(self, folder, megabytes):
+        self.folder, self.options = folder, f"size={megabytes}m,mode=700"
+
+    def __enter__(self):
+        self.folder.mkdir()
+        command = ["mount", "-t", "tmpfs", "-o", self.options, "tmpfs", self.folder]
+        if sys.platform != "linux" or subprocess.run(command, capture_output=True).returncode:
+            pytest.skip("needs to mount a tmpfs")
+        return self
+
+    def __exit__(self, *_):
+        subprocess.run(["umount", "--lazy", self.folder], check=True)
+
+    @contextmanager
+    def full(self):
+        filler = self.folder / "filler"
+        with suppress(OSError), filler.open("wb", buffering=0) as output:
+            while True:
+                output.write(bytes(1024 * 1024))
+        yield
+        filler.unlink()
