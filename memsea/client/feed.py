@@ -9,7 +9,6 @@ from memsea.client.http import Json, project_path
 from memsea.client.outbox import Touch
 from memsea.client.projection import is_tombstone
 from memsea.client.replica import Replica
-from memsea.core.cards import gone
 from memsea.core.errors import Conflict
 
 PAGE_CARDS = 500
@@ -86,6 +85,8 @@ def _take_page(replica: Replica, project: str, page: Json, *, moved: bool) -> No
 
 
 def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
+    from memsea.core.cards import gone  # slow to import, and most hooks do without it
+
     project, card_id = tombstone["project"], tombstone["id"]
     error = gone(card_id, moved=tombstone["moved"]).as_dict()
     affected = [card_id]

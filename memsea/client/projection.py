@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from memsea.client.http import Json
 from memsea.client.outbox import Operation, Touch
-from memsea.core.cards import same_words
 
 BLANK_CARD: Json = {
     "text": "",
@@ -56,6 +55,8 @@ def changes_of(operation: Operation, card_id: str, card: Json | None) -> Json:
 
 def apply(operation: Operation, touch: Touch, card: Json | None, author: str) -> Json:
     """Fields that are unknown, because the replica lacks the card, come out blank."""
+    from memsea.core.cards import same_words  # slow to import, and most hooks do without it
+
     when = iso_time(operation.queued_at)
     names = {"id": touch.card_id, "project": operation.project, "version": touch.shown}
     stamp = {"author": author, "updated_at": when}

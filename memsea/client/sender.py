@@ -12,7 +12,6 @@ from memsea.client.history import read_history
 from memsea.client.http import INTERCEPTED, UNREACHABLE, Json, is_outage, project_path, refusal_from
 from memsea.client.outbox import Operation
 from memsea.client.replica import Replica
-from memsea.core.cards import same_words
 from memsea.core.errors import Conflict, Forbidden, Forgotten, MemseaError, NotFound, Unauthorized
 
 BATCH_CARDS = 200
@@ -149,6 +148,8 @@ class Sender:
         It needs no key: forgetting again changes nothing. One that is sent again after a restore
         has no version, and means whichever the server has.
         """
+        from memsea.core.cards import same_words  # slow to import, and most hooks do without it
+
         project, card_id = operation.project, operation.card_id
         version = call("GET", "cards", card_id)["version"] if seen is None else seen
         while True:

@@ -178,6 +178,7 @@ def test_it_imports_nothing_heavy(hook, fault):
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     assert ANSWER.encode() in done.stdout and "sqlite3" in imported
     assert not imported & {"django", "numpy", "mcp", "mcp_types", "pydantic"}
+    assert fault or not imported & {"msgspec", "subprocess"}
 
 
 def test_an_event_past_the_limit_gets_no_answer(hook):
