@@ -15,6 +15,7 @@ from django.template.response import TemplateResponse
 from accounts import members, tokens
 from accounts.access import administered
 from accounts.admin_forms import MemberForm, MemberRowForm, TokenForm
+from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Agent, Member, Namespace, Project, Token
 from accounts.stale_forms import RefusesStale
 from memsea.core.parsing import bounded_integer
@@ -38,6 +39,7 @@ class AccountsAdmin(admin.ModelAdmin):
         form.staff = request.user
         return form
 
+    @retry_on_deadlock
     def changeform_view(
         self, request: Any, object_id: Any = None, *args: Any, **kwargs: Any
     ) -> Any:

@@ -10,12 +10,14 @@ from django.utils.translation import gettext as _
 
 from accounts import members, tokens
 from accounts.access import Actor, memberships_of, require_owner
+from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Invitation, Member
 from memsea.core.errors import Conflict, NotFound
 
 LIFETIME = timedelta(days=7)
 
 
+@retry_on_deadlock
 def issue(actor: Actor, *, role: str, note: str = "") -> str:
     """Returns the link's secret, which cannot be read again."""
     with members.as_owner(actor):
@@ -29,6 +31,7 @@ def pending(actor: Actor) -> QuerySet[Invitation]:
     return _usable().filter(issuer__namespace=actor.namespace_id).order_by("-pk")
 
 
+@retry_on_deadlock
 def revoke(actor: Actor, invitation_id: int) -> None:
     with members.as_owner(actor):
         pending(actor).filter(pk=invitation_id).delete()

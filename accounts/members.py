@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts import tokens
 from accounts.access import Actor, require_owner
+from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Invitation, Member, Namespace, PasswordReset, Token
 from memsea.core.errors import Conflict, Forbidden, NotFound
 
@@ -29,6 +30,7 @@ def find(actor: Actor, member_id: int) -> Member:
     raise NotFound(_("There is no such member."))
 
 
+@retry_on_deadlock
 def change_role(actor: Actor, member_id: int, role: str) -> Member:
     with as_owner(actor):
         member = find(actor, member_id)
@@ -36,6 +38,7 @@ def change_role(actor: Actor, member_id: int, role: str) -> Member:
         return _save(member)
 
 
+@retry_on_deadlock
 def remove(actor: Actor, member_id: int) -> Member:
     """The row stays, with the member's agents and personal project, in case they return."""
     with as_owner(actor):

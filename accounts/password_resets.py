@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from accounts import guessing, members, personal, tokens
 from accounts.access import Actor, require_owner
+from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Member, PasswordReset
 from memsea.core.errors import Forbidden, NotFound
 
@@ -36,6 +37,7 @@ def obstacle(member: Member, *, issuer_id: int | None) -> str:
     return ""
 
 
+@retry_on_deadlock
 def issue(actor: Actor, member_id: int) -> str:
     """Returns the link's secret, which cannot be read again. An earlier link stops working."""
     with members.as_owner(actor):
@@ -54,6 +56,7 @@ def pending(actor: Actor) -> list[PasswordReset]:
     return _usable(PasswordReset.objects.filter(member__namespace=actor.namespace_id))
 
 
+@retry_on_deadlock
 def revoke(actor: Actor, reset_id: int) -> None:
     with members.as_owner(actor):
         unused = PasswordReset.objects.filter(member__namespace=actor.namespace_id, used_at=None)
@@ -66,6 +69,7 @@ def find(secret: str) -> PasswordReset:
     raise NotFound(_("This reset link was used, was revoked or has expired. Ask for a new one."))
 
 
+@retry_on_deadlock
 def redeem(secret: str, password: str, *, earlier_token: str = "") -> User:
     """A new password also ends the user's browser sessions."""
     with members.locked(find(secret).member.namespace_id):

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import tokens
 from accounts.access import authorize
+from accounts.deadlocks import retry_on_deadlock
 from accounts.models import ClosedPersonal
 from memsea.core.errors import Forbidden, Unauthorized
 from memsea.core.names import PERSONAL
@@ -22,6 +23,7 @@ REOPENED = _(
 )
 
 
+@retry_on_deadlock
 @transaction.atomic
 def close(user: User, password: str) -> None:
     _set_password(user, password)
@@ -36,6 +38,7 @@ def is_proof(user: User, secret: str) -> bool:
     return False
 
 
+@retry_on_deadlock
 @transaction.atomic
 def reopen(user: User, password: str | None) -> None:
     """With no `password`, the user is left without one."""

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from accounts.access import administered_projects, authorize_admin
+from accounts.deadlocks import retry_on_deadlock
 from memory.admin_forms import CardForm, NewCardForm, SettingsForm
 from memory.models import Card, State, Store
 from memory.services.change import archive_card, forget_card, restore_card
@@ -31,6 +32,10 @@ class ThroughServices(admin.ModelAdmin):
     def get_queryset(self, request: Any) -> QuerySet:
         visible = {f"{self.project_path}__in": administered_projects(request.user)}
         return super().get_queryset(request).filter(**visible)
+
+    @retry_on_deadlock
+    def changeform_view(self, *args: Any, **kwargs: Any) -> HttpResponse:
+        return super().changeform_view(*args, **kwargs)  # Django's transaction holds the service's
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         return type("Form", (self.form_for(obj),), {"user": request.user})

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Q
 
 from accounts.access import Actor, Grant, authorize
+from accounts.deadlocks import retry_on_deadlock
 from api.membridge.reads import card_ids
 from api.membridge.records import Record, record, spelling_of
 from api.models import Spelling
@@ -25,6 +26,7 @@ from memsea.core.membridge.requests import Draft, Forget, Put
 BLANK_FIELDS: dict[str, Any] = {"tags": [], "thread": "", "pinned": False}
 
 
+@retry_on_deadlock
 def put(actor: Actor, request: Put) -> Record:
     draft, expected = request.memory, request.expected_version
     draft.check_lengths()
@@ -47,6 +49,7 @@ def put(actor: Actor, request: Put) -> Record:
         return record(card, card.current, spelling, draft.project, write.store.zone)
 
 
+@retry_on_deadlock
 def forget(actor: Actor, request: Forget) -> Record:
     grant, expected = authorize(actor, request.project), request.expected_version
     asked = Claim(operation_key(actor.name, request.operation_id), fingerprint(None, expected))

@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import Grant
+from accounts.deadlocks import retry_on_deadlock
 from accounts.outages import OUTAGE
 from memory import jobs
 from memory.consolidation.run import Run
@@ -40,6 +41,7 @@ class _Interrupted(Exception):
     pass
 
 
+@retry_on_deadlock
 def start(grant: Grant, asked: Consolidation) -> Job:
     """Joins an equal job that is still waiting."""
     with writing(grant, may_create_project=True) as write:

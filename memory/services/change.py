@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from accounts.access import Grant
+from accounts.deadlocks import retry_on_deadlock
 from memory import erasure
 from memory.models import Card, Receipt, State
 from memory.services import merging
@@ -105,6 +106,7 @@ def erase(write: Write, card: Card, action: str) -> None:
     transaction.on_commit(erasure.empty_journal)
 
 
+@retry_on_deadlock
 def _change(
     grant: Grant,
     key: str,

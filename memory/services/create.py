@@ -8,6 +8,7 @@ from django.utils import timezone
 from msgspec import structs
 
 from accounts.access import Grant
+from accounts.deadlocks import retry_on_deadlock
 from memory.digests import content_digest
 from memory.models import Card
 from memory.search.courtesy import giving_way
@@ -32,6 +33,7 @@ class _Draft(NamedTuple):
     id_if_new: bool = False
 
 
+@retry_on_deadlock
 def create_card(grant: Grant, data: Any, *, idempotency_key: str | Claim | None = None) -> Written:
     grant.require_write()
     card, redactions = mask_secrets(parse_card(data, NewCard))
@@ -40,6 +42,7 @@ def create_card(grant: Grant, data: Any, *, idempotency_key: str | Claim | None 
         return _Creation(write, [draft]).save(draft)
 
 
+@retry_on_deadlock
 def create_cards(
     grant: Grant,
     items: Sequence[Any],

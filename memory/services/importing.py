@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from accounts.access import Grant
+from accounts.deadlocks import retry_on_deadlock
 from memory.models import Card, Revision, State
 from memory.refusals import forgotten
 from memory.search.courtesy import giving_way
@@ -32,7 +33,7 @@ def import_entries(grant: Grant, entries: Iterable[Entry], *, dry_run: bool = Fa
         for origin, record, _ in batch:
             if isinstance(record, SettingsRecord):
                 _take_settings(grant, origin, record.settings, summary, dry_run)
-        _take_records(grant, batch, summary, dry_run)
+        summary.add(_take_records(grant, batch, dry_run))
     return summary
 
 
@@ -51,13 +52,15 @@ def _take_settings(
         change_settings(grant, settings)
 
 
-def _take_records(grant: Grant, batch: list[Checked], summary: Summary, dry_run: bool) -> None:
+@retry_on_deadlock
+def _take_records(grant: Grant, batch: list[Checked], dry_run: bool) -> Summary:
+    summary = Summary()  # its own, so that a retry counts nothing twice
     cards = _of_type(batch, Record)
     # These need their cards, which a dry run has not stored. They change no count.
     histories = _of_type(batch, HistoryRecord) if grant.actor.is_owner and not dry_run else []
     decisions = [] if dry_run else _of_type(batch, DecisionRecord)
     if not (cards or histories or decisions):
-        return
+        return summary
     with writing(grant, may_create_project=True, dry_run=dry_run) as write:
         _take_cards(write, cards, summary)
         if histories or decisions:
@@ -65,6 +68,7 @@ def _take_records(grant: Grant, batch: list[Checked], summary: Summary, dry_run:
         for origin, history in histories:
             _take_history(write, origin, history, summary)
         imported_decisions.take(write, decisions, summary)
+    return summary
 
 
 def _of_type(batch: list[Checked], kind: type[RecordT]) -> list[tuple[str, RecordT]]:

@@ -10,6 +10,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Grant, authorize
+from accounts.deadlocks import retry_on_deadlock
 from memory import jobs, tasks
 from memory.models import AWAITS_VECTOR, Card, State, Store
 from memory.services.transaction import writing
@@ -43,6 +44,7 @@ def parse_settings(data: Any) -> ProjectSettings:
     return settings
 
 
+@retry_on_deadlock
 def change_settings(grant: Grant, data: Any) -> ProjectSettings:
     """Settings that are left out stay as they are; null brings back the default."""
     grant.require_write()

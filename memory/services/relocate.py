@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from accounts import aliases
 from accounts.access import Grant, require_owner
+from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Project
 from memory.models import Card, Facet, Proposal, Receipt, State, Store, Vector
 from memory.queries import cards_in
@@ -20,6 +21,7 @@ from memsea.core.errors import InvalidInput
 from memsea.core.names import PERSONAL, check_name, new_card_id
 
 
+@retry_on_deadlock
 def move_card(grant: Grant, key: str, *, target: Grant, expected_version: int) -> str:
     """The card goes with its history, and leaves a tombstone. Returns its id in the target."""
     target.require_write()
@@ -40,6 +42,7 @@ def move_card(grant: Grant, key: str, *, target: Grant, expected_version: int) -
     return new_keys[key]
 
 
+@retry_on_deadlock
 def rename_project(grant: Grant, name: str) -> None:
     require_owner(grant.actor)
     _refuse_personal(grant.project, check_name(name, "name"))
@@ -59,6 +62,7 @@ def rename_project(grant: Grant, name: str) -> None:
         aliases.rename(write.store.project, name)
 
 
+@retry_on_deadlock
 def merge_projects(grant: Grant, *, into: Grant) -> None:
     """Every card, tombstone and receipt goes over. The target keeps its settings."""
     require_owner(grant.actor)

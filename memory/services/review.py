@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from msgspec import Meta
 
 from accounts.access import SERVER_NAME, Grant
+from accounts.deadlocks import retry_on_deadlock
 from memory.models import Proposal, State
 from memory.services import merging
 from memory.services.transaction import Write, writing
@@ -24,6 +25,7 @@ class Decision(Request):
     ] = None
 
 
+@retry_on_deadlock
 def decide(grant: Grant, proposal_id: int, decided: Decision) -> Proposal:
     """A merge keeps the newer card's words. Restoring the other card undoes any decision."""
     with writing(grant) as write:
@@ -53,6 +55,7 @@ def decide(grant: Grant, proposal_id: int, decided: Decision) -> Proposal:
     return proposal
 
 
+@retry_on_deadlock
 def undo(grant: Grant, proposal_id: int, decision: str) -> Proposal:
     """Take back the decision that the caller saw, and open the pair again if it still stands.
 

@@ -38,7 +38,10 @@ _JUDGED = ("text", "title", "kind", "thread", "occurred_at", "expires_at", "stat
 def writing(
     grant: Grant, *, may_create_project: bool = False, dry_run: bool = False
 ) -> Iterator["Write"]:
-    """Holds the project's lock until commit, so change order is commit order."""
+    """Holds the project's lock until commit, so change order is commit order.
+
+    A `with` block cannot be repeated, so the function around it takes `retry_on_deadlock`.
+    """
     grant.require_write()
     if dry_run:  # a write stores nothing until it is flushed
         yield Write(grant, read_store(grant))

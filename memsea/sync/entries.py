@@ -59,6 +59,16 @@ class Summary(Struct):
         if Remark("", reason) not in self.notes:
             self.notes.insert(0, Remark("", reason))
 
+    def add(self, other: "Summary") -> None:
+        for count in "created", "unchanged", "redacted", "skipped", "spared", "queued":
+            setattr(self, count, getattr(self, count) + getattr(other, count))
+        self.problems += other.problems[: MAX_REMARKS - len(self.problems)]
+        for remark in other.notes:
+            if remark.origin:
+                self.note(remark.origin, remark.reason)
+            else:
+                self.note_once(remark.reason)
+
     def count_created(self, *, redacted: bool) -> None:
         self.created += 1
         self.redacted += redacted

@@ -15,6 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from accounts.deadlocks import retry_on_deadlock
 from memory.console.pages import ProjectPlace, project_page
 from memory.models import Card, State, Store
 from memory.services.change import forget_card
@@ -35,6 +36,7 @@ def untouched_samples(store: Store) -> QuerySet[Card]:
 
 @project_page
 @require_POST
+@retry_on_deadlock
 def change(request: Any, place: ProjectPlace) -> HttpResponse:
     place.grant.require_write()
     with transaction.atomic():

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from accounts import invitations, members, password_resets
 from accounts.access import require_owner
+from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Member
 from accounts.stale_forms import RefusesStale
 from memory.console.pages import Place, namespace_page
@@ -74,6 +75,7 @@ def detail(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
 
 @namespace_page
 @require_POST
+@retry_on_deadlock
 def change_role(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
     try:
         with members.as_owner(place.actor):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts import member_tokens, members
+from accounts.deadlocks import retry_on_deadlock
 from memory.console.pages import Place, namespace_page
 from memory.console.people.shown_once import is_local, server_url
 from memory.console.people.token_forms import NewTokenForm, ScopeChangeForm
@@ -37,6 +38,7 @@ def listing(request: HttpRequest, place: Place) -> HttpResponse:
 
 
 @namespace_page
+@retry_on_deadlock
 def change_scope(request: HttpRequest, place: Place, pk: int) -> HttpResponse:
     if request.method != "POST":
         token = member_tokens.find_own(place.actor, pk)
