@@ -66,8 +66,10 @@ def test_the_newest_mysql_as_it_comes_is_served_from_over_tls(mysql, tmp_path):
     with using(mysql, tmp_path, REMOTE) as server:
         caller = Caller(server.url, server.token("codex"))
         assert caller.call("kiln", "cards", {"text": "每晚备份 🦀"})["text"] == "每晚备份 🦀"
-        assert caller.send("GET", "/readyz").status == 200
         assert cipher(server)
+        with mysql.frozen():
+            assert caller.send("GET", "/api/v1/me/").status == 503
+        wait_for(lambda: caller.send("GET", "/api/v1/me/").status == 200, 60)
 
 
 @pytest.mark.parametrize("options", ["ssl-mode=REQUIRED", "sslmode=require"])
