@@ -48,9 +48,9 @@ def main() -> None:
     except OSError as error:
         parser.error(str(error))
 
-    started = time.perf_counter()
+    started = time.process_time()
     altered = [(text, result) for text in texts if (result := redact(text)).kinds]
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
 
     if arguments.show:
         for text, result in altered:

@@ -3,12 +3,13 @@ from hypothesis import strategies as st
 
 from memsea.core.redaction import redact
 from tests.core.redaction.made_up import ALPHANUMERIC, TOKENS
+from tests.core.redaction.test_context import EXAMPLES, TITLED
 from tests.core.redaction.test_secrets import SECRETS, unmarked
 
 quick = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
 FRAGMENTS = st.sampled_from(
-    [unmarked(example)[:80] for example in SECRETS]
+    [unmarked(example)[:80] for example in SECRETS + EXAMPLES]
     + [token for _, token in TOKENS]
     + ["<private>", "</private>", "[redacted]", "password", "密码", "://", "\x00", "\ud800"]
     + list(" \n:=@`'\"\\İ是")
@@ -16,10 +17,13 @@ FRAGMENTS = st.sampled_from(
 
 
 @quick
-@given(st.lists(FRAGMENTS | st.text(max_size=3), max_size=8).map("".join))
-def test_redacting_twice_changes_nothing(text):
-    once = redact(text)
-    assert redact(once.text) == (once.text, [])
+@given(
+    st.lists(FRAGMENTS | st.text(max_size=3), max_size=8).map("".join),
+    st.just("") | st.sampled_from([title for title, _ in TITLED]),
+)
+def test_redacting_twice_changes_nothing(text, title):
+    once = redact(text, title=title)
+    assert redact(once.text, title=title) == (once.text, [])
     assert bool(once.kinds) == (once.text != text)
 
 
