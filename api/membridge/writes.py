@@ -113,13 +113,13 @@ def _save(write: Write, card: Card | None, draft: Draft, expected: int) -> Card:
     if card is None or card.state != State.ACTIVE or card.version != expected:
         raise _version_conflict()
     changes = changes_to(card.as_data(draft.project), draft, write.store.zone)
-    if not write.revise(card, "edit", **_checked(write, changes)):
+    if not write.revise(card, "edit", **_checked(write, changes, card.current.content())):
         write.record(card, "edit")
     return card
 
 
-def _checked(write: Write, content: dict[str, Any]) -> dict[str, Any]:
-    safe, fields_with_secrets = masked(content)
+def _checked(write: Write, content: dict[str, Any], current: Record | None = None) -> Record:
+    safe, fields_with_secrets = masked(content, current)
     write.enforce_secret_policy(fields_with_secrets)
     parse_card(safe | {"expected_version": 0}, CardEdit)
     return safe

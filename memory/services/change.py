@@ -1,17 +1,19 @@
 """Changes one existing card: edit, archive, restore and forget."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.db import transaction
+from msgspec import UNSET
 
 from accounts.access import Grant
 from accounts.deadlocks import retry_on_deadlock
 from memory import erasure
-from memory.models import Card, Receipt, State
+from memory.models import Card, Receipt, Revision, State
 from memory.services import merging
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
+from memory.stores import read_store
 from memsea.core.cards import NO_WORDS, CardEdit, Redaction, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
 
@@ -20,7 +22,8 @@ def edit_card(
     grant: Grant, key: str, data: Any, *, idempotency_key: str | Claim | None = None
 ) -> Written:
     grant.require_write()
-    edit, redactions = mask_secrets(parse_card(data, CardEdit))
+    given = parse_card(data, CardEdit)
+    edit, redactions = mask_secrets(given, _words_before(grant, key, given))
 
     def apply(write: Write) -> tuple[Card, str]:
         write.enforce_secret_policy(edit.masked)
@@ -42,6 +45,19 @@ def edit_card(
         return card, "updated" if changed or replaced else "unchanged"
 
     return _change(grant, key, claim(grant, idempotency_key, "edit", key, edit), apply, redactions)
+
+
+def _words_before(grant: Grant, key: str, edit: CardEdit) -> Mapping[str, Any] | None:
+    """Return the title and text that an edit starts from, if it sets only one of them.
+
+    They are those of the expected version, so that a retry is masked as the first attempt was.
+    """
+    if (edit.title is UNSET) == (edit.text is UNSET):
+        return None
+    revisions = Revision.objects.filter(
+        card__store_id=read_store(grant).pk, card__key=key, version=edit.expected_version
+    )
+    return revisions.values("title", "text").first()
 
 
 def archive_card(

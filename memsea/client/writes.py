@@ -12,7 +12,16 @@ from memsea.client.outbox import Operation, Touch
 from memsea.client.projection import is_tombstone
 from memsea.client.replica import Replica
 from memsea.client.sender import Sender, write_headers
-from memsea.core.cards import CardEdit, CardVersion, NewCard, gone, mask_secrets, parse_card, united
+from memsea.core.cards import (
+    CardEdit,
+    CardVersion,
+    NewCard,
+    Redaction,
+    gone,
+    mask_secrets,
+    parse_card,
+    united,
+)
 from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.names import check_name, new_card_id
 from memsea.core.parsing import parse
@@ -87,10 +96,19 @@ class Writer:
         return card | reply | {"outcome": "duplicate"}
 
     def edit(self, card_id: str, given: Json) -> Json:
-        edit, redactions = mask_secrets(parse_card(given, CardEdit))
+        edit, redactions = self._mask_edit(card_id, parse_card(given, CardEdit))
         fields = msgspec.to_builtins(edit)
         reply = self.change("edit", card_id, fields.pop("expected_version"), fields)
         return reply | {"redactions": msgspec.to_builtins(redactions)}
+
+    def _mask_edit(self, card_id: str, edit: CardEdit) -> tuple[CardEdit, list[Redaction]]:
+        """Mask an edit together with the title or text that it leaves as it is."""
+        card = self.replica.card(self.project, aliases.resolve(self.project, card_id))
+        if not card or is_tombstone(card):
+            return mask_secrets(edit)
+        # The text of another version must not get into the edit. The server masks the right one.
+        is_usable = edit.text or card["version"] == edit.expected_version
+        return mask_secrets(edit, card if is_usable else None)
 
     def change(self, kind: str, card_id: str, version: int, fields: Json) -> Json:
         parse({"id": card_id, "version": version}, CardVersion)
@@ -101,6 +119,14 @@ class Writer:
         if any(old["id"] == card_id for old in supersedes):
             raise InvalidInput.of_field("supersedes", "a card cannot replace itself")
         content = {name: fields[name] for name in fields if name != "supersedes"}
+        if "text" in content and "title" not in content:  # as from a file with no header
+            edit = CardEdit(expected_version=version, text=content["text"])
+            safe, redactions = self._mask_edit(card_id, edit)
+            if redactions:
+                content |= {
+                    "text": safe.text,
+                    "masked": sorted({"text", *content.get("masked", ())}),
+                }
         with self.replica.database.transaction(durable=True):
             replaced = [self._touch(old["id"], old["version"]) for old in supersedes]
             return self._queue(kind, content, [self._touch(card_id, version), *replaced])

@@ -188,12 +188,19 @@ def check_kind(kind: Any) -> None:
         raise InvalidInput.of_field("kind", f"use one of {', '.join(KINDS)}")
 
 
-def mask_secrets(write: WriteT) -> tuple[WriteT, list[Redaction]]:
-    """Return the write with secrets masked in every text field, and what was masked."""
+def mask_secrets(
+    write: WriteT, current: Mapping[str, Any] | None = None
+) -> tuple[WriteT, list[Redaction]]:
+    """Return the write with secrets masked in every text field, and what was masked.
+
+    `current` is the card that an edit changes, whose title and text complete the edit's own.
+    """
     redactions: list[Redaction] = []
+    given = {field: value for field in TEXT_LIMITS if (value := getattr(write, field)) is not UNSET}
+    title, exposed = title_context(given, current)
 
     def mask(text: str, field: str) -> str:
-        masked = redact(text)
+        masked = redact(text, title=title if field == "text" else "")
         if len(masked.text) > TEXT_LIMITS[field]:
             cause = f"is over {TEXT_LIMITS[field]} characters once its secrets are masked"
             raise InvalidInput.of_field(field, cause)
@@ -201,8 +208,7 @@ def mask_secrets(write: WriteT) -> tuple[WriteT, list[Redaction]]:
         return masked.text
 
     fields: dict[str, Any] = {}
-    for field in TEXT_LIMITS:
-        value = getattr(write, field)
+    for field, value in (exposed | given).items():
         if isinstance(value, list):
             fields[field] = list(dict.fromkeys(mask(item, field) for item in value))
         elif value:
@@ -210,6 +216,21 @@ def mask_secrets(write: WriteT) -> tuple[WriteT, list[Redaction]]:
     refuse_secret(getattr(write, "id", None), "id")
     fields["masked"] = sorted({*write.masked, *(each.field for each in redactions)})
     return structs.replace(write, **fields), redactions
+
+
+def title_context(
+    changes: Mapping[str, Any], current: Mapping[str, Any] | None
+) -> tuple[str, dict[str, str]]:
+    """Return the title to redact a write's text under, and any other change that it calls for.
+
+    A new title such as "Wifi password" can reveal that the text, which the write leaves out, is a
+    secret. That text must then be masked as if the write held it.
+    """
+    title = changes.get("title", current["title"] if current else "")
+    is_retitled = current and "text" not in changes and title != current["title"]
+    if current and is_retitled and redact(current["text"], title=title).kinds:
+        return title, {"text": current["text"]}
+    return title, {}
 
 
 def refuse_secret(name: str | None, field: str) -> None:

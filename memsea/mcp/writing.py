@@ -67,7 +67,8 @@ def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
 
 def _twin(backend: Backend, project: str, fields: Json) -> Json | None:
     """Having seen what its memory replaces, an agent may well save it again to say so."""
-    body, title = (redact(fields.get(name, "")).text for name in ("text", "title"))
+    title = redact(fields.get("title", "")).text
+    body = redact(fields.get("text", ""), title=title).text
     replaced = {old["id"] for old in fields["supersedes"]}
     with suppress(MemseaError):
         for card in _possible_twins(backend, project, body):

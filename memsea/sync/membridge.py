@@ -119,7 +119,7 @@ class _Takeover:
         if card and self.expected:
             changes = changes_to(msgspec.convert(card, Card), draft, zone)
             edit = parse_card(changes | {"expected_version": self.expected}, CardEdit)
-            fields = msgspec.to_builtins(mask_secrets(edit)[0])
+            fields = msgspec.to_builtins(mask_secrets(edit, card)[0])
             del fields["expected_version"]
         else:
             date = moment(draft.evidence_date) if draft.evidence_date else self.write.written_at

@@ -1,12 +1,13 @@
 """How a card reads as a MemBridge record, and what a put changes in the card."""
 
 import re
+from collections.abc import Mapping
 from datetime import tzinfo
 from typing import Any
 
 from msgspec import UNSET, structs
 
-from memsea.core.cards import TEXT_LIMITS, Card
+from memsea.core.cards import TEXT_LIMITS, Card, title_context
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.ids import uuid_of
 from memsea.core.membridge.requests import Draft, Kind, moment
@@ -82,13 +83,18 @@ def changes_to(card: Card, draft: Draft, zone: tzinfo) -> dict[str, Any]:
     return changes
 
 
-def masked(content: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """With the fields that held secrets. Unlike `mask_secrets`, it keeps repeated sources."""
+def masked(
+    content: dict[str, Any], current: Mapping[str, Any] | None = None
+) -> tuple[dict[str, Any], list[str]]:
+    """Mask secrets, and name the fields that held any. Unlike `mask_secrets`, keeps repeats."""
+    title, exposed = title_context(content, current)
+    content = content | exposed
     safe = dict(content)
     for name in content.keys() & TEXT_LIMITS.keys():
-        value = content[name]
-        is_list = isinstance(value, list)
-        safe[name] = [redact(each).text for each in value] if is_list else redact(value).text
+        if isinstance(value := content[name], list):
+            safe[name] = [redact(each).text for each in value]
+        else:
+            safe[name] = redact(value, title=title if name == "text" else "").text
     return safe, [name for name in content if safe[name] != content[name]]
 
 

@@ -81,10 +81,10 @@ def _fields(note: Note, name: str, placed: Placed) -> tuple[dict[str, Any], bool
     """With whether the card's own wording showed a secret."""
     passage, headings, moment = placed
     # Again, since a label and its value may only now stand together.
-    text, secrets = redact(passage.wording())
     title = TITLE_JOINT.join(headings)
+    text, secrets = redact(passage.wording(), title=title)
     unnumbered = passage.wording(numbered=False)
-    wording = text if unnumbered == passage.wording() else redact(unnumbered).text
+    wording = text if unnumbered == passage.wording() else redact(unnumbered, title=title).text
     day = moment.date().isoformat() if moment else ""
     fields = {
         "id": derived_id("note", name, day, title, " ".join(wording.split())),

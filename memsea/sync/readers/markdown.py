@@ -83,7 +83,7 @@ def _card(file: File, card: CardFile) -> Found:
     fields = dict(card.fields)
     if "id" not in fields:
         # The id that `memsea folder` would give. A name will not do: many files are index.md.
-        fields["id"] = id_from_text(redact(fields["text"]).text)
+        fields["id"] = id_from_text(redact(fields["text"], title=fields.get("title", "")).text)
     if card.version:
         fields["version"] = card.version
     if folder_state(file.place) == "archived":
