@@ -48,8 +48,10 @@ class BriefPasswordHelp(forms.BaseForm):
     def __init__(self, *args: Any, **kwargs: Any):
         super().__init__(*args, **kwargs)
         for name, field in self.fields.items():
-            is_first = name.endswith("password1")
-            field.help_text = _("At least 8 characters, and not a common one.") if is_first else ""
+            if name.endswith("password1"):
+                field.help_text = _("At least 8 characters, and not a common one.")
+            elif name != "earlier_token":
+                field.help_text = ""
 
 
 class NewUserForm(BriefPasswordHelp, auth_forms.BaseUserCreationForm):
@@ -111,6 +113,8 @@ class ChangePasswordForm(BriefPasswordHelp, auth_forms.PasswordChangeForm):
     def __init__(self, request: Any, data: Any):
         super().__init__(request.user, data)
         self.request = request
+        # Focus would scroll past what the page says above this form.
+        self.fields["old_password"].widget.attrs.pop("autofocus")
 
     def clean_old_password(self) -> str:
         with guessing.limited(self.user.get_username(), _address(self.request)):

@@ -129,7 +129,7 @@ def _confirm_replacing(earlier: Json, settings: Json, identity: Json, client: st
         )
         if not is_same_server or before == after:
             return not is_same_server
-        with suppress(Unauthorized):  # a token that has ended is no loss
+        with suppress(InvalidInput, Unauthorized):  # a token that does not work is no loss
             connection = Connection(settings["url"], before, settings.get("ca_file", ""))
             return tokens.identify(connection) != identity
         return False

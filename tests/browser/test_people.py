@@ -50,7 +50,10 @@ def test_a_member_is_invited_reset_and_removed(page, open_page, name):
     press(page, "Create a reset link")
     guest.goto(shown_secret(page))
     choose_password(guest, PASSWORD)
+    check_access(guest)
     press(guest, "Save and sign in")
+    expect(guest.get_by_role("heading", name="Your personal project is closed")).to_be_in_viewport()
+    check_access(guest)
     press(guest, "Sign out")
 
     guest.goto("/n/default/account/")
