@@ -107,13 +107,9 @@ def _server_settings(earlier: Json, options: Namespace) -> Json:
 def _is_same_address(*urls: str) -> bool:
     """Whether they differ at most in what they call this machine."""
     with suppress(ValueError):  # `check_url` words the refusal
-        one, other = map(urlsplit, urls)
-        is_here = all(configuration.is_loopback(each.hostname or "") for each in (one, other))
-        return is_here and (one.scheme, one.port, one.path) == (
-            other.scheme,
-            other.port,
-            other.path,
-        )
+        parts = [urlsplit(url) for url in urls]
+        is_here = all(configuration.is_loopback(each.hostname or "") for each in parts)
+        return is_here and len({(each.scheme, each.port, each.path) for each in parts}) == 1
     return False
 
 
@@ -145,12 +141,10 @@ def _confirm_replacing(earlier: Json, settings: Json, identity: Json, client: st
         return
     effect = f"{', '.join(affected)} would act as {tokens.describe(identity)} at {settings['url']}"
     if not asking.agrees(display.inert(f"From now on, {effect}. Go on?")):
-        for_one = (
-            "--client CLIENT gives the token to one client, and "
-            if is_same_server and not client
-            else ""
-        )
-        raise InvalidInput(f"Nothing was saved, since {effect}. {for_one}--replace goes ahead.")
+        advice = "--replace goes ahead."
+        if is_same_server and not client:
+            advice = f"--client CLIENT gives the token to one client, and {advice}"
+        raise InvalidInput(f"Nothing was saved, since {effect}. {advice}")
 
 
 def _without_anothers_tokens(settings: Json, connection: Connection, identity: Json) -> Json:
