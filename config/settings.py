@@ -8,7 +8,6 @@ from tzlocal import get_localzone_name
 from accounts.outages import OUTAGE
 from config import environment
 from memsea import __version__
-from memsea.core.cards import MAX_BODY_BYTES
 
 # Set before NumPy loads. On a busy machine its threads make a search ten times slower.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -77,7 +76,8 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
-DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
+# For forms. The largest card fits, and decoding one can take seventy times its size.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 # An upload's secrets are not yet masked, so it never goes to a temporary file.
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from memsea.core.errors import InvalidInput
+from memsea.core.json_limit import MAX_VALUES
 from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, NAME_PATTERN, NAME_RULE
 
 
@@ -22,7 +23,7 @@ RequestT = TypeVar("RequestT", bound=Request)
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NAMED_FIELD = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 # A private block stays in one piece, or the redactor would see only its start.
-_TAG = re.compile(r"(?:<private\b(?:.*</private>|.*)|[^,，])+", re.IGNORECASE | re.DOTALL)
+_TAG = re.compile(r"(?:<private\b(?:.*</private>|.*)|[^,，])++", re.IGNORECASE | re.DOTALL)
 _SPELLING_RULES = {CARD_ID_PATTERN: CARD_ID_RULE, NAME_PATTERN: NAME_RULE}
 
 
@@ -102,6 +103,8 @@ def split_tags(value: Any, field: str = "tags") -> Any:
     """Take a list, or one string with commas as people type it."""
     if value is None:
         return []
+    if isinstance(value, str) and sum(map(value.count, ",，")) > MAX_VALUES:
+        raise InvalidInput.of_field(field, f"has over {MAX_VALUES:,} commas")
     tags = _TAG.findall(value) if isinstance(value, str) else value
     if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
         return value
