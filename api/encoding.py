@@ -11,6 +11,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from memsea.core.errors import InvalidInput
+from memsea.core.json_limit import check_value_count
 
 
 def read_number(spelling: str) -> float:
@@ -28,9 +29,10 @@ class JsonParser(BaseParser):
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
+        check_value_count(body := stream.read(), "body")
         # This decoder lets lone surrogates through, so that their field can be named later.
         try:
-            return json.loads(stream.read().decode("utf-8-sig"), parse_float=read_number)
+            return json.loads(body.decode("utf-8-sig"), parse_float=read_number)
         except UnicodeDecodeError as error:
             cause = f"is not UTF-8 (byte {error.start})"
         except RecursionError:

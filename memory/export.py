@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -61,8 +60,7 @@ def export_page(store: Store, position: Position) -> tuple[list[Line], Position 
     waiting = list(_arrived_after(store, position.after).values_list("pk", "version")[:PAGE_CARDS])
     if not waiting:
         return lines, None
-    # A card with more versions than a page has room for comes alone, and its newest go first.
-    page = next(batched_by_size(waiting, itemgetter(1), PAGE_CARDS, PAGE_VERSIONS))
+    page = next(batched_by_size(waiting, _room_needed, PAGE_CARDS, PAGE_VERSIONS))
     keys = [pk for pk, _ in page]
     # One statement, so that no card is read half before and half after a forget.
     rows = _versions().filter(card__in=keys)
@@ -72,7 +70,7 @@ def export_page(store: Store, position: Position) -> tuple[list[Line], Position 
         *earlier, current = history
         lines += _card_lines(key, created_at, current, earlier)
         lines += decisions.get(key, [])
-    if len(keys) == 1 and len(versions) == PAGE_VERSIONS:
+    if len(keys) == 1 and len(versions) == LINE_REVISIONS:
         return lines, Position(keys[0], versions[0]["version"])
     has_more = len(keys) < len(waiting) or len(waiting) == PAGE_CARDS
     return lines, Position(keys[-1]) if has_more else None
@@ -95,13 +93,19 @@ def _arrived_after(store: Store, after: int) -> QuerySet[Card]:
     return sifted_by_store(Card.objects.filter(pk__gt=after), store).order_by("pk")
 
 
+def _room_needed(card: tuple[int, int]) -> int:
+    """A card with a long history gets pages of its own."""
+    _, version = card
+    return version if version <= LINE_REVISIONS else PAGE_VERSIONS
+
+
 def _history_page(store: Store, position: Position) -> tuple[list[Line], Position]:
     rows = _versions().filter(card=position.after, card__store=store.pk, version__lt=position.below)
     versions = _newest(rows.exclude(card__state=State.FORGOTTEN))
     lines = []
     for (key, created_at), history in groupby(versions, _pop_identity):
         lines += [_history_line(key, created_at, part) for part in _parts(list(history))]
-    below = versions[0]["version"] if len(versions) == PAGE_VERSIONS else 0
+    below = versions[0]["version"] if len(versions) == LINE_REVISIONS else 0
     return lines, Position(position.after, below)
 
 
@@ -112,7 +116,7 @@ def _versions() -> QuerySet[Revision, Any]:
 
 def _newest(versions: QuerySet[Revision, Any]) -> list[Any]:
     """A page of one card's latest versions, oldest first."""
-    return list(versions.order_by("-version")[:PAGE_VERSIONS])[::-1]
+    return list(versions.order_by("-version")[:LINE_REVISIONS])[::-1]
 
 
 def _pop_identity(version: Any) -> tuple[str, Any]:

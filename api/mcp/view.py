@@ -17,6 +17,7 @@ from api.schema import IDEMPOTENCY_HEADER
 from memsea.client.configuration import is_loopback
 from memsea.core.cards import Name
 from memsea.core.errors import Forbidden, InvalidInput
+from memsea.core.json_limit import check_value_count
 from memsea.core.parsing import Request as Input
 from memsea.core.parsing import parse
 from memsea.mcp.backend import Json
@@ -36,6 +37,8 @@ class McpView(APIView):
         _check_origin(request.headers.get("Origin"))
         actor, options = actor_of(request), parse(request.query_params.dict(), Options)
 
+        check_value_count(body := request.read(), "body")
+
         def choose_project(given: str | None) -> str:
             if project := given or options.project:
                 return project
@@ -53,7 +56,7 @@ class McpView(APIView):
         # The SDK takes longer to import than Django, and many servers never need it.
         from api.mcp.exchange import exchange
 
-        return exchange(options.tools, call_tool, request.headers, request.body)
+        return exchange(options.tools, call_tool, request.headers, body)
 
 
 def _check_origin(origin: str | None) -> None:

@@ -26,7 +26,7 @@ FORMAT = 1
 JSON_LINES = "application/x-ndjson"
 MAX_IMPORT_BYTES = 256 * 1024 * 1024
 # The most history that goes in one line, which then stays under the 1 MB that proxies allow.
-LINE_REVISIONS = 1000
+LINE_REVISIONS = 200
 LINE_REVISION_BYTES = 500_000
 _PLACE = ("sources", "thread", "occurred_at")
 _COMPARED = ("text", "title", "kind", "tags", "pinned", "expires_at", "state", "superseded_by")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from memsea.core.errors import InvalidInput
+from memsea.core.json_limit import check_value_count
 from memsea.core.names import KINDS
 from memsea.core.parsing import split_tags
 from memsea.mcp.backend import Json
@@ -90,6 +91,7 @@ def _as_declared(field: str, value: Any, expected: type) -> Any:
     if expected is str:
         return str(value) if type(value) is int else value
     if isinstance(value, str):
+        check_value_count(value.encode(errors="replace"), field)
         with suppress(ValueError, RecursionError):
             decoded = json.loads(value.lower() if expected is bool else value)
             if expected is not list or isinstance(decoded, list):

@@ -7,15 +7,19 @@ import sys
 import threading
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import anyio.to_thread
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+from mcp_types import JSONRPCError
 
 from memsea.client.memory import Memory
 from memsea.client.workspace_file import WORKSPACE_FILE, memory_is_off
 from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
 from memsea.mcp.backend import Json, QueuingBackend
+from memsea.mcp.lines import claim_stdin, read_messages
 from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox
 from memsea.sync.folder import keeper
@@ -64,7 +68,11 @@ def serve(tools: str, default_project: str | None, client: str | None) -> None:
     server = build_server(toolbox.tools, run_tool)
 
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async def refuse(reply: JSONRPCError) -> None:
+            await outgoing.send(SessionMessage(reply))
+
+        messages: Any = read_messages(claim_stdin(), refuse)  # the SDK only iterates over its file
+        async with stdio_server(stdin=messages) as (incoming, outgoing):
             # The SDK diverts the descriptor, but buffered prints would reach the client at exit.
             sys.stdout = sys.stderr
             threading.Thread(target=workspace.keep_in_step, daemon=True).start()

@@ -11,8 +11,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memsea.core.batching import batched_by_size
+from memsea.core.cards import parse_card
 from memsea.core.errors import InvalidInput, TooLarge
-from memsea.core.records import LINE_REVISION_BYTES, LINE_REVISIONS
+from memsea.core.records import LINE_REVISION_BYTES, LINE_REVISIONS, PastVersion
 
 # How much of a line is read without passing any of it on.
 MAX_LINE_BYTES = 32 * 1024 * 1024
@@ -55,12 +56,13 @@ def _revisions(scanner: "_Scanner") -> Iterator[bytes]:
     last = 0
     for position, _ in enumerate(scanner.members("[", "]")):
         revision, spelling = scanner.value()
-        if not isinstance(revision, dict) or not revision.get("text"):
-            raise InvalidInput.of_field(f"revisions[{position}].text", "is required")
-        if not isinstance(version := revision.get("version", 1), int) or version <= last:
+        try:
+            revision = parse_card(revision, PastVersion)
+        except InvalidInput as error:
+            raise InvalidInput(f"revisions[{position}].{error.message}") from None
+        if revision.version <= last:
             raise InvalidInput.of_field("revisions", "versions must rise")
-        last = version
-        del revision  # or it would be held while the next is parsed
+        last = revision.version
         yield spelling
 
 

@@ -36,9 +36,9 @@ def history(agent, project=None):
     return [each["text"] for each in reversed(found)]
 
 
-@pytest.mark.parametrize("versions", [999, 1000, 1001, 2000, 2345])
+@pytest.mark.parametrize("versions", [199, 200, 201, 400, 1234])
 def test_a_long_history_goes_out_in_short_lines_and_comes_back_whole(agent, versions):
-    line = whole_line(versions, length=300)
+    line = whole_line(versions, length=3000)
     before, after = {"id": "before", "text": "One"}, {"id": "after", "text": "Two"}
     assert counts(upload(agent, before, line, after)) == [3, 0, 0, 0]
     file = exported(agent)
@@ -55,7 +55,7 @@ def test_a_long_history_goes_out_in_short_lines_and_comes_back_whole(agent, vers
 @pytest.fixture
 def split(agent, monkeypatch):
     """The lines of a card that takes three."""
-    monkeypatch.setattr(export, "PAGE_VERSIONS", 4)
+    monkeypatch.setattr(export, "LINE_REVISIONS", 4)
     upload(agent, whole_line(11))
     lines = lines_of(exported(agent))
     assert len(lines) == 3

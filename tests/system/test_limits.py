@@ -106,6 +106,11 @@ def over_mcp(capped, size):
     return capped.body("/mcp", PING, size, headers=[capped.authorization, *MCP_HEADERS])
 
 
+def values(capped, count):
+    """A card's `score` is ignored. The body's other values number five."""
+    return capped.request(P + "cards/", {"text": "x", "score": [0] * (count - 5)})
+
+
 def put(capped, size):
     return capped.request("/v1/put", put_request(draft(body=words(size))))
 
@@ -141,6 +146,7 @@ LIMITS = {
     ),
     "headers": Limit(64 * 1024, GB, Capped.head, "headers are over 64 KB"),
     "a body": body(P + "cards/", b'{"text": "x"}', 8 * MB, "limit of 8 MB"),
+    "a body's values": Limit(320_000, 2_000_000, values, "320,000 JSON values"),
     "a body in chunks": body(P + "import/", LINE, 8 * MB, "limit of 8 MB", chunked=True),
     "an import": body(P + "import/", LINE, 256 * MB, "limit of 256 MB", filler=b"\n"),
     "a line of an import": body(P + "import/", LINE, 32 * MB, "over 32 MB")._replace(far=256 * MB),
