@@ -79,12 +79,12 @@ def create_cards(
 
 
 def _by_own_clock(queued_at: datetime, clock_error: timedelta) -> datetime:
-    """Correct a client's time by its clock's error. Nothing was queued in the future."""
+    """Correct a client's time by its clock's error."""
     now = timezone.now()
     age = now - in_utc(queued_at, UTC)
     if abs(clock_error) > CLOCK_TOLERANCE:
         age += clock_error
-    return now - age if timedelta() < age < LONGEST_QUEUED else now
+    return now - age if -CLOCK_TOLERANCE < age < LONGEST_QUEUED else now
 
 
 class _Creation:

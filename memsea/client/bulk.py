@@ -26,7 +26,7 @@ class Queued(NamedTuple):
 
 
 def queue_new(
-    account: Account, project: str, cards: Iterable[Json], via: str, *, dry_run: bool = False
+    account: Account, project: str, cards: Iterable[Json], via: str, dry_run: bool, queued_at: float
 ) -> list[Queued | MemseaError]:
     check_name(project, "project")
     drafts = [_draft(card) for card in cards]
@@ -38,7 +38,9 @@ def queue_new(
         raise Unavailable(message, code="local_storage")
     with replica.database.transaction(durable=True):
         return [
-            _queue(replica, project, draft, via, dry_run) if isinstance(draft, dict) else draft
+            _queue(replica, project, draft, via, dry_run, queued_at)
+            if isinstance(draft, dict)
+            else draft
             for draft in drafts
         ]
 
@@ -54,7 +56,7 @@ def _draft(given: Json) -> Json | MemseaError:
 
 
 def _queue(
-    replica: Replica, project: str, fields: Json, via: str, dry_run: bool
+    replica: Replica, project: str, fields: Json, via: str, dry_run: bool, queued_at: float
 ) -> Queued | MemseaError:
     card_id = fields["id"]
     known = replica.card(project, card_id)
@@ -62,6 +64,8 @@ def _queue(
         return gone(card_id, moved=known.get("moved", False))
     is_new = not (known or replica.outbox.touching(project, card_id))
     if is_new and not dry_run:
-        replica.outbox.add(project, "create", fields, [Touch(card_id)], via=via)
+        replica.outbox.add(
+            project, "create", fields, [Touch(card_id)], via=via, queued_at=queued_at
+        )
         replica.refresh(project, [card_id])
     return Queued(card_id, is_new, bool(fields.get("masked")))

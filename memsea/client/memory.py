@@ -141,12 +141,17 @@ class Memory:
         return self._write(project, lambda writer: writer.add(fields))
 
     def queue_new(
-        self, project: str, cards: Iterable[Json], *, dry_run: bool = False
+        self,
+        project: str,
+        cards: Iterable[Json],
+        *,
+        dry_run: bool = False,
+        queued_at: float | None = None,
     ) -> list["Queued | MemseaError"]:
         """Commit cards with derived ids to the outbox, for `sync` to send."""
         from memsea.client.bulk import queue_new
 
-        return queue_new(self.account, project, cards, self.via, dry_run=dry_run)
+        return queue_new(self.account, project, cards, self.via, dry_run, queued_at or time.time())
 
     def edit(self, project: str, card_id: str, fields: Json) -> Json:
         return self._write(project, lambda writer: writer.edit(card_id, fields))

@@ -31,7 +31,11 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
     memory.read_seconds = SERVER_SECONDS
 
     def on_answer(reply: Json) -> None:
-        notice = _once(event, _queue_notice(memory)) or _offer(event, memory, projects, reply)
+        notice = (
+            _once(event, _forget_notice(memory), mark="forget")
+            or _once(event, _queue_notice(memory))
+            or _offer(event, memory, projects, reply)
+        )
         deliver(reply["text"], notice)
         origin = reply["origin"]
         activity.record(client, origin["cause"] if origin["server"] == "unavailable" else "")
@@ -68,11 +72,11 @@ def _is_second_firing(client: str, event: Event) -> bool:
     return client == "claude-code" and activity.is_marked(event.session, "hosted")
 
 
-def _once(event: Event, notice: str) -> str:
+def _once(event: Event, notice: str, *, mark: str = "noticed") -> str:
     """Where nothing can be recorded, a notice comes only as the session starts."""
-    if not notice or not event.takes_notices or activity.is_marked(event.session, "noticed"):
+    if not notice or not event.takes_notices or activity.is_marked(event.session, mark):
         return ""
-    is_recorded = bool(event.session) and activity.mark(event.session, "noticed")
+    is_recorded = bool(event.session) and activity.mark(event.session, mark)
     return notice if is_recorded or event.is_start else ""
 
 
@@ -87,6 +91,11 @@ def _offer(event: Event, memory: Memory, projects: Projects, reply: Json) -> str
         if has_cards and (workspaces.record_told(*topic) or event.is_start):
             return f"Memsea: {projects.offer(name)}"
     return ""
+
+
+def _forget_notice(memory: Memory) -> str:
+    refusals = memory.account.replica.outbox.refused_forgets()
+    return f"Memsea: {refusals[0]} See `memsea pending`." if refusals else ""
 
 
 def _queue_notice(memory: Memory) -> str:

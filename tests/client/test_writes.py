@@ -11,6 +11,7 @@ from django.apps import apps
 from accounts import tokens
 from accounts.models import Token
 from memsea.client import configuration, conflicts, inspection, outbox, sender, writes
+from memsea.client import memory as memory_module
 from memsea.client.memory import Memory
 from memsea.client.sender import Sender
 from memsea.core.errors import Conflict, InvalidInput, Unavailable
@@ -393,7 +394,7 @@ def test_an_undated_card_is_dated_by_the_servers_clock(
 ):
     def set_clock(seconds_fast):
         clock = SimpleNamespace(time=lambda: time.time() + seconds_fast, monotonic=time.monotonic)
-        for module in outbox, sender, writes:
+        for module in memory_module, outbox, sender, writes:
             monkeypatch.setattr(module, "time", clock)
 
     set_clock(days * 86_400 - hours_queued * 3600)

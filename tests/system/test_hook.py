@@ -39,7 +39,7 @@ def gateway(server):
             self.end_headers()
             self.wfile.write(content)
 
-        do_GET = do_POST = respond
+        do_GET = do_POST = do_DELETE = respond
 
         def log_message(self, *_):
             pass
@@ -192,3 +192,28 @@ def test_the_replica_answers_when_the_connection_is_refused(hook):
     hook.front.server_close()
     assert ANSWER in hook.block(prompt=PROMPT)
     assert "claude-code, on its last run" in hook.run("status").stdout.decode()
+
+
+def test_a_waiting_forget_is_never_undone_and_its_conflict_is_announced(hook, caller, project):
+    route = f"/api/v1/projects/{project}/cards"
+    for card_id in "pinned", "reworded":
+        caller.call(project, "cards", {"id": card_id, "text": f"The {card_id} door code"})
+    hook.run("sync")
+    hook.front.fault = (503, b"")
+    for card_id in "pinned", "reworded":
+        assert hook.run("forget", card_id).returncode == 0
+    hook.front.fault = None
+    pin = {"expected_version": 1, "pinned": True}
+    caller.send("PATCH", f"{route}/pinned/", pin)
+    caller.send("PATCH", f"{route}/reworded/", pin | {"text": "A new door code"})
+
+    synced = hook.run("sync")
+    assert (synced.returncode, b"'reworded'" in synced.stdout) == (1, True)
+    assert [caller.send("GET", f"{route}/{key}/").status for key in ("pinned", "reworded")] == [
+        410,
+        200,
+    ]
+    answer = hook.fire("SessionStart", source="startup")
+    block = answer["hookSpecificOutput"]["additionalContext"]
+    assert RULE in block and "door code" not in block
+    assert "'reworded'" in answer["systemMessage"]

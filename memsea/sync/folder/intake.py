@@ -27,6 +27,7 @@ class Intake:
         self.report = report
         self.found = found
         self.strays: list[tuple[str, Draft]] = []  # new files of cards that are not active
+        self._now = time.time()
         self._creates: list[Json] = []
         self._changes: list[tuple[str, str, Json]] = []
 
@@ -39,7 +40,7 @@ class Intake:
         for card_id in self.found.missing:
             self._take_removal(card_id)
 
-        self.writes.create(self._creates)
+        self.writes.create(self._creates, queued_at=self._now)
         if self._changes:
             for card_id in self.writes.queue_changes(self._changes):
                 self.state.files[card_id].card = b""
@@ -228,9 +229,10 @@ class Intake:
         return True
 
     def _create(self, card_id: str, draft: Draft) -> None:
-        when = draft.content["occurred_at"] or iso_time(time.time())
+        # The server keeps this date unless it finds this machine's clock wrong.
+        when = draft.content["occurred_at"] or iso_time(self._now)
         content = draft.content | {"occurred_at": when}
-        self._creates.append(content | {"id": card_id, "masked": draft.masked})
+        self._creates.append(draft.content | {"id": card_id, "masked": draft.masked})
         known = self.state.cards[card_id] = Known(1, "active", digests_of(content))
         self._by_text[text_digest(known.digests)].append(card_id)
         self.remote.note_queued(card_id)

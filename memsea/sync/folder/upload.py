@@ -2,12 +2,14 @@
 
 import json
 import math
+import time
 from contextlib import suppress
 from functools import partial
 
 from memsea.client import upkeep
 from memsea.client.account import Account
 from memsea.client.http import Json, project_path
+from memsea.client.projection import iso_time
 from memsea.client.sender import BATCH_BYTES
 from memsea.core.batching import batched_by_size
 from memsea.core.errors import MemseaError
@@ -16,7 +18,7 @@ from memsea.sync.folder.links import VIA
 BATCH_CARDS = 500
 
 
-def upload(account: Account, project: str, cards: list[Json]) -> set[str]:
+def upload(account: Account, project: str, cards: list[Json], queued_at: float) -> set[str]:
     """Returns the ids of those created. The outbox must take the others, and learns the cause."""
     created: set[str] = set()
     send = partial(
@@ -30,7 +32,8 @@ def upload(account: Account, project: str, cards: list[Json]) -> set[str]:
     batches = batched_by_size(cards, lambda card: len(json.dumps(card)), BATCH_CARDS, BATCH_BYTES)
     with suppress(MemseaError):
         for batch in batches:
-            body = {"cards": [card | {"if_absent": True} for card in batch]}
+            dated = [card | {"if_absent": True, "queued_at": iso_time(queued_at)} for card in batch]
+            body = {"cards": dated, "sent_at": iso_time(time.time())}
             results = upkeep.patiently(partial(send, body))["results"]
             created.update(each["id"] for each in results if each.get("outcome") == "created")
     if created:

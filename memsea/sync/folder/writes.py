@@ -65,15 +65,15 @@ class Writes:
                 del self.state.cards[card_id]
         return line[0][1].expected if line else None
 
-    def create(self, cards: list[Json]) -> None:
+    def create(self, cards: list[Json], *, queued_at: float) -> None:
         if self.remote.is_online and len(cards) > MANY_TO_CREATE:
             free = [card for card in cards if not self._is_in_client(card["id"])]
-            created = upload(self.account, self.project, free)
+            created = upload(self.account, self.project, free, queued_at)
             for card_id in created:
                 self.state.cards[card_id].line = None
             cards = [card for card in cards if card["id"] not in created]
         for batch in batched(cards, QUEUED_AT_ONCE):
-            self.remote.memory.queue_new(self.project, batch)
+            self.remote.memory.queue_new(self.project, batch, queued_at=queued_at)
 
     def queue_changes(self, changes: Iterable[tuple[str, str, Json]]) -> list[str]:
         """Each is a kind, an id and fields. Returns the cards that another process just changed."""
