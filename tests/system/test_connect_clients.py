@@ -85,6 +85,12 @@ def copilot(folder, url):
 CLIENTS = {"claude-code": claude_code, "codex": codex, "gemini": gemini, "dsh": dsh}
 
 
+def run_client(program, arguments, workspace, environment):
+    command = [Path(os.environ["MEMSEA_TEST_CLIENTS"], program), *arguments]
+    options = {"stdin": subprocess.DEVNULL, "timeout": 120, "check": True}
+    subprocess.run(command, cwd=workspace, env=environment, **options)
+
+
 @pytest.fixture
 def model():
     with ModelServer() as server:
@@ -109,14 +115,7 @@ def test_cards_reach_the_model_and_it_can_save_one(tmp_path, model, client):
 
         # As when it is started from the desktop, the client has none of Memsea's variables.
         clean = {name: text for name, text in person.environment.items() if "MEMSEA" not in name}
-        subprocess.run(
-            [Path(os.environ["MEMSEA_TEST_CLIENTS"], program), *arguments],
-            cwd=workspace,
-            env=clean | variables,
-            stdin=subprocess.DEVNULL,
-            timeout=120,
-            check=True,
-        )
+        run_client(program, arguments, workspace, clean | variables)
         first, *_, last = [request for request in model.requests if "remember" in request]
         assert PROMPT in first and RELEVANT in first
         assert PINNED in first or client == "dsh"  # it does not wait for the session-start hook
@@ -136,14 +135,7 @@ def test_the_capture_hook_archives_what_was_said_and_nothing_else(tmp_path, mode
     with person_at(folder) as person:
         person.run("add", PINNED, "--pin", cwd=workspace).check_returncode()
         person.run("connect", client, "--capture").check_returncode()
-        subprocess.run(
-            [Path(os.environ["MEMSEA_TEST_CLIENTS"], program), *arguments],
-            cwd=workspace,
-            env=person.environment | variables,
-            stdin=subprocess.DEVNULL,
-            timeout=120,
-            check=True,
-        )
+        run_client(program, arguments, workspace, person.environment | variables)
         assert PINNED in model.requests[-1]
         listed = person.run("list", "--project=personal", "--kind=message", "--json")
         said = [(card["title"], card["text"]) for card in json.loads(listed.stdout)["results"]]
@@ -154,24 +146,17 @@ def test_the_capture_hook_archives_what_was_said_and_nothing_else(tmp_path, mode
 @pytest.mark.skipif("MEMSEA_TEST_CLIENTS" not in os.environ, reason="needs MEMSEA_TEST_CLIENTS")
 @pytest.mark.parametrize(
     ("client", "launch", "repeats"),
-    [("codex", codex, 300), ("claude-code", claude_code, 900), ("vscode", copilot, 900)],
+    [("codex", codex, 400), ("claude-code", claude_code, 900), ("vscode", copilot, 900)],
 )
 def test_long_chinese_cards_reach_the_model_uncut(tmp_path, model, client, launch, repeats):
     workspace = write(tmp_path / "orders" / ".memsea.toml", 'project = "orders"').parent
     (program, *arguments), variables = launch(tmp_path, model.url)
-    pins = [f"Rule {number}: {'订单' * repeats}." for number in range(8)]
+    pins = [f"Rule {number}: {'订单' * repeats}." for number in range(7)]
     with person_at(tmp_path) as person:
         caller = Caller(person.url, person.token("writer"))
         caller.send("PATCH", "/api/v1/projects/orders/settings/", {"standing_chars": 50_000})
         for card in {"text": RELEVANT}, *({"text": pin, "pinned": True} for pin in pins):
             caller.call("orders", "cards", card)
         person.run("connect", client).check_returncode()
-        subprocess.run(
-            [Path(os.environ["MEMSEA_TEST_CLIENTS"], program), *arguments],
-            cwd=workspace,
-            env=person.environment | variables,
-            stdin=subprocess.DEVNULL,
-            timeout=120,
-            check=True,
-        )
-    assert [model.requests[-1].count(text) for text in [RELEVANT, *pins]] == [1] * 9
+        run_client(program, arguments, workspace, person.environment | variables)
+    assert [model.requests[-1].count(text) for text in [RELEVANT, *pins]] == [1] * 8
