@@ -51,7 +51,9 @@ env_key = "MOCK_KEY"
         "--dangerously-bypass-hook-trust",
         "--config=mcp_servers.memsea.default_tools_approval_mode='approve'",
     ]
-    return ["codex", "exec", "--skip-git-repo-check", *consent, PROMPT], {"MOCK_KEY": KEY}
+    # Or on a busy machine its first request goes out before the tools have started.
+    waiting = "--config=mcp_servers.memsea.required=true"
+    return ["codex", "exec", "--skip-git-repo-check", *consent, waiting, PROMPT], {"MOCK_KEY": KEY}
 
 
 def gemini(folder, url):
