@@ -26,7 +26,7 @@ class Intake:
         self.state = remote.state
         self.report = report
         self.found = found
-        self.strays: list[tuple[str, Draft]] = []  # new files of cards that are not active
+        self.strays: list[tuple[str, Draft]] = []  # see `Output.set_aside`
         self._now = time.time()
         self._creates: list[Json] = []
         self._changes: list[tuple[str, str, Json]] = []
@@ -84,14 +84,15 @@ class Intake:
     def _take_new(self, draft: Draft) -> None:
         card_id = self._card_of(draft)
         removed = None if card_id in self.state.cards else stale.removed_card_of(self.state, draft)
+        if removed and self.state.cards[removed].state == "forgotten":
+            self.report.problems.append(
+                f"{draft.name}: it holds the text of a card that was forgotten. "
+                "Take that out, or rename the file to make it a new card."
+            )
+            return
         if removed:
-            if self.state.cards[removed].state == "forgotten":
-                self.report.problems.append(
-                    f"{draft.name}: it holds the text of a card that was forgotten. "
-                    "Take that out, or rename the file to make it a new card."
-                )
-                return
-            card_id = removed
+            self.strays.append((removed, draft))
+            return
         known, tracked = self.state.cards.get(card_id), self.state.files.get(card_id)
         if self._has_file(card_id):
             self.state.copies[os.fsencode(draft.name)] = draft.checksum, card_id

@@ -58,7 +58,7 @@ class Output:
             )
 
     def set_aside(self, card_id: str, draft: Draft) -> None:
-        """A file that has turned up for a card that is not active."""
+        """A file that has turned up for a card that is not active, or that has another file."""
         state = self.state.cards[card_id].state
         with self._one_file():
             content = self._read_as_of(draft.name, draft.checksum)
@@ -71,7 +71,8 @@ class Output:
                     )
                 self.report.notes.append(f"{draft.name} is removed: its card was forgotten.")
             else:
-                self._keep(card_id, draft.name, content, f"its card is {state}")
+                fate = "has another file" if state == "active" else f"is {state}"
+                self._keep(card_id, draft.name, content, f"its card {fate}")
             self._remove(card_id, draft.name, content)
 
     def write_out(self, unreadable: Collection[str]) -> None:

@@ -90,7 +90,7 @@ def assumed_history(tracked: Tracked, text: str) -> History:
 def removed_card_of(state: State, draft: Draft) -> str | None:
     """The card whose file had this name and much of this text, until Memsea removed it."""
     card_id = state.former_names.get(digest(os.fsencode(draft.name)), "")
-    if (known := state.cards.get(card_id)) is None or known.state == "active":
+    if (known := state.cards.get(card_id)) is None:
         return None
     if known.state == "forgotten":
         # Only hashes of whole texts are left, which can show lines added at either end.

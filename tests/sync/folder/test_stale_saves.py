@@ -157,6 +157,17 @@ def test_a_stale_save_does_not_bring_back_a_superseded_card(agent, folder, heade
     assert folder.sync().created == 1
 
 
+def test_a_stale_save_is_no_second_card_once_its_card_has_another_file(agent, folder):
+    card = written(agent, folder, "8080")
+    for action in "archive", "restore":
+        card = agent.ok("POST", f"cards/{card['id']}/{action}/")
+        folder.sync()
+    changed(agent, folder, card, text="9090")
+    folder.save("port.md", "8080\nAsk Ana")
+    folder.sync()
+    assert (agent.listed(), folder.texts("conflicts")) == (["9090"], ["8080\nAsk Ana"])
+
+
 @pytest.mark.parametrize("mine", ["Quokka\n\nAsk Ana", "Ask Ana\nQuokka"])
 def test_a_stale_save_does_not_bring_back_a_forgotten_card(agent, folder, mine):
     agent.forget(written(agent, folder, "Quokka"))
