@@ -154,3 +154,16 @@ def test_remember_succeeds_when_the_look_for_related_cards_fails(agent, mcp, mon
     monkeypatch.setattr("api.views.consolidation.related_cards", lambda *_: 1 / 0)
     assert mcp.ok("remember", body="We use tabs")["outcome"] == "created"
     assert agent.listed() == ["We use tabs"]
+
+
+@pytest.mark.parametrize("is_saved_already", [False, True])
+@pytest.mark.parametrize(("given", "pinned"), [({}, True), ({"pinned": False}, False)])
+def test_a_correction_takes_over_a_pin_unless_told_not_to(
+    agent, mcp, is_saved_already, given, pinned
+):
+    agent.add("Deploy on Tuesdays", id="rule", pinned=True)
+    if is_saved_already:
+        agent.add("Deploy on Mondays")
+    replaced = [{"id": "rule", "version": 1}]
+    saved = mcp.ok("remember", body="Deploy on Mondays", supersedes=replaced, **given)
+    assert agent.ok("GET", f"cards/{saved['memory']['id']}/")["pinned"] is pinned
