@@ -83,5 +83,5 @@ def test_every_variable_is_documented_and_no_other():
     assert found_in(PAGES, r"MEMSEA_(?!TEST_)(\w+)") - read - in_proxy == set()
 
 
-def test_the_changelog_starts_with_this_release():
-    assert re.search(r"^## (.*)", text_of(ROOT / "CHANGELOG.md"), re.MULTILINE)[1] == __version__
+def test_the_changelogs_last_release_is_this_one():
+    assert re.search(r"^## (\d.*)", text_of(ROOT / "CHANGELOG.md"), re.MULTILINE)[1] == __version__
