@@ -3,7 +3,7 @@ BIN := .venv/bin
 CATALOGUE := config/locale/zh_Hans/LC_MESSAGES/django
 PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 # pip compiles nothing of an editable install, and Python may be told to keep no bytecode.
-COMPILE := $(BIN)/python -m compileall -q memsea accounts memory api config
+COMPILE := $(BIN)/python -m compileall -q memsea infra accounts memory api console config
 
 .PHONY: install run test faults bench lint format messages
 

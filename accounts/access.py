@@ -7,8 +7,8 @@ from django.contrib.auth.models import Group, User
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from accounts.aliases import present_name
 from accounts.models import Agent, ClosedPersonal, Member, Namespace, Project, Token
+from accounts.project_aliases import present_name
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL, check_name
 

@@ -15,9 +15,9 @@ from django.template.response import TemplateResponse
 from accounts import members, tokens
 from accounts.access import administered
 from accounts.admin_forms import MemberForm, MemberRowForm, TokenForm
-from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Agent, Member, Namespace, Project, Token
 from accounts.stale_forms import RefusesStale
+from infra.db.deadlocks import retry_on_deadlock
 from memsea.core.parsing import bounded_integer
 
 

@@ -10,8 +10,9 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from accounts import guessing, personal
+from accounts import personal
 from accounts.models import ClosedPersonal, validate_name
+from accounts.throttling import login_throttle
 from memsea.core.parsing import split_tags
 
 
@@ -38,7 +39,7 @@ class SignInForm(auth_forms.AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         if self.errors:
             return self.cleaned_data
-        with guessing.limited(self.cleaned_data["username"], _address(self.request)):
+        with login_throttle.limited(self.cleaned_data["username"], _address(self.request)):
             return super().clean()
 
 
@@ -117,7 +118,7 @@ class ChangePasswordForm(BriefPasswordHelp, auth_forms.PasswordChangeForm):
         self.fields["old_password"].widget.attrs.pop("autofocus")
 
     def clean_old_password(self) -> str:
-        with guessing.limited(self.user.get_username(), _address(self.request)):
+        with login_throttle.limited(self.user.get_username(), _address(self.request)):
             return super().clean_old_password()
 
 

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from accounts import tokens
 from accounts.access import Actor, require_owner
-from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Invitation, Member, Namespace, PasswordReset, Token
+from infra.db.deadlocks import retry_on_deadlock
 from memsea.core.errors import Conflict, Forbidden, NotFound
 
 

@@ -12,8 +12,8 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import tokens
 from accounts.access import authorize
-from accounts.deadlocks import retry_on_deadlock
 from accounts.models import ClosedPersonal
+from infra.db.deadlocks import retry_on_deadlock
 from memsea.core.errors import Forbidden, Unauthorized
 from memsea.core.names import PERSONAL
 

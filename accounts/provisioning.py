@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts import tokens
-from accounts.aliases import present_name
 from accounts.models import Agent, ClosedPersonal, Member, Namespace, Token
+from accounts.project_aliases import present_name
 from memsea.core.errors import InvalidInput
 from memsea.core.names import check_name
 

@@ -12,9 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor
-from accounts.database import waiting_briefly
 from accounts.models import Member, Token
-from accounts.prepared import Slot, prepared
+from infra.db.prepared import Slot, prepared
+from infra.db.sqlite import waiting_briefly
 from memsea.core.errors import InvalidInput, Unauthorized
 from memsea.core.names import PERSONAL
 

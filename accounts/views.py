@@ -9,8 +9,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from accounts import guessing, login_links, personal
+from accounts import personal
+from accounts.links import login_links
 from accounts.models import ClosedPersonal
+from accounts.throttling import login_throttle
 
 
 @require_GET
@@ -25,7 +27,7 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
         messages.warning(request, _("You have no password now. Choose one on your account page."))
     login(request, user)
     login_links.note_use(request.session)
-    guessing.forgive(user.get_username())
+    login_throttle.forgive(user.get_username())
     return redirect("console:home")
 
 

@@ -1,7 +1,6 @@
 """Gives every refusal the same shape."""
 
 import logging
-import sys
 from typing import Any
 
 import msgspec
@@ -9,9 +8,8 @@ from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from rest_framework.exceptions import APIException, MethodNotAllowed
 
-from accounts import disk_space
-from accounts.outages import OUTAGE
-from memory.console.failure import failure_page
+from infra.db import disk_space
+from infra.db.watchdog import OUTAGE
 from memsea.core.errors import InvalidInput, MemseaError, RateLimited, Unauthorized, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -42,35 +40,21 @@ def as_refusal(error: Exception) -> MemseaError | None:
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     if refusal := as_refusal(error):
-        return _response(refusal)
+        return error_response(refusal)
     if isinstance(error, APIException):
         code = "method_not_allowed" if isinstance(error, MethodNotAllowed) else error.default_code
-        return _response(MemseaError(str(error.detail), code=code), status=error.status_code)
+        return error_response(MemseaError(str(error.detail), code=code), status=error.status_code)
     return None
 
 
 def bad_request(request: HttpRequest, exception: SuspiciousOperation) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
         cause = "this server does not answer to that name; set MEMSEA_PUBLIC_URL to its address"
-        return _response(InvalidInput.of_field("Host", cause))
-    return _response(InvalidInput("The request is malformed, or has too many parameters."))
+        return error_response(InvalidInput.of_field("Host", cause))
+    return error_response(InvalidInput("The request is malformed, or has too many parameters."))
 
 
-def server_error(request: HttpRequest) -> HttpResponse:
-    if _is_for_a_page(request):
-        if isinstance(error := sys.exception(), OUTAGE):
-            return failure_page(request, is_outage=True, is_full=disk_space.note_failure(error))
-        return failure_page(request, is_outage=False)
-    return _response(MemseaError("The server failed; its log says why."))
-
-
-def _is_for_a_page(request: HttpRequest) -> bool:
-    if request.resolver_match is None:
-        return "text/html" in request.headers.get("Accept", "")
-    return not request.resolver_match.func.__module__.startswith("api.")
-
-
-def _response(error: MemseaError, status: int | None = None) -> HttpResponse:
+def error_response(error: MemseaError, status: int | None = None) -> HttpResponse:
     response = HttpResponse(
         msgspec.json.encode(Error.of(error)),
         status=status or error.status,

@@ -2,7 +2,7 @@ from django.urls import include, path, re_path
 
 from api.mcp.view import McpView
 from api.membridge import views as membridge
-from api.views import cards, consolidation, projects, recall, server, transfer
+from api.rest.views import cards, consolidation, projects, recall, server, transfer
 
 project_routes = [
     path("cards/", cards.CardsView.as_view()),

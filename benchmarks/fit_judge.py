@@ -18,11 +18,11 @@ from benchmarks.fitting.pair_trials import UNLABELLED, Judged, Trial, run_trials
 from benchmarks.fitting.regression import fit_logistic
 from benchmarks.fitting.vector_cache import CachingEncoder
 from memory.consolidation.selection import few_per_card
-from memory.embedding.loading import load_encoder
+from memory.embedding.runtime.loading import load_encoder
 from memsea.core.judging import verdicts
 from memsea.core.judging.verdicts import Weights, features_of, surely_differs, verdict_on
-from memsea.core.statements import DEFAULT_THRESHOLD
-from memsea.core.word_lists import word_set
+from memsea.core.text.statements import DEFAULT_THRESHOLD
+from memsea.core.text.word_lists import word_set
 
 MODES = ("hybrid", "words")
 RIDGE = 0.3

@@ -15,8 +15,14 @@ from benchmarks.fitting.report import Outcome, outcome_of, print_details, print_
 from benchmarks.fitting.training import fit
 from benchmarks.fitting.trials import FOLDS, Trial, load_sets, project_folds, run_trials
 from benchmarks.fitting.vector_cache import CachingEncoder
-from memory.embedding.loading import load_encoder
-from memory.search.weights import SHIPPED_WEIGHTS, ModeWeights, Weights, load_weights, save_weights
+from memory.embedding.runtime.loading import load_encoder
+from memory.search.ranking.weights import (
+    SHIPPED_WEIGHTS,
+    ModeWeights,
+    Weights,
+    load_weights,
+    save_weights,
+)
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 

@@ -5,10 +5,10 @@ from django.core.wsgi import get_wsgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_wsgi_application()
 
-from api.body_limit import BodyLimit  # noqa: E402
-from api.shortcut import OneHandover  # noqa: E402
 from config.logs import log_uncaught_exceptions  # noqa: E402
-from memory.background import start_serving  # noqa: E402
+from config.server.body_limit import BodyLimit  # noqa: E402
+from config.server.wsgi_bridge import OneHandover  # noqa: E402
+from memory.jobs.background import start_serving  # noqa: E402
 
 # Django's own ASGI handler would take a new thread, and so a new database connection, per request.
 application = BodyLimit(OneHandover(django_application, workers=16))  # type: ignore[arg-type]

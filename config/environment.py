@@ -115,7 +115,7 @@ def database(home: Path) -> dict[str, Any]:
         if not find_spec("MySQLdb"):
             raise ImproperlyConfigured('MySQL needs its driver: pip install ".[mysql]".')
         options = MYSQL_OPTIONS | mysql_options(address, config["HOST"])
-        config |= {"ENGINE": "config.mysql", "OPTIONS": options}
+        config |= {"ENGINE": "infra.db.mysql", "OPTIONS": options}
     else:
         config["OPTIONS"] = SQLITE_OPTIONS
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

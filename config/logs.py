@@ -20,7 +20,10 @@ from memsea.core.redaction import redact
 REPEAT_AFTER_SECONDS = 5
 
 # Their messages are known to quote no request. Of any other, only the origin is shown.
-_PLAIN_SPEAKERS = ("accounts", "api", "memory", "memsea", "config", "uvicorn", "celery", "kombu")
+_PLAIN_SPEAKERS = (
+    *("memsea", "infra", "accounts", "memory", "api", "console", "config"),
+    *("uvicorn", "celery", "kombu"),
+)
 # Full disk, too many connections, refused, no such database, shutting down, locks, unreachable.
 _MYSQL_CONDITIONS = {1021, 1040, 1044, 1045, 1049, 1053, 1114, 1205, 1213, *range(2000, 2100)}
 

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 from django.http.request import split_domain_port
 from tzlocal import get_localzone_name
 
-from accounts.outages import OUTAGE
 from config import environment
+from infra.db.watchdog import OUTAGE
 from memsea import __version__
 
 # Set before NumPy loads. On a busy machine its threads make a search ten times slower.
@@ -56,17 +56,18 @@ INSTALLED_APPS = [
     "accounts",
     "memory",
     "api",
+    "console",
 ]
 MIDDLEWARE = [
-    *(["api.metrics.measure_requests"] if MEMSEA_METRICS_TOKEN else []),
-    "api.proxy.admit_direct_callers",
+    *(["config.server.metrics.measure_requests"] if MEMSEA_METRICS_TOKEN else []),
+    "config.server.proxy.admit_direct_callers",
     "django.middleware.security.SecurityMiddleware",
-    "api.proxy.restore_scheme",
+    "config.server.proxy.restore_scheme",
     "django.middleware.common.CommonMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "memory.console.security.protect_pages",
-    "api.shortcut.skip_browser_middleware",
-    "memory.console.roomy_stack.make_room",
+    "console.security.protect_pages",
+    "config.server.wsgi_bridge.skip_browser_middleware",
+    "console.roomy_stack.make_room",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -106,7 +107,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "memory.console.pages.frame",
+                "console.pages.frame",
             ]
         },
     }
@@ -117,9 +118,9 @@ STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["api.guards.BearerAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["api.guards.HasToken"],
-    "DEFAULT_THROTTLE_CLASSES": ["api.guards.AgentThrottle"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["api.authentication.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["api.authentication.HasToken"],
+    "DEFAULT_THROTTLE_CLASSES": ["api.authentication.AgentThrottle"],
     "DEFAULT_PARSER_CLASSES": ["api.encoding.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["api.encoding.JsonRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "api.encoding.AlwaysJson",
@@ -134,7 +135,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": __version__,
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": r"/api/v1(/projects/\{project\}(?=/.))?",
-    "POSTPROCESSING_HOOKS": ["api.schema.add_components"],
+    "POSTPROCESSING_HOOKS": ["api.rest.schema.add_components"],
 }
 
 CELERY_BROKER_URL = MEMSEA_REDIS_URL or "memory://"

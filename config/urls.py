@@ -7,11 +7,11 @@ admin.site.site_header = admin.site.site_title = "Memsea"
 
 urlpatterns = [
     path("", include("api.urls")),
-    path("", include("memory.console.urls")),
+    path("", include("console.urls")),
     path("login/<slug:secret>/", sign_in_by_link, name="login-link"),
     path("admin/login/", admin_sign_in),
     path("admin/", admin.site.urls),
 ]
 
 handler400 = "api.errors.bad_request"
-handler500 = "api.errors.server_error"
+handler500 = "config.errors.server_error"

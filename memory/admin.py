@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from accounts.access import administered_projects, authorize_admin
-from accounts.deadlocks import retry_on_deadlock
+from infra.db.deadlocks import retry_on_deadlock
 from memory.admin_forms import CardForm, NewCardForm, SettingsForm
 from memory.models import Card, State, Store
 from memory.services.change import archive_card, forget_card, restore_card

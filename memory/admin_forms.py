@@ -10,7 +10,7 @@ from accounts.access import administered_projects, authorize_admin
 from accounts.models import Project
 from memory.forms import CardChanges, CardFields, Refusable, SettingsFields, notices_of
 from memory.models import Card, Store
-from memory.queries import get_card
+from memory.queries.lookups import get_card
 from memory.services.change import edit_card
 from memory.services.create import create_card
 from memory.services.projects import change_settings

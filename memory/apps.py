@@ -15,7 +15,7 @@ class MemoryConfig(AppConfig):
     def add_store(self, instance: Any, created: bool, raw: bool, **_: Any) -> None:
         """A project made in the admin needs its settings before its first card."""
         if created and not raw:
-            from accounts.aliases import release
+            from accounts.project_aliases import release
 
             release(instance)
             self.get_model("Store")._default_manager.create(project=instance)

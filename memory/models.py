@@ -175,7 +175,7 @@ class Card(CardFacts):
 class Revision(CardFacts):
     """One version of a card, and the only place where a card's words are stored.
 
-    Rows are never deleted or resized: see `memory.erasure`.
+    Rows are never deleted or resized: see `memory.services.erasure`.
     """
 
     CONTENT_FIELDS = (

@@ -7,7 +7,7 @@ from django.db.models import BigIntegerField, CharField, QuerySet
 
 from accounts.access import Grant
 from accounts.models import Project
-from accounts.prepared import Slot, columns_of, prepared
+from infra.db.prepared import Slot, columns_of, prepared
 from memory.models import Store
 
 

@@ -4,8 +4,9 @@ import pytest
 from django.conf import settings
 from redis import Redis
 
-from accounts import counters, shared_state
-from memory import semantic, sessions, usage
+from infra import counters, shared_state
+from memory.context import sessions, usage
+from memory.embedding import semantic
 from memory.embedding.encoder import ModelUnavailable
 from tests.agents import Agent
 from tests.services import missing

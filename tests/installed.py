@@ -10,7 +10,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from benchmarks.servers import Deployment
 
-PACKAGES = ("memsea", "accounts", "memory", "api", "config")
+PACKAGES = ("memsea", "infra", "accounts", "memory", "api", "console", "config")
 ASSETS = ("templates", "static")
 PAGES = [f"/n/default/p/shop/{page}" for page in ("", "preview/", "review/", "sea/", "files/")]
 PAGES += ["/n/default/agents/", "/n/default/api/", "/admin/"]

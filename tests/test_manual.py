@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TOPICS = sorted(ROOT.glob("docs/*.md"))
 READMES = [ROOT / "README.md", ROOT / "README.zh-CN.md"]
 PAGES = [*READMES, ROOT / "CHANGELOG.md", *TOPICS]
-PACKAGES = ("memsea", "accounts", "memory", "api", "config")
+PACKAGES = ("memsea", "infra", "accounts", "memory", "api", "console", "config")
 
 
 def text_of(path):

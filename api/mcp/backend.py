@@ -10,13 +10,13 @@ import msgspec
 from django.http import QueryDict
 
 from accounts.access import Actor, Grant, authorize
-from api import shapes
 from api.errors import as_refusal
-from api.pagination import listed_cards
-from api.views.cards import saved_card
-from api.views.consolidation import related_results
-from api.views.recall import search_results
-from memory import queries
+from api.rest import shapes
+from api.rest.pagination import listed_cards
+from api.rest.views.cards import saved_card
+from api.rest.views.consolidation import related_results
+from api.rest.views.recall import search_results
+from memory.queries import lookups
 from memory.services.change import edit_card, forget_card
 from memory.services.create import create_card
 from memory.services.receipts import Claim, claim
@@ -63,13 +63,13 @@ class ServerBackend:
 
     def timeline(self, project: str, card_id: str, depth: int) -> Json:
         def neighbours(grant: Grant) -> Json:
-            cards = queries.timeline(queries.get_card(grant, card_id), depth)
+            cards = lookups.timeline(lookups.get_card(grant, card_id), depth)
             return {"results": [card.as_data(project) for card in cards]}
 
         return self._in(project, neighbours) | _FROM_SERVER
 
     def get(self, project: str, card_id: str) -> Json:
-        return self._in(project, lambda grant: queries.get_card(grant, card_id).as_data(project))
+        return self._in(project, lambda grant: lookups.get_card(grant, card_id).as_data(project))
 
     def related(self, project: str, card: Json) -> list[Json]:
         return self._in(project, lambda grant: related_results(grant, card["id"]))["results"]

@@ -11,9 +11,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from api.guards import actor_of
+from api.authentication import actor_of
 from api.mcp.backend import ServerBackend
-from api.schema import IDEMPOTENCY_HEADER
+from api.rest.schema import IDEMPOTENCY_HEADER
 from memsea.client.configuration import is_loopback
 from memsea.core.cards import Name
 from memsea.core.errors import Forbidden, InvalidInput

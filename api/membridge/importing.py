@@ -16,7 +16,7 @@ from memory.services.change import erase_with_copies
 from memory.services.transaction import Write, writing
 from memsea.core.errors import Conflict, InvalidInput, MemseaError
 from memsea.core.membridge.ids import card_id_of
-from memsea.sync.entries import Summary
+from memsea.importers.entries import Summary
 
 
 class Tally(Summary):

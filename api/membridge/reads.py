@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor, authorize
-from accounts.paging import pages
 from api.membridge.records import Record, entry, records
+from infra.db.paging import pages
 from memory.models import Card, State, Store, unexpired
-from memory.queries import beyond
+from memory.queries.lookups import beyond
 from memory.stores import read_store
 from memsea.core.membridge import requests
 from memsea.core.membridge.ids import card_id_of, spelt_by, uuid_of

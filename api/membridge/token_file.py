@@ -15,7 +15,7 @@ from memsea.core.cards import Name
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.requests import Message, Sha256, read
 from memsea.core.names import PERSONAL
-from memsea.sync.entries import Summary
+from memsea.importers.entries import Summary
 
 
 class Credential(Message, kw_only=True):

@@ -10,12 +10,12 @@ import msgspec
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from accounts import rate_limit
 from accounts.access import Actor
 from accounts.models import Namespace
+from accounts.throttling import rate_limit
+from api.authentication import BearerAuthentication
 from api.encoding import read_number
 from api.errors import as_refusal
-from api.guards import BearerAuthentication
 from api.membridge import reads, writes
 from memsea.core.errors import MemseaError, RateLimited
 from memsea.core.membridge import requests

@@ -8,13 +8,13 @@ from typing import Any
 from django.db.models import Q
 
 from accounts.access import Actor, Grant, authorize
-from accounts.deadlocks import retry_on_deadlock
 from api.membridge.reads import card_ids
 from api.membridge.records import Record, record, spelling_of
 from api.models import Spelling
+from infra.db.deadlocks import retry_on_deadlock
 from memory.digests import digest
+from memory.errors import forgotten
 from memory.models import Card, Receipt, State
-from memory.refusals import forgotten
 from memory.services.change import erase_with_copies
 from memory.services.receipts import Claim, Receipts
 from memory.services.transaction import Write, writing

@@ -14,7 +14,7 @@ from memory.consolidation.candidates import candidates
 from memory.consolidation.snapshot import snapshot_of
 from memory.embedding.encoder import Encoder
 from memory.search.calibration import calibrate
-from memory.search.index import IndexedCard, ProjectIndex
+from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memsea.core.judging.claims import read_claim
 from memsea.core.judging.contrast import Contrast, contrast
 

@@ -7,8 +7,8 @@ from statistics import fmean
 from benchmarks.datasets import LABELLED_SETS
 from benchmarks.fitting.training import INJECTION_THRESHOLD
 from benchmarks.fitting.trials import AGENT_NOTES, COMMITS, UNSEEN, Trial
-from memory.search.ranker import judge
-from memory.search.weights import ModeWeights
+from memory.search.ranking.ranker import judge
+from memory.search.ranking.weights import ModeWeights
 
 # A project's defaults, and an estimate of how its relevant block is filled.
 _HALF_LIFE_DAYS = 180

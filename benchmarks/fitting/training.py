@@ -10,9 +10,9 @@ from scipy.special import logit
 
 from benchmarks.fitting.regression import fit_logistic, fit_softmax
 from benchmarks.fitting.trials import COMMITS, MOST_COMMITS, UNSEEN, Trial
-from memory.search.ranker import judge
-from memory.search.weights import ModeWeights, weighted_sum
-from memory.search.word_features import Features
+from memory.search.ranking.ranker import judge
+from memory.search.ranking.weights import ModeWeights, weighted_sum
+from memory.search.ranking.word_features import Features
 
 INJECTION_THRESHOLD = 0.25
 

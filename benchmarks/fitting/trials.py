@@ -10,9 +10,9 @@ from typing import Any
 from benchmarks.datasets import LABELLED_SETS, DataSet, load
 from memory.embedding.encoder import Encoder
 from memory.search.calibration import calibrate
-from memory.search.evidence import Evidence, examine
-from memory.search.index import Filters, IndexedCard, ProjectIndex
-from memory.search.query import parse_query
+from memory.search.index.project_index import Filters, IndexedCard, ProjectIndex
+from memory.search.query.analysis import parse_query
+from memory.search.ranking.evidence import Evidence, examine
 
 FOLDS = 5
 AGENT_NOTES = "agent-notes"

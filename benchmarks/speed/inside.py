@@ -10,9 +10,9 @@ from django.db.models import F
 
 from benchmarks.fitting.vector_cache import CachingEncoder
 from benchmarks.speed.measuring import megabytes
-from memory import semantic, vectors
+from memory.embedding import backlog, semantic
 from memory.models import Store
-from memory.search.indexes import current_index
+from memory.search.index.indexes import current_index
 
 
 def loaded_model() -> semantic.Model:
@@ -44,7 +44,7 @@ def drop_index(project: str) -> None:
 
 def embed_all(cache: str) -> None:
     encoder = CachingEncoder(loaded_model().encoder, Path(cache))
-    while vectors.embed_one_round(encoder, deadline=float("inf")):
+    while backlog.embed_one_round(encoder, deadline=float("inf")):
         pass
     # Or a store that is reused tomorrow would be consolidated while it is being timed.
     Store.objects.update(nightly_run_at=datetime(9000, 1, 1, tzinfo=UTC))

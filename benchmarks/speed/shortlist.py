@@ -5,10 +5,10 @@ import time
 import numpy as np
 
 from benchmarks.speed.inside import loaded_model
+from memory.embedding.backlog import unpack
 from memory.models import Store, Vector
-from memory.search.index import Filters
-from memory.search.indexes import current_index
-from memory.vectors import unpack
+from memory.search.index.indexes import current_index
+from memory.search.index.project_index import Filters
 
 TOP = 10
 # More than the top, so that two near ties that trade places at 8 bits are not counted as a loss.

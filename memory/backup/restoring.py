@@ -8,12 +8,12 @@ from django.contrib.sessions.models import Session
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
-from accounts import table_copy
 from accounts.models import Invitation, LoginLink, Namespace, PasswordReset
-from memory import erasure
+from infra.db import table_copy
 from memory.backup.forgets import Forgets
 from memory.backup.revocations import Revocations
 from memory.models import Store, new_epoch
+from memory.services import erasure
 
 
 def restore(backup: str, *, save_present: Callable[[], None]) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from memory.consolidation.links import Links, joined
 from memory.consolidation.pacing import Pacer
 from memory.search.arrays import NO_ROW, run_starts
-from memory.search.vectors import Openings
+from memory.search.index.vectors import Openings
 
 _CELLS_PER_CARD = 2
 _LARGEST_CELL = 2_000

@@ -5,7 +5,7 @@ import numpy as np
 from memory.consolidation.links import Links, joined, running_totals
 from memory.consolidation.pacing import Pacer, steps
 from memory.search.arrays import distinct, run_starts
-from memory.search.keywords import KeywordStore
+from memory.search.index.keywords import KeywordStore
 
 _POSTINGS_PER_RUN = 40_000_000
 _POSTINGS_PER_STEP = 200_000

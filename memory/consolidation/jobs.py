@@ -14,14 +14,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import Grant
-from accounts.deadlocks import retry_on_deadlock
-from accounts.outages import OUTAGE
-from memory import jobs
+from infra.db.deadlocks import retry_on_deadlock
+from infra.db.watchdog import OUTAGE
 from memory.consolidation.run import Run
+from memory.jobs import runner
 from memory.models import Job
 from memory.services.transaction import writing
 from memsea.core.parsing import Request
-from memsea.core.statements import DEFAULT_THRESHOLD
+from memsea.core.text.statements import DEFAULT_THRESHOLD
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def start(grant: Grant, asked: Consolidation) -> Job:
     with writing(grant, may_create_project=True) as write:
         wanted = {"store": write.store, "threshold": asked.threshold, "dry_run": asked.dry_run}
         same = Job.objects.filter(status=Job.Status.QUEUED, is_nightly=False, **wanted)
-        transaction.on_commit(lambda: jobs.request(consolidate))
+        transaction.on_commit(lambda: runner.request(consolidate))
         return same.first() or Job.objects.create(**wanted)
 
 
@@ -62,7 +62,7 @@ def consolidate() -> None:
     """A process runs one at a time, which leaves it room to embed and to answer."""
     if _one_at_a_time.acquire(blocking=False):
         try:
-            while not jobs.stopping.is_set() and (job := _take_next()):
+            while not runner.stopping.is_set() and (job := _take_next()):
                 _attempt(job)
         finally:
             _one_at_a_time.release()
@@ -81,7 +81,7 @@ def _attempt(job: Job) -> None:
 
     def heartbeat() -> None:
         nonlocal last_beat
-        if jobs.stopping.is_set():
+        if runner.stopping.is_set():
             raise _Interrupted
         if time.monotonic() - last_beat > HEARTBEAT_SECONDS:
             last_beat = time.monotonic()

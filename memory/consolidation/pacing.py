@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from infra.yielding import give_way
 from memory.search.arrays import run_starts
-from memory.search.courtesy import give_way
 
 _HEARTBEAT_SECONDS = 1
 

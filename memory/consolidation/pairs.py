@@ -9,21 +9,21 @@ import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts.paging import pages
-from memory import semantic
+from infra.db.paging import pages
 from memory.consolidation.candidates import Candidate, candidates
 from memory.consolidation.pacing import Pacer
 from memory.consolidation.selection import few_per_card
 from memory.consolidation.snapshot import Snapshot, snapshot_of
+from memory.embedding import semantic
 from memory.models import Card, Proposal, State, Store, Vector, unexpired
 from memory.search.arrays import run_starts
 from memory.search.calibration import Calibration
-from memory.search.indexes import PAGE_ROWS, current_index
+from memory.search.index.indexes import PAGE_ROWS, current_index
 from memsea.core.batching import batched
 from memsea.core.judging.claims import Claim, read_claim
 from memsea.core.judging.verdicts import PairType, Verdict, judge
-from memsea.core.statements import statement_key
-from memsea.core.terms import is_cjk
+from memsea.core.text.statements import statement_key
+from memsea.core.text.terms import is_cjk
 
 _CARDS_PER_READ = 500
 _LEAST_TRUST = 0.8

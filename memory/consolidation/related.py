@@ -7,17 +7,18 @@ import numpy as np
 from django.utils import timezone
 
 from accounts.access import Grant
-from memory import recall_rows, semantic
+from memory.embedding import semantic
 from memory.models import Card, Store
+from memory.queries import recall_rows
 from memory.search.arrays import distinct
-from memory.search.cards import Filters
-from memory.search.indexes import index_if_ready
-from memory.search.shelf import Shelf
-from memory.search.term_codes import code_terms
+from memory.search.index.cards import Filters
+from memory.search.index.indexes import index_if_ready
+from memory.search.index.partition import Shelf
+from memory.search.index.term_codes import code_terms
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.judging.verdicts import OPENING_CHARS, Relation, closest
-from memsea.core.terms import content_terms
+from memsea.core.text.terms import content_terms
 
 _CANDIDATES = 12
 _RAREST_TERMS = 32

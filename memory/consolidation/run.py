@@ -12,9 +12,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import server_grant
-from memory import facets, semantic
+from memory import facets
 from memory.consolidation.pairs import Pair, Seen, find_pairs
 from memory.consolidation.report import Report
+from memory.embedding import semantic
 from memory.models import Card, Job, Proposal, Revision, State, Store
 from memory.services import merging
 from memory.services.transaction import Write, writing

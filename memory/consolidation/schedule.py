@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from memory import semantic
+from memory.embedding import semantic
 from memory.models import Job, Proposal, Store
-from memsea.core.statements import DEFAULT_THRESHOLD
+from memsea.core.text.statements import DEFAULT_THRESHOLD
 
 NIGHTLY_HOUR = 3
 KEPT_FOR = timedelta(days=30)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from memory.search.calibration import Calibration
-from memory.search.index import Filters, ProjectIndex
-from memory.search.keywords import KeywordStore
-from memory.search.vectors import Openings
+from memory.search.index.keywords import KeywordStore
+from memory.search.index.project_index import Filters, ProjectIndex
+from memory.search.index.vectors import Openings
 
 
 class Snapshot(NamedTuple):

@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from accounts.access import Grant, authorize
-from memory import recall_rows, semantic
+from memory.embedding import semantic
 from memory.models import Store
-from memory.search.index import Filters
-from memory.search.indexes import current_index
-from memory.search.query import parse_query
-from memory.search.ranker import rank
+from memory.queries import recall_rows
+from memory.search.index.indexes import current_index
+from memory.search.index.project_index import Filters
+from memory.search.query.analysis import parse_query
+from memory.search.ranking.ranker import rank
 from memory.stores import cursors_of, read_store
-from memsea.core import cards, disputes
+from memsea.core import cards
+from memsea.core.context import disputes
 from memsea.core.parsing import in_utc
 from memsea.core.requests import SearchRequest
 

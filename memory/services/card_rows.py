@@ -6,15 +6,7 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import BigIntegerField, CharField, QuerySet
 
-from accounts.prepared import (
-    Slot,
-    columns_of,
-    insert_rows,
-    prepared,
-    room_for,
-    slots,
-    update_rows,
-)
+from infra.db.prepared import Slot, columns_of, insert_rows, prepared, room_for, slots, update_rows
 from memory.models import Card, Receipt, Revision, Store
 from memsea.core.batching import batched
 

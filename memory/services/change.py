@@ -7,10 +7,9 @@ from django.db import transaction
 from msgspec import UNSET
 
 from accounts.access import Grant
-from accounts.deadlocks import retry_on_deadlock
-from memory import erasure
+from infra.db.deadlocks import retry_on_deadlock
 from memory.models import Card, Receipt, Revision, State
-from memory.services import merging
+from memory.services import erasure, merging
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
 from memory.stores import read_store

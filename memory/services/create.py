@@ -8,10 +8,10 @@ from django.utils import timezone
 from msgspec import structs
 
 from accounts.access import Grant
-from accounts.deadlocks import retry_on_deadlock
+from infra.db.deadlocks import retry_on_deadlock
+from infra.yielding import giving_way
 from memory.digests import content_digest
 from memory.models import Card
-from memory.search.courtesy import giving_way
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
 from memsea.core.cards import BulkCard, NewCard, Redaction, mask_secrets, parse_card, united

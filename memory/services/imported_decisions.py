@@ -3,9 +3,9 @@
 from memory.digests import digest
 from memory.models import Card, Proposal, State
 from memory.services.transaction import Write
+from memsea.core.formats.records import DecisionRecord
 from memsea.core.parsing import in_utc
-from memsea.core.records import DecisionRecord
-from memsea.sync.entries import Summary
+from memsea.importers.entries import Summary
 
 
 def pair_digest(first: Card, second: Card) -> str:

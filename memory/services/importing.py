@@ -7,18 +7,24 @@ from typing import Any, TypeVar
 import msgspec
 
 from accounts.access import Grant
-from accounts.deadlocks import retry_on_deadlock
+from infra.db.deadlocks import retry_on_deadlock
+from infra.yielding import giving_way
+from memory.errors import forgotten
 from memory.models import Card, Revision, State
-from memory.refusals import forgotten
-from memory.search.courtesy import giving_way
 from memory.services import card_rows, imported_decisions
 from memory.services.projects import change_settings, parse_settings
 from memory.services.transaction import Write, writing
 from memory.stores import read_store
 from memsea.core.errors import MemseaError
-from memsea.core.records import DecisionRecord, HistoryRecord, PastVersion, Record, SettingsRecord
-from memsea.sync.batches import Checked, batches
-from memsea.sync.entries import Entry, Summary
+from memsea.core.formats.records import (
+    DecisionRecord,
+    HistoryRecord,
+    PastVersion,
+    Record,
+    SettingsRecord,
+)
+from memsea.importers.batches import Checked, batches
+from memsea.importers.entries import Entry, Summary
 
 _LAST_ACTIONS = {"archived": "archive", "superseded": "supersede", "forgotten": "forget"}
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from accounts.access import Grant
 from memory.digests import digest
+from memory.errors import forgotten
 from memory.models import Card, Receipt, State
-from memory.refusals import forgotten
 from memory.services.card_rows import load_receipts
 from memory.services.transaction import Write
 from memsea.core import cards

@@ -7,12 +7,12 @@ from django.db import transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from accounts import aliases
+from accounts import project_aliases
 from accounts.access import Grant, require_owner
-from accounts.deadlocks import retry_on_deadlock
 from accounts.models import Project
+from infra.db.deadlocks import retry_on_deadlock
 from memory.models import Card, Facet, Proposal, Receipt, State, Store, Vector
-from memory.queries import cards_in
+from memory.queries.lookups import cards_in
 from memory.services.change import erase
 from memory.services.merging import copies_merged_into
 from memory.services.transaction import Write, writing
@@ -50,16 +50,16 @@ def rename_project(grant: Grant, name: str) -> None:
         if Project.objects.filter(namespace=grant.actor.namespace_id, name=name).exists():
             raise InvalidInput(_("There is already a project of that name. Merge them instead."))
         namespace_id = grant.actor.namespace_id
-        if aliases.present_name(namespace_id, name) not in (name, grant.stored_as):
+        if project_aliases.present_name(namespace_id, name) not in (name, grant.stored_as):
             raise InvalidInput(
                 _("Agents still reach another project by that name. Choose another.")
             )
-        waiting = aliases.tokens_limited_to(namespace_id, name)
+        waiting = project_aliases.tokens_limited_to(namespace_id, name)
         if any(grant.stored_as not in (token.projects or ()) for token in waiting):
             raise InvalidInput(
                 _("A token lists that name, and would gain these cards. Change it first.")
             )
-        aliases.rename(write.store.project, name)
+        project_aliases.rename(write.store.project, name)
 
 
 @retry_on_deadlock
@@ -88,7 +88,7 @@ def merge_projects(grant: Grant, *, into: Grant) -> None:
             last_change=target.last_change + source.last_change,
             last_vector=target.last_vector + source.last_vector,
         )
-        aliases.absorb(source.project, target.project)
+        project_aliases.absorb(source.project, target.project)
 
 
 def _free_shared_ids(source: Store, target: Store) -> None:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from msgspec import Meta
 
 from accounts.access import SERVER_NAME, Grant
-from accounts.deadlocks import retry_on_deadlock
+from infra.db.deadlocks import retry_on_deadlock
 from memory.models import Proposal, State
 from memory.services import merging
 from memory.services.transaction import Write, writing

@@ -10,11 +10,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Grant, authorize
-from accounts.prepared import update_rows
-from memory import facets, jobs, tasks
+from infra.db.prepared import update_rows
+from memory import facets, tasks
 from memory.digests import content_digest, thread_digest
+from memory.errors import forgotten, not_found
+from memory.jobs import runner
 from memory.models import AWAITS_VECTOR, Card, Proposal, Receipt, Revision, State, Store, Vector
-from memory.refusals import forgotten, not_found
 from memory.services import card_rows
 from memory.stores import create_store, lock_store, read_store
 from memsea.core.cards import CardVersion, same_words
@@ -203,7 +204,7 @@ class Write:
             self._outdate_proposals()
         card_rows.insert_dependants(self.new_receipts)
         if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
-            transaction.on_commit(lambda: jobs.request(tasks.embed_pending))
+            transaction.on_commit(lambda: runner.request(tasks.embed_pending))
         self._changed, self._revisions, self._outdated_vectors, self.new_receipts = {}, [], [], []
 
     def _outdate_proposals(self) -> None:

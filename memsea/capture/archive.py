@@ -7,7 +7,7 @@ from memsea.capture.positions import Positions, stamp_of
 from memsea.capture.transcripts import READ_ERRORS, Transcript
 from memsea.client.memory import Memory
 from memsea.core.errors import Forbidden, Forgotten, InvalidInput, MemseaError
-from memsea.sync.entries import Entry, Found, Skipped, Summary
+from memsea.importers.entries import Entry, Found, Skipped, Summary
 
 
 class Report(Summary):

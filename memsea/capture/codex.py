@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from memsea.capture.messages import Conversation, Message
 from memsea.capture.visible import storable, texts_in, visible
-from memsea.client.http import Json
+from memsea.client.transport.server import Json
 from memsea.core.names import derived_id
 
 NAME = "codex"

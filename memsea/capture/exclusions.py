@@ -4,7 +4,7 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from memsea.client.workspace_file import memory_is_off
+from memsea.client.workspace.workspace_file import memory_is_off
 from memsea.core.errors import InvalidInput
 from memsea.home import home, make_private_folder
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from memsea.client.http import Json
+from memsea.client.transport.server import Json
 from memsea.core.errors import InvalidInput
 from memsea.core.names import derived_id
 from memsea.core.parsing import in_utc, parse_moment

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memsea.capture import claude_code, codex
-from memsea.connect.folders import claude_code_folder, codex_folder
 from memsea.core.errors import InvalidInput
+from memsea.locations import claude_code_folder, codex_folder
 
 SUFFIXES = (".jsonl", ".jsonl.zst")
 

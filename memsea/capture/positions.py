@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from memsea.capture.transcripts import Position
-from memsea.client.database import Database
+from memsea.client.store.database import Database
 
 # Made on first use: it is disposable, and older versions can share the file.
 _TABLE = """CREATE TABLE IF NOT EXISTS transcripts (

@@ -13,8 +13,8 @@ from memsea.capture import claude_code, codex
 from memsea.capture.exclusions import is_excluded
 from memsea.capture.messages import Conversation, Message, cards_of
 from memsea.capture.visible import storable
-from memsea.client.http import Json
-from memsea.sync.entries import Entry, Found, Skipped
+from memsea.client.transport.server import Json
+from memsea.importers.entries import Entry, Found, Skipped
 
 if sys.version_info >= (3, 14):
     from compression import zstd

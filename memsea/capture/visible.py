@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from memsea.core import block
+from memsea.core.context import block
 from memsea.core.parsing import UNSTORABLE
 from memsea.core.redaction import Redacted, redact
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from memsea.client.http import Json
+from memsea.client.transport.server import Json
 from memsea.core.errors import MemseaError
 
 LINE_CHARS = 300

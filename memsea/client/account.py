@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memsea.client import database
 from memsea.client.configuration import Connection
-from memsea.client.handover import move_outbox
-from memsea.client.http import Json, Server
-from memsea.client.replica import Replica
+from memsea.client.store import database
+from memsea.client.store.handover import move_outbox
+from memsea.client.store.replica import Replica
+from memsea.client.transport.server import Json, Server
 from memsea.core.errors import Forbidden, Unauthorized, Unavailable
 from memsea.core.names import PERSONAL
 from memsea.home import write_private

@@ -3,10 +3,10 @@
 import hmac
 import time
 
-from memsea.client import projection
 from memsea.client.account import Account
-from memsea.client.http import Json, project_path
-from memsea.client.outbox import Operation, Touch, new_key
+from memsea.client.store import projection
+from memsea.client.store.outbox import Operation, Touch, new_key
+from memsea.client.transport.server import Json, project_path
 from memsea.client.writes import Writer
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 

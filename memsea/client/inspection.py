@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memsea.client import account, database
+from memsea.client import account
 from memsea.client.configuration import load_connection, read_saved
-from memsea.client.outbox import Operation, Outbox
+from memsea.client.store import database
+from memsea.client.store.outbox import Operation, Outbox
 from memsea.core.errors import MemseaError, Unavailable
 
 

@@ -1,10 +1,10 @@
 """Cards that wait for consent: saved with no server, an unaccepted token or another address."""
 
-from memsea.client import database, projection
 from memsea.client.account import Account, agent_pattern, file_of, unconfirmed_pattern
-from memsea.client.handover import move_outbox
-from memsea.client.http import Json
-from memsea.client.replica import Replica
+from memsea.client.store import database, projection
+from memsea.client.store.handover import move_outbox
+from memsea.client.store.replica import Replica
+from memsea.client.transport.server import Json
 
 
 def listed(account: Account) -> list[Json]:

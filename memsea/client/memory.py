@@ -11,12 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from memsea.client import aliases, upkeep
 from memsea.client.account import Account
 from memsea.client.configuration import load_connection
-from memsea.client.http import Json, project_path
-from memsea.client.project import Projects, find_projects, token_scope
 from memsea.client.reads import Reader
+from memsea.client.store import aliases
+from memsea.client.sync import upkeep
+from memsea.client.transport.server import Json, project_path
+from memsea.client.workspace.projects import Projects, find_projects, token_scope
 from memsea.core.errors import Forbidden, MemseaError, NotFound, Unavailable
 
 if TYPE_CHECKING:

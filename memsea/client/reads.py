@@ -6,11 +6,12 @@ from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
-from memsea.client import feed, sessions, snapshots
 from memsea.client.account import Account
-from memsea.client.http import Json, is_outage, project_path
-from memsea.client.projection import epoch_seconds
-from memsea.client.replica import Replica
+from memsea.client.store import sessions, snapshots
+from memsea.client.store.projection import epoch_seconds
+from memsea.client.store.replica import Replica
+from memsea.client.sync import feed
+from memsea.client.transport.server import Json, is_outage, project_path
 from memsea.core.errors import Forgotten, MemseaError, NotFound, Unavailable
 from memsea.core.names import MAX_SENT_CARDS, PERSONAL, check_name, version_stamp
 from memsea.core.redaction import redact

@@ -4,8 +4,8 @@ import time
 
 from memsea.client import inspection, local_cards
 from memsea.client.account import Account
-from memsea.client.http import Json, is_outage
-from memsea.client.projection import iso_time
+from memsea.client.store.projection import iso_time
+from memsea.client.transport.server import Json, is_outage
 from memsea.core.errors import MemseaError
 
 

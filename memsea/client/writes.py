@@ -5,13 +5,14 @@ from contextlib import suppress
 
 import msgspec
 
-from memsea.client import aliases, feed, projection, snapshots
 from memsea.client.account import Account
-from memsea.client.http import Json, is_outage, project_path
-from memsea.client.outbox import Operation, Touch
-from memsea.client.projection import is_tombstone
-from memsea.client.replica import Replica
-from memsea.client.sender import Sender, write_headers
+from memsea.client.store import aliases, projection, snapshots
+from memsea.client.store.outbox import Operation, Touch
+from memsea.client.store.projection import is_tombstone
+from memsea.client.store.replica import Replica
+from memsea.client.sync import feed
+from memsea.client.sync.sender import Sender, write_headers
+from memsea.client.transport.server import Json, is_outage, project_path
 from memsea.core.cards import (
     CardEdit,
     CardVersion,

@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from memsea.capture.archive import Archive, Report
-from memsea.client import upkeep
 from memsea.client.memory import Memory
+from memsea.client.sync import upkeep
 from memsea.core.errors import MemseaError
 from memsea.core.names import PERSONAL
 from memsea.hooks import activity

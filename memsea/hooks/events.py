@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memsea.core.clipping import clip
+from memsea.core.text.clipping import clip
 
 START_EVENTS = {"sessionstart"}
 PROMPT_EVENTS = {"userpromptsubmit", "beforeagent", "beforesubmitprompt"}

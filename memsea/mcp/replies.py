@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from tzlocal import get_localzone
 
-from memsea.core.block import excerpt
+from memsea.core.context.block import excerpt
 from memsea.core.errors import MemseaError
 from memsea.mcp.backend import Json
 

@@ -15,14 +15,14 @@ from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCError
 
 from memsea.client.memory import Memory
-from memsea.client.workspace_file import WORKSPACE_FILE, memory_is_off
+from memsea.client.workspace.workspace_file import WORKSPACE_FILE, memory_is_off
 from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
+from memsea.folder import keeper
 from memsea.mcp.backend import Json, QueuingBackend
 from memsea.mcp.lines import claim_stdin, read_messages
 from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox
-from memsea.sync.folder import keeper
 
 logger = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from accounts.models import Token
 from memsea.client.memory import Memory
 from tests.accounts.test_login_link import home, login_link  # noqa: F401
 from tests.agents import Agent, texts
-from tests.client.conftest import URL, network  # noqa: F401
 from tests.console.conftest import owner, signed_in_as  # noqa: F401
 from tests.console.test_members import invite, link_from, page_of
 from tests.console.test_sign_in import is_signed_in, sign_in, twice
+from tests.memsea.client.conftest import URL, network  # noqa: F401
 
 SECRET = "I am looking for another job"
 ACCOUNT, AGENTS, PERSONAL = (f"/n/default/{page}/" for page in ("account", "agents", "p/personal"))

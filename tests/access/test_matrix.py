@@ -14,14 +14,14 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, resolve
 
 from api.membridge.views import ROUTES as MEMBRIDGE_ROUTES
-from api.shortcut import AGENT_PATHS
+from config.server.wsgi_bridge import AGENT_PATHS
 from memory.models import Store
 from memsea.client.memory import Memory
 from memsea.mcp.toolbox import TOOL_SETS, Toolbox
 from tests.access import world
 from tests.access.probes import ADMIN, ANYONE, CHANGES, MCP, QUEUE_TOOLS, READ, SHOWS, WRITE
 from tests.access.visitors import AGENTS, API, PAGES, PEOPLE, SIGN_IN
-from tests.client.conftest import URL, home, network  # noqa: F401
+from tests.memsea.client.conftest import URL, home, network  # noqa: F401
 
 TOOL_STATUSES = {"not_found": 404, "forbidden": 403, "read_only": 403}
 CALLS = [probe for probe in MCP + QUEUE_TOOLS if "params" in probe.data]

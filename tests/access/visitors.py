@@ -10,8 +10,9 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
-from accounts import password_resets, tokens
+from accounts import tokens
 from accounts.access import actor_for
+from accounts.links import password_resets
 from accounts.models import Member, Project, Token
 from accounts.provisioning import create_token
 from tests.access.probes import (

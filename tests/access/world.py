@@ -5,8 +5,8 @@ from django.contrib.auth.models import Group, User
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
 
-from accounts import invitations, login_links, password_resets
 from accounts.access import actor_for
+from accounts.links import invitations, login_links, password_resets
 from accounts.models import Invitation, Member, Namespace, PasswordReset, Token
 from memory.models import Card, Store
 from tests.agents import Agent

@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.contrib.auth.models import Permission, User
 from django.utils import timezone
 
-from accounts import login_links
+from accounts.links import login_links
 from accounts.models import Agent, LoginLink, Project, Token
 from memory.models import Card
 

@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import Redis
 
-from accounts import counters, rate_limit
 from accounts.access import Actor
+from accounts.throttling import rate_limit
+from infra import counters
 from memsea.core.errors import RateLimited
 from tests.agents import Agent
 from tests.services import own_redis_url

@@ -30,7 +30,7 @@ def fail(*_, **__):
 
 
 def test_a_failed_request_is_logged_by_route_type_and_place(log, db, client, monkeypatch):
-    monkeypatch.setattr("accounts.login_links.redeem", fail)
+    monkeypatch.setattr("accounts.links.login_links.redeem", fail)
     client.raise_request_exception = False
     assert client.get(f"/login/{PRIVATE}/?q={PRIVATE}").status_code == 500
     for expected in "failed: /login/<slug:secret>/", "KeyError", "ValueError", "in fail":

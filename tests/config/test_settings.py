@@ -82,7 +82,7 @@ def test_only_an_exposed_server_refuses_an_unsafe_setting(settings, name, value,
 @pytest.mark.parametrize("version", ["5.7.44", "8.0.16", "10.11.6-MariaDB"])
 def test_an_unsuitable_mysql_is_refused(version):
     pytest.importorskip("MySQLdb")
-    from config.mysql.base import DatabaseWrapper
+    from infra.db.mysql.base import DatabaseWrapper
 
     database = DatabaseWrapper({})
     database.mysql_server_info = version

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from accounts.access import actor_for, authorize
 from accounts.models import Member
+from console.activity.feed import PAGE_CARDS
 from memory import tasks
-from memory.console.activity.feed import PAGE_CARDS
 from memory.models import Card
 from memory.services.relocate import move_card
 from tests.console.conftest import KILN

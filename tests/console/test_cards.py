@@ -7,7 +7,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from memory.console.cards.markup import difference, markdown
+from console.cards.markup import difference, markdown
 from memory.models import Revision
 from memory.search import service
 from tests.console.conftest import KILN
@@ -255,7 +255,7 @@ def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(agent, clien
 
 
 def test_parts_of_words_are_sought_among_the_newest_and_ids_everywhere(agent, owner, monkeypatch):
-    monkeypatch.setattr("memory.console.cards.listing.LITERALLY_SEARCHED_CARDS", 2)
+    monkeypatch.setattr("console.cards.listing.LITERALLY_SEARCHED_CARDS", 2)
     for number in range(4):
         agent.add(
             f"Invoices {number}", id=f"n{number}", occurred_at="2026-01-01", tags=[f"t{number}"]

@@ -11,8 +11,8 @@ from benchmarks.mysql import connect
 from benchmarks.servers import wait_for
 from memory.models import Store
 from tests.console.conftest import KILN
-from tests.mcp_tools.callers import McpCaller
 from tests.membridge import Bridge
+from tests.memsea.mcp.callers import McpCaller
 from tests.services import service_url
 
 pytestmark = [

@@ -33,7 +33,7 @@ def test_a_full_disk_is_named(owner):
 
 def test_a_fault_is_a_page_for_people_and_json_for_agents(agent, owner):
     owner.raise_request_exception = agent.client.raise_request_exception = False
-    with mock.patch("memory.stats.open_proposals", side_effect=ValueError("Zanzibar")):
+    with mock.patch("memory.queries.stats.open_proposals", side_effect=ValueError("Zanzibar")):
         page = owner.get(f"{KILN}manage/")
         error = agent.refused(500, "GET", "stats/", Accept="text/html, */*")
     assert (page.status_code, error["code"]) == (500, "server_error")

@@ -5,12 +5,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from memory.console.files import downloads, uploads
+from console.files import downloads, uploads
 from memsea.client import configuration
 from memsea.client.memory import Memory
-from memsea.sync.folder import links
-from tests.client.conftest import URL, home, network  # noqa: F401
+from memsea.folder import links
 from tests.console.conftest import KILN
+from tests.memsea.client.conftest import URL, home, network  # noqa: F401
 
 FILES = f"{KILN}files/"
 

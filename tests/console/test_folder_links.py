@@ -1,7 +1,7 @@
 from memsea.client import configuration
-from memsea.sync.folder import links
-from tests.client.conftest import home, network  # noqa: F401
+from memsea.folder import links
 from tests.console.test_files import FILES, folder  # noqa: F401
+from tests.memsea.client.conftest import home, network  # noqa: F401
 
 
 def test_a_folder_stays_on_the_page_when_another_agent_syncs_it(owner, network, folder):  # noqa: F811

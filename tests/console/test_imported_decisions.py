@@ -4,7 +4,7 @@ import pytest
 
 from accounts.models import Member
 from memory.models import Proposal
-from tests.api.test_transfer import counts, exported, lines_of, upload
+from tests.api.rest.test_transfer import counts, exported, lines_of, upload
 from tests.console.test_files import upload as upload_files
 from tests.consolidating import consolidate, decide, proposals
 

@@ -8,8 +8,9 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from accounts import invitations, members, provisioning
+from accounts import members, provisioning
 from accounts.access import actor_for
+from accounts.links import invitations
 from accounts.models import Invitation, Member, PasswordReset
 from memsea.core.errors import MemseaError
 from tests.console.conftest import signed_in_as

@@ -4,11 +4,11 @@ from accounts import tokens
 from accounts.access import authorize
 from memory import tasks
 from memory.services.change import edit_card
-from memsea.client import workspaces
+from memsea.client.workspace import workspaces
 from tests.agents import Agent, texts
-from tests.client.conftest import home, memory, network  # noqa: F401
 from tests.console.conftest import KILN
 from tests.console.test_cards import act
+from tests.memsea.client.conftest import home, memory, network  # noqa: F401
 
 
 def names(agent):

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from memory.console.cards.markup import side_by_side
+from console.cards.markup import side_by_side
 from memory.consolidation import jobs
 from memory.models import Card, Job, Proposal
 from tests.console.conftest import KILN

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
+from console.sea import cache, naming, sample
+from console.sea.chart import draw_chart
+from console.sea.sample import MapCard, Sample
 from memory import tasks
-from memory.console.sea import cache, naming, sample
-from memory.console.sea.chart import draw_chart
-from memory.console.sea.sample import MapCard, Sample
 from tests.console.conftest import KILN
 
 POTTERY = [
@@ -45,8 +45,8 @@ def embedded(agent, model):
 
 def test_a_plain_install_groups_by_kind(agent, owner, monkeypatch):
     for name in "meaning", "naming":
-        monkeypatch.delattr(f"memory.console.sea.{name}", raising=False)
-        monkeypatch.setitem(sys.modules, f"memory.console.sea.{name}", None)
+        monkeypatch.delattr(f"console.sea.{name}", raising=False)
+        monkeypatch.setitem(sys.modules, f"console.sea.{name}", None)
     for text, kind in zip(POTTERY, ["pitfall", "fact", "pitfall"], strict=True):
         agent.add(text, kind=kind)
     agent.add("Hello", kind="message")

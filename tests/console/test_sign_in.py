@@ -4,7 +4,9 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from accounts import counters, guessing, login_links
+from accounts.links import login_links
+from accounts.throttling import login_throttle
+from infra import counters
 from memsea.core.errors import RateLimited
 from tests.console.conftest import signed_in_as
 
@@ -52,17 +54,17 @@ def test_next_stays_on_this_server(admin, asked, given):
 
 @pytest.mark.parametrize("username", ["admin", "nobody"])
 def test_a_name_is_throttled_from_every_address_whether_or_not_it_exists(admin, username):
-    for attempt in range(guessing.FAILURES_PER_NAME):
+    for attempt in range(login_throttle.FAILURES_PER_NAME):
         assert sign_in("guess", username, f"192.0.2.{attempt}").status_code == 200
     refused = sign_in(PASSWORD, f" {username} ", "198.51.100.1")
     assert (refused.status_code, "15 minutes" in refused.text) == (429, True)
-    assert 0 < int(refused["Retry-After"]) <= guessing.WINDOW_SECONDS
+    assert 0 < int(refused["Retry-After"]) <= login_throttle.WINDOW_SECONDS
     assert not is_signed_in(refused.client)
 
 
 @pytest.mark.parametrize("address", ["192.0.2.7", "2001:db8::{}"])
 def test_an_address_is_throttled_across_names(admin, monkeypatch, address):
-    monkeypatch.setattr(guessing, "FAILURES_PER_ADDRESS", 3)
+    monkeypatch.setattr(login_throttle, "FAILURES_PER_ADDRESS", 3)
     for attempt in range(3):
         assert sign_in(PASSWORD, address=address.format(attempt)).status_code == 302
         sign_in("guess", f"user{attempt}", address.format(attempt))
@@ -71,20 +73,23 @@ def test_an_address_is_throttled_across_names(admin, monkeypatch, address):
 
 
 def test_a_throttled_name_does_not_use_up_its_address(admin, monkeypatch):
-    monkeypatch.setattr(guessing, "FAILURES_PER_NAME", 1)
-    monkeypatch.setattr(guessing, "FAILURES_PER_ADDRESS", 2)
+    monkeypatch.setattr(login_throttle, "FAILURES_PER_NAME", 1)
+    monkeypatch.setattr(login_throttle, "FAILURES_PER_ADDRESS", 2)
     assert [sign_in("guess", "other").status_code for _ in range(3)] == [200, 429, 429]
     assert sign_in(PASSWORD).status_code == 302
 
 
 def test_parallel_guesses_cannot_pass_the_limit(fresh_process):
     def is_checked(_):
-        with pytest.raises((RateLimited, ValueError)) as raised, guessing.limited("admin", "::1"):
+        with (
+            pytest.raises((RateLimited, ValueError)) as raised,
+            login_throttle.limited("admin", "::1"),
+        ):
             raise ValueError("wrong password")
         return raised.type is ValueError
 
     with ThreadPoolExecutor(8) as pool:
-        assert sum(pool.map(is_checked, range(40))) == guessing.FAILURES_PER_NAME
+        assert sum(pool.map(is_checked, range(40))) == login_throttle.FAILURES_PER_NAME
 
 
 def test_ended_windows_are_dropped(fresh_process, settings):
@@ -97,7 +102,7 @@ def test_ended_windows_are_dropped(fresh_process, settings):
 
 
 def test_a_login_link_rescues_a_throttled_user_who_forgot_the_password(admin, client, monkeypatch):
-    monkeypatch.setattr(guessing, "FAILURES_PER_NAME", 1)
+    monkeypatch.setattr(login_throttle, "FAILURES_PER_NAME", 1)
     assert [sign_in("guess").status_code for _ in range(2)] == [200, 429]
     client.get(login_links.create(admin, ""))
     client.post(ACCOUNT, twice("another-long-one"))
@@ -132,7 +137,7 @@ def test_a_change_needs_the_old_password_and_signs_other_browsers_out(admin):
 
 
 def test_the_old_password_cannot_be_guessed_freely(admin, monkeypatch):
-    monkeypatch.setattr(guessing, "FAILURES_PER_NAME", 1)
+    monkeypatch.setattr(login_throttle, "FAILURES_PER_NAME", 1)
     client, form = signed_in_as("admin"), twice("another-long-one") | {"old_password": "guess"}
     assert [client.post(ACCOUNT, form).status_code for _ in range(2)] == [200, 429]
 

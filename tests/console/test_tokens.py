@@ -9,7 +9,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from accounts import aliases
+from accounts import project_aliases
 from accounts.models import Agent, Project, Token
 from accounts.provisioning import create_token
 
@@ -102,7 +102,7 @@ def test_a_member_changes_the_scope_of_their_token(editor, teammate):
 
 def test_a_former_name_in_a_scope_means_the_project(agent, owner):
     agent.add("first")
-    aliases.rename(Project.objects.get(), "oven")
+    project_aliases.rename(Project.objects.get(), "oven")
     secret = secret_in(create(owner, covers="listed", new_projects="kiln"))
     assert identity(secret)["projects"] == ["oven"]
 

@@ -12,23 +12,23 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from memory.search.dates import find_periods
+from memory.search.query.dates import find_periods
 from memsea.capture.transcripts import Position, Transcript
-from memsea.core.card_file import read_card_file, render_card_file
 from memsea.core.cards import NewCard, parse_card
+from memsea.core.dates import read_moment
 from memsea.core.errors import InvalidInput
+from memsea.core.formats.card_file import read_card_file, render_card_file
+from memsea.core.formats.records import parse_line
 from memsea.core.judging.claims import read_claim
 from memsea.core.judging.verdicts import judge
-from memsea.core.moments import read_moment
 from memsea.core.parsing import in_utc, parse_moment
-from memsea.core.records import parse_line
 from memsea.core.redaction import redact
-from memsea.sync.entries import Found, json_lines
-from memsea.sync.notes import dates as diary
-from memsea.sync.readers.contents import read_entries
-from memsea.sync.readers.files import File, Listing
-from tests.capture import lines
-from tests.core.redaction.made_up import TOKENS
+from memsea.importers.entries import Found, json_lines
+from memsea.importers.notes import dates as diary
+from memsea.importers.readers.contents import read_entries
+from memsea.importers.readers.files import File, Listing
+from tests.memsea.capture import lines
+from tests.memsea.core.redaction.made_up import TOKENS
 
 TOKEN = TOKENS[0][1]
 NOW = datetime(2026, 3, 31, 23, 30, tzinfo=UTC).timestamp()

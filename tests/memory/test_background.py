@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from memory.background import do_nightly_work
+from memory.jobs.background import do_nightly_work
 from memory.models import Job, Store
 
 

@@ -5,16 +5,17 @@ import sys
 STUCK = """
 import django, threading
 django.setup()
-from memory import commands, jobs
+from memory.jobs import runner
+from memory.management import base
 
-class Stuck(commands.LastingCommand):
+class Stuck(base.LastingCommand):
     needs_current_schema = False
 
     def handle(self, **options):
-        jobs.stopping.set()
+        runner.stopping.set()
         threading.Event().wait()
 
-commands.STOP_SECONDS = 0.1
+base.STOP_SECONDS = 0.1
 django.core.management.call_command(Stuck())
 """
 

@@ -4,8 +4,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.http import QueryDict
 from django.test.utils import CaptureQueriesContext
 
-from memory.filters import filter_cards, newest_cards
 from memory.models import Facet, Store
+from memory.queries.filters import filter_cards, newest_cards
 
 FILTERS = [
     *("", "tag=a", "tag=b", "tags=a,b", "tag=gone", "tag=absent", "tag=a&thread=t", "thread=t"),

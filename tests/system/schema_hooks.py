@@ -9,8 +9,8 @@ import zlib
 import schemathesis
 
 from benchmarks.servers import Caller
+from memsea.core.formats.records import JSON_LINES
 from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
-from memsea.core.records import JSON_LINES
 
 PROJECT = "kiln"
 # Why a request that fits the schema may still get 400.

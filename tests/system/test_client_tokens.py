@@ -15,7 +15,7 @@ import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from benchmarks.servers import MEMSEA
-from tests.connect.homes import person_at
+from tests.memsea.setup.homes import person_at
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.servers import Caller
-from tests.connect.homes import person_at, write
-from tests.connect.model_server import SAVED_TEXT, ModelServer
+from tests.memsea.setup.homes import person_at, write
+from tests.memsea.setup.model_server import SAVED_TEXT, ModelServer
 
 PROMPT = "How is the orders database backed up?"
 RELEVANT = "The orders database is backed up nightly: 每晚用rsync备份订单库"

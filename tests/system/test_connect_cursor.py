@@ -6,7 +6,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.connect.homes import person_at, write
+from tests.memsea.setup.homes import person_at, write
 
 
 @pytest.mark.parametrize(("opened", "project"), [("~/kiln", "kiln"), (None, "personal")])

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from tests.connect.homes import contents, person_at, write
+from tests.memsea.setup.homes import contents, person_at, write
 
 
 @pytest.fixture

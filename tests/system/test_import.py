@@ -3,8 +3,8 @@ import json
 import pytest
 
 from benchmarks.servers import Caller, Deployment, wait_for
-from tests.client.test_membridge_files import OldClient
 from tests.membridge import draft, put_request
+from tests.memsea.importers.test_membridge_files import OldClient
 
 
 @pytest.fixture

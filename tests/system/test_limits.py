@@ -13,8 +13,8 @@ import pytest
 if sys.platform != "linux":
     pytest.skip("only Linux caps another process's memory", allow_module_level=True)
 
-from tests.capture.lines import said
 from tests.membridge import draft, put_request
+from tests.memsea.capture.lines import said
 from tests.system.capped import MB, Capped, P, zip_listing
 from tests.system.conftest import deployment_in
 

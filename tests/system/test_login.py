@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from tests.connect.homes import contents, person_at, write
+from tests.memsea.setup.homes import contents, person_at, write
 
 UNUSED_URL = "https://memory.example.com"
 

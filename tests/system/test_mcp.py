@@ -14,9 +14,9 @@ from mcp_types import Implementation
 
 from benchmarks.mcp_startup import HANDSHAKE, send
 from benchmarks.servers import MEMSEA, wait_for
-from memsea.client.http import project_path
-from tests.mcp_tools.callers import SdkCaller
-from tests.mcp_tools.relay import Relay
+from memsea.client.transport.server import project_path
+from tests.memsea.mcp.callers import SdkCaller
+from tests.memsea.mcp.relay import Relay
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from memsea.core.cards import MAX_BODY_BYTES
-from tests.mcp_tools.callers import SdkCaller
+from tests.memsea.mcp.callers import SdkCaller
 
 
 @contextmanager

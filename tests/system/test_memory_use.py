@@ -16,7 +16,7 @@ if sys.platform != "linux":
 
 from benchmarks.mcp_startup import HANDSHAKE, send
 from benchmarks.servers import MEMSEA
-from tests.api.test_long_history import whole_line
+from tests.api.rest.test_long_history import whole_line
 from tests.system.capped import MB, Capped, P
 from tests.system.conftest import deployment_in
 

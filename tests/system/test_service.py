@@ -13,10 +13,10 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.servers import MEMSEA, wait_for
-from memsea.service import control
-from memsea.service.managers import Launchd, Systemd, TaskScheduler
-from memsea.service.settings import ServiceSettings
-from tests.connect.homes import person_at, script
+from memsea.setup.service import control
+from memsea.setup.service.managers import Launchd, Systemd, TaskScheduler
+from memsea.setup.service.settings import ServiceSettings
+from tests.memsea.setup.homes import person_at, script
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="stands in for Linux's systemd")
 

@@ -5,9 +5,9 @@ import uuid
 
 import pytest
 
-from tests.client.test_project import git
-from tests.connect.homes import person_at, script, write
-from tests.mcp_tools.relay import Relay
+from tests.memsea.client.test_project import git
+from tests.memsea.mcp.relay import Relay
+from tests.memsea.setup.homes import person_at, script, write
 from tests.system.test_doctor import configure
 from tests.system.test_workspace_file import (
     add_submodule,

@@ -8,9 +8,9 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from benchmarks.servers import MEMSEA
-from tests.capture.lines import append, said
-from tests.client.test_project import git, repository
-from tests.connect.homes import person_at, write
+from tests.memsea.capture.lines import append, said
+from tests.memsea.client.test_project import git, repository
+from tests.memsea.setup.homes import person_at, write
 
 RULE = "Never push to main"
 

@@ -5,8 +5,9 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
-from accounts import login_links, provisioning
-from accounts.commands import ServerCommand
+from accounts import provisioning
+from accounts.links import login_links
+from infra.commands import ServerCommand
 from memsea.client.configuration import DEFAULT_URL, read_saved
 
 LISTED_USERS = 10

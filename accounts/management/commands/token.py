@@ -7,8 +7,8 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from accounts import provisioning, tokens
-from accounts.commands import ServerCommand, one_process_at_a_time
 from accounts.models import Token
+from infra.commands import ServerCommand, one_process_at_a_time
 from memsea.core.parsing import bounded_integer, in_utc, parse_moment
 
 

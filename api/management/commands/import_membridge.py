@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from accounts.commands import ServerCommand
 from accounts.provisioning import active_user
 from api.membridge.importing import import_pages
 from api.membridge.tables import read_pages
 from api.membridge.token_file import import_tokens, read_token_file
+from infra.commands import ServerCommand
 from memsea.cli.display import inert
-from memsea.sync.entries import Summary
+from memsea.importers.entries import Summary
 
 
 class Command(ServerCommand):

@@ -13,15 +13,16 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from accounts import login_links, provisioning
-from accounts.commands import one_process_at_a_time
+from accounts import provisioning
+from accounts.links import login_links
 from accounts.models import Namespace, Token
 from accounts.tokens import sha256
-from memory import jobs
-from memory.commands import LastingCommand
+from infra.commands import one_process_at_a_time
+from memory.jobs import runner
+from memory.management.base import LastingCommand
 from memsea import __version__
 from memsea.client import configuration
-from memsea.sync.folder import keeper
+from memsea.folder import keeper
 
 # A proxy gets this long to see that the process is no longer ready, while it still answers.
 NOTICE_SECONDS = 3
@@ -31,7 +32,7 @@ LOCAL_AGENT = "local"
 
 class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        jobs.stopping.set()
+        runner.stopping.set()
         super().handle_exit(sig, frame)
 
 
@@ -62,7 +63,7 @@ class Command(LastingCommand):
             log_config=None,
             access_log=False,
             server_header=False,
-            http="api.head_limit:LimitedHttp",
+            http="config.server.head_limit:LimitedHttp",
             ws="none",
             timeout_keep_alive=75,
             forwarded_allow_ips=settings.MEMSEA_TRUSTED_PROXIES,

@@ -11,7 +11,7 @@ from benchmarks.speed.calls import require
 from benchmarks.speed.corpus import SMALL, Corpus
 from benchmarks.speed.peers.environments import download, install, isolated
 from benchmarks.speed.work import Work
-from memsea.core.word_lists import ENGLISH_STOP_WORDS
+from memsea.core.text.word_lists import ENGLISH_STOP_WORDS
 
 VERSION = "2.2.1"
 _STEPS = ["torch==2.13.0"], [f"mem0ai=={VERSION}", "sentence-transformers", "fastembed"]

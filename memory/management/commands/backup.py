@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import CommandError
 from django.template.defaultfilters import filesizeformat
 
-from accounts.backup_file import write_backup
-from accounts.commands import ServerCommand, has_accounts
+from infra.backup_file import write_backup
+from infra.commands import ServerCommand, has_accounts
 
 
 class Command(ServerCommand):

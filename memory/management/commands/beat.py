@@ -4,9 +4,9 @@ from celery import current_app
 from celery.schedules import crontab
 from django.db import connection
 
-from memory.background import do_nightly_work
-from memory.commands import CeleryCommand
 from memory.consolidation.schedule import NIGHTLY_HOUR
+from memory.jobs.background import do_nightly_work
+from memory.management.base import CeleryCommand
 
 
 class Command(CeleryCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from accounts.commands import ServerCommand
+from infra.commands import ServerCommand
 from memory.models import Store
 from memory.services.projects import reindex
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from accounts.backup_file import opened_backup, write_automatic_backup
-from accounts.commands import ServerCommand, has_accounts, one_process_at_a_time
+from infra.backup_file import opened_backup, write_automatic_backup
+from infra.commands import ServerCommand, has_accounts, one_process_at_a_time
 from memory.backup.restoring import restore
 from memory.models import Card, State
 from memsea.cli import asking

@@ -4,9 +4,9 @@ from typing import Any
 from celery.signals import task_prerun, worker_shutting_down
 from django.db import close_old_connections
 
-from memory import jobs
-from memory.background import start_background_work
-from memory.commands import CeleryCommand
+from memory.jobs import runner
+from memory.jobs.background import start_background_work
+from memory.management.base import CeleryCommand
 
 
 class Command(CeleryCommand):
@@ -31,4 +31,4 @@ def _drop_broken_connections(**_: Any) -> None:
 
 
 def _interrupt_jobs(**_: Any) -> None:
-    jobs.stopping.set()
+    runner.stopping.set()

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Set
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from memsea.core import word_lists
 from memsea.core.judging import vocabulary
-from memsea.core.terms import CJK_CHARACTERS, fold, is_cjk, stem
+from memsea.core.text import word_lists
+from memsea.core.text.terms import CJK_CHARACTERS, fold, is_cjk, stem
 
 _LONGEST_LEAD = 40
 _SHORTEST_BODY = 2.1

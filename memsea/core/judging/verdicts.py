@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from memsea.core.judging.claims import Claim, read_claim
 from memsea.core.judging.contrast import Contrast, contrast
-from memsea.core.statements import DEFAULT_THRESHOLD
+from memsea.core.text.statements import DEFAULT_THRESHOLD
 
 PairType = Literal["duplicate", "conflict"]
 Relation = Literal["duplicate", "conflict", "related"]

@@ -1,6 +1,6 @@
 """The words that deny a claim, announce a change or name a value."""
 
-from memsea.core.word_lists import word_set
+from memsea.core.text.word_lists import word_set
 
 
 def _to_first(groups: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from django.db import OperationalError
 from accounts import tokens
 from accounts.models import Token
 from accounts.provisioning import create_token
-from api.body_limit import BodyLimit
+from config.server.body_limit import BodyLimit
 from memory.models import Card
 from tests.membridge import Bridge, draft, draft_in, forget_request, new_uuid, put_request
 

@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from memory import semantic, vectors
 from memory.consolidation import jobs, run, schedule
+from memory.embedding import backlog, semantic
 from memory.models import Job, Store
 from tests.consolidating import consolidate
 
@@ -98,7 +98,7 @@ def test_a_missed_night_waits_for_the_model_to_load(agent, monkeypatch):
 
 def test_vectors_that_a_run_could_not_use_are_left_for_a_later_one(agent, model, monkeypatch):
     agent.add("We use tabs")
-    vectors.embed_one_round(model.encoder, 0)
+    backlog.embed_one_round(model.encoder, 0)
     with monkeypatch.context() as patch:
         patch.setattr(semantic, "_status", semantic.Status("loading"))
         assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]

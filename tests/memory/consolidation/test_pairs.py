@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 
-from memory import semantic, vectors
 from memory.consolidation.pairs import find_pairs
 from memory.consolidation.selection import MOST_PER_CARD
+from memory.embedding import backlog, semantic
 from memory.models import Card, Store
-from memsea.core.statements import DEFAULT_THRESHOLD
+from memsea.core.text.statements import DEFAULT_THRESHOLD
 
 OLD, NEW = "Standup is at 09:15", "Standup is at 10:45"
 
@@ -36,7 +36,7 @@ def add_all(agent, texts):
 
 
 def embed(model):
-    while vectors.embed_one_round(model.encoder, 0):
+    while backlog.embed_one_round(model.encoder, 0):
         pass
 
 

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from memory.models import Store
-from memory.search import indexes
+from memory.search.index import indexes
 from tests.consolidating import consolidate
 
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from memory.embedding import loading
+from memory.embedding.runtime import loading
 
 from .fake_hub import FakeHub
 
@@ -19,7 +19,7 @@ def tiny_source(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_prepared(tiny_source, tmp_path_factory):
-    from memory.embedding.compiling import compile_model
+    from memory.embedding.compile.compiler import compile_model
 
     folder = tmp_path_factory.mktemp("prepared")
     compile_model(tiny_source, folder, print)

@@ -2,8 +2,8 @@ from itertools import pairwise
 
 import pytest
 
-from memory.embedding.chunking import Chunker
 from memory.embedding.manifest import Manifest
+from memory.embedding.runtime.chunking import Chunker
 
 from .tiny_models import END, PAD, START, WINDOW, train_tokenizer
 

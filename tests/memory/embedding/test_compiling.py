@@ -3,10 +3,10 @@ import onnx
 import pytest
 import torch
 
-from memory.embedding import compiling, samples
+from memory.embedding.compile import compiler, samples
 from memory.embedding.manifest import GRAPH_FILE, Manifest, is_prepared
-from memory.embedding.networks import open_original
-from memory.embedding.serving import PreparedEncoder, unit_rows
+from memory.embedding.runtime.networks import open_original
+from memory.embedding.runtime.serving import PreparedEncoder, unit_rows
 
 from .tiny_models import save_model
 
@@ -19,7 +19,7 @@ TEXTS = [
 
 def compile_and_compare(source, folder):
     folder.mkdir()
-    compiling.compile_model(source, folder, print)
+    compiler.compile_model(source, folder, print)
     assert is_prepared(folder)
     encoder, original = PreparedEncoder(folder), open_original(source)
     queries = [encoder.encode_query(text) for text in TEXTS]
@@ -42,7 +42,7 @@ def test_the_quantised_model_matches_the_original(architecture, tmp_path):
 )
 def test_modern_bert_is_fused_where_that_is_faithful(settings, fused, tmp_path, monkeypatch):
     # Untrained, the first token's vector hardly depends on the text, so rounding looms large.
-    monkeypatch.setattr(compiling, "INT8_TOLERANCE", 0.2)
+    monkeypatch.setattr(compiler, "INT8_TOLERANCE", 0.2)
     source = save_model(tmp_path / "source", architecture="modernbert", plain=True, **settings)
     assert compile_and_compare(source, tmp_path / "out") == "onnx-int8"
     operators = {node.op_type for node in onnx.load(tmp_path / "out" / GRAPH_FILE).graph.node}
@@ -50,12 +50,12 @@ def test_modern_bert_is_fused_where_that_is_faithful(settings, fused, tmp_path, 
 
 
 def test_an_unfaithful_quantisation_gives_way_to_floats(tiny_source, tmp_path, monkeypatch):
-    monkeypatch.setattr("memory.embedding.quantising.LEVELS", 2)
+    monkeypatch.setattr("memory.embedding.compile.quantising.LEVELS", 2)
     assert compile_and_compare(tiny_source, tmp_path / "out") == "onnx-float32"
 
 
 def test_a_failed_quantisation_gives_way_to_floats(tiny_source, tmp_path, monkeypatch):
-    monkeypatch.setattr("memory.embedding.graphs.RUNTIME_DOMAIN", "unknown")
+    monkeypatch.setattr("memory.embedding.compile.graphs.RUNTIME_DOMAIN", "unknown")
     assert compile_and_compare(tiny_source, tmp_path / "out") == "onnx-float32"
 
 

@@ -10,11 +10,11 @@ import msgspec
 import pytest
 from filelock import FileLock
 
-from memory.embedding import loading
 from memory.embedding.encoder import ModelUnavailable
-from memory.embedding.loading import load_encoder
 from memory.embedding.manifest import FORMAT_SUFFIXES, WEIGHTS_FILE, Manifest, is_prepared
 from memory.embedding.messages import hide_credentials
+from memory.embedding.runtime import loading
+from memory.embedding.runtime.loading import load_encoder
 from memory.embedding.source import files_in, space_of
 
 from .fake_hub import NAME, REVISION

@@ -3,7 +3,7 @@ from itertools import product
 
 from tokenizers.models import BPE
 
-from memory.embedding.merges import lean_merges
+from memory.embedding.compile.merges import lean_merges
 
 
 def test_fewer_merges_give_the_same_tokens():

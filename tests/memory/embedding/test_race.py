@@ -1,4 +1,4 @@
-from memory.embedding import race
+from memory.embedding.runtime import race
 
 
 def test_the_faster_way_is_taken_and_a_change_of_load_is_noticed(monkeypatch):

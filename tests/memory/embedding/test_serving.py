@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from memory.embedding import samples
-from memory.embedding.loading import load_encoder
+from memory.embedding.compile import samples
 from memory.embedding.manifest import Manifest
-from memory.embedding.networks import OnnxNetwork
-from memory.embedding.serving import PreparedEncoder
+from memory.embedding.runtime.loading import load_encoder
+from memory.embedding.runtime.networks import OnnxNetwork
+from memory.embedding.runtime.serving import PreparedEncoder
 
 EXIT_WHILE_BUSY = """
 import pathlib, sys, threading
-from memory.embedding.serving import PreparedEncoder
+from memory.embedding.runtime.serving import PreparedEncoder
 encoder, busy = PreparedEncoder(pathlib.Path(sys.argv[1])), threading.Event()
 def work():
     while True:

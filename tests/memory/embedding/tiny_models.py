@@ -6,7 +6,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
-from memory.embedding import samples
+from memory.embedding.compile import samples
 
 WIDTH = 32
 WINDOW = 64

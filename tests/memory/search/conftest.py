@@ -1,7 +1,7 @@
 import pytest
 
 from memory.embedding.encoder import ModelUnavailable
-from memory.embedding.loading import load_encoder
+from memory.embedding.runtime.loading import load_encoder
 from tests.memory.search.stores import RememberingEncoder, Store
 from tests.services import missing
 

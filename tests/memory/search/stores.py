@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.datasets import load
 from memory.search.calibration import calibrate
-from memory.search.index import Filters, IndexedCard, ProjectIndex
-from memory.search.query import parse_query
-from memory.search.ranker import rank
+from memory.search.index.project_index import Filters, IndexedCard, ProjectIndex
+from memory.search.query.analysis import parse_query
+from memory.search.ranking.ranker import rank
 
 DAY = 86_400
 NOW = datetime(2026, 3, 18, 12, tzinfo=UTC).timestamp()  # A Wednesday.

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.search.dates import find_periods
+from memory.search.query.dates import find_periods
 from tests.memory.search.stores import NOW
 
 

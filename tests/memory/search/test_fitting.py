@@ -9,7 +9,7 @@ from benchmarks import fit_ranker
 from benchmarks.datasets import DataSet, load
 from benchmarks.fitting import trials
 from benchmarks.fitting.regression import fit_softmax
-from memory.search.weights import load_weights
+from memory.search.ranking.weights import load_weights
 
 
 def test_softmax_regression_recovers_weights_within_their_bounds():

@@ -1,4 +1,4 @@
-from memory.search.focus import focus
+from memory.search.query.focus import focus
 
 FRAMES = "\n".join(f'  File "/srv/app/step{n}.py", line {n}, in run' for n in range(40))
 

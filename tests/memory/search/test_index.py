@@ -3,8 +3,9 @@ import random
 import numpy as np
 import pytest
 
-from memory.search import candidates, vectors
-from memory.search.vectors import VectorStore
+from memory.search.index import vectors
+from memory.search.index.vectors import VectorStore
+from memory.search.ranking import candidates
 from tests.memory.search.stores import DAY, FLOOR, NOW, UNRELATED, Store, card
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory.search.weights import SHIPPED_WEIGHTS
+from memory.search.ranking.weights import SHIPPED_WEIGHTS
 from tests.memory.search.stores import DAY, FLOOR, NOW, UNRELATED
 
 PASTED_LOG = "\n".join(

@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from memory.search.routine import instruction_share, specific_terms
+from memory.search.query.routine import instruction_share, specific_terms
 from tests.memory.search.stores import Store
 
 CHANGES = ["Fix", "Add", "Remove", "Speed up", "Document", "Simplify", "Rename", "Update"]

@@ -1,7 +1,7 @@
 import random
 
-from memory.search import term_codes
-from memsea.core.terms import terms
+from memory.search.index import term_codes
+from memsea.core.text.terms import terms
 
 FRAGMENTS = [*"aabSX01 \n'’_-./:@+#éｆ１½中文が한\u0301\u3099\xa0\u3000ß´İ", "'s", "++", "x" * 30]
 

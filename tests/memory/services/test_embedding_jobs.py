@@ -6,7 +6,9 @@ from django.core.management import call_command
 from django.db import connections
 from django.utils import timezone
 
-from memory import semantic, tasks, vectors
+from memory import tasks
+from memory.embedding import backlog as vectors
+from memory.embedding import semantic
 from memory.embedding.encoder import ModelUnavailable
 from memory.models import Card, Vector
 from memory.search.calibration import calibrate

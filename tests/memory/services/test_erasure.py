@@ -10,8 +10,10 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from memory import background, erasure, tasks
+from memory import tasks
+from memory.jobs import background
 from memory.models import Receipt, Vector
+from memory.services import erasure
 from memsea.core.cards import NO_WORDS
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -111,7 +113,7 @@ def test_forgetting_moves_no_other_cards_words(agent):
 
 @on_sqlite
 def test_a_long_reader_only_delays_the_erasure(agent, monkeypatch):
-    monkeypatch.setattr("accounts.database.CHECKPOINT_WAIT_SECONDS", 0)
+    monkeypatch.setattr("infra.db.sqlite.CHECKPOINT_WAIT_SECONDS", 0)
     card = agent.add("zq-words")
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
         reader.execute("BEGIN")

@@ -1,0 +1,53 @@
+from msgspec import structs
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import visible_projects
+from api.authentication import actor_of
+from api.rest import shapes
+from api.rest.schema import documented
+from api.rest.views.base import ProjectView
+from memory.queries import lookups
+from memory.queries.stats import project_stats
+from memory.services.projects import change_settings
+from memory.stores import read_store
+from memsea.core.requests import ProjectSettings
+
+
+class ProjectsView(APIView):
+    @documented("list_projects", shapes.Projects)
+    def get(self, request: Request) -> Response:
+        """The projects that exist and that this token covers."""
+        rows = visible_projects(actor_of(request)).order_by("name")
+        return Response(
+            shapes.Projects([shapes.ProjectSummary(row.name, row.created_at) for row in rows])
+        )
+
+
+class ChangesView(ProjectView):
+    @documented("list_changes", shapes.Changes, query=shapes.ChangesQuery)
+    def get(self, request: Request, project: str) -> Response:
+        """Cards and tombstones that changed after the cursor, in commit order."""
+        query = self.query(shapes.ChangesQuery)
+        changes = lookups.changes_since(self.grant, query.cursor, query.limit)
+        return Response(shapes.Changes(*changes))
+
+
+class StatsView(ProjectView):
+    @documented("get_stats", shapes.Stats)
+    def get(self, request: Request, project: str) -> Response:
+        """Counts of cards, and of those not yet searchable by meaning."""
+        return Response(shapes.Stats(**project_stats(self.grant)))
+
+
+class SettingsView(ProjectView):
+    @documented("get_settings", ProjectSettings)
+    def get(self, request: Request, project: str) -> Response:
+        """The project's budgets, threshold, half-life, time zone and secret policy."""
+        return Response(structs.asdict(read_store(self.grant).settings))
+
+    @documented("change_settings", ProjectSettings, body=ProjectSettings)
+    def patch(self, request: Request, project: str) -> Response:
+        """Change some settings. Null brings back a default."""
+        return Response(structs.asdict(change_settings(self.grant, request.data)))

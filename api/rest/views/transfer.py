@@ -1,0 +1,40 @@
+from urllib.parse import urlencode
+
+from django.http import HttpResponseBase
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.rest import shapes
+from api.rest.schema import documented
+from api.rest.views.base import ProjectView
+from memory.queries.export import Position, attachment, export_lines, export_page
+from memory.services.importing import import_entries
+from memory.stores import read_store
+from memsea.core.formats.records import JSON_LINES
+from memsea.importers.entries import Summary, bounded_lines, json_lines
+
+
+class ExportView(ProjectView):
+    @documented("export_project", {}, lines="out")
+    def get(self, request: Request, project: str) -> HttpResponseBase:
+        """Cards with their history, tombstones, decisions and settings, as JSON Lines."""
+        return attachment(export_lines(self.grant), f"{project}.jsonl", JSON_LINES)
+
+
+class RecordsView(ProjectView):
+    @documented("list_records", shapes.RecordPage, query=shapes.RecordsQuery)
+    def get(self, request: Request, project: str) -> Response:
+        """The export, a page at a time."""
+        query = self.query(shapes.RecordsQuery)
+        lines, rest = export_page(read_store(self.grant), Position(query.after, query.below))
+        following = f"{request.path}?{urlencode(rest._asdict())}" if rest else None
+        return Response(shapes.RecordPage(lines, following))
+
+
+class ImportView(ProjectView):
+    @documented("import_project", Summary, query=shapes.ImportQuery, lines="in")
+    def post(self, request: Request, project: str) -> Response:
+        """Add the lines of an export. No card or tombstone is replaced."""
+        dry_run = self.query(shapes.ImportQuery).dry_run
+        entries = json_lines(bounded_lines(request.stream) if request.stream else (), "body")
+        return Response(import_entries(self.grant, entries, dry_run=dry_run))

@@ -1,0 +1,95 @@
+"""Add, edit and revert a card."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from console.cards.history import changes_between
+from console.pages import ProjectPlace, project_page, version_in
+from memory.forms import CardChanges, CardFields, notices_of
+from memory.models import Revision
+from memory.queries.lookups import get_card
+from memory.services.change import edit_card
+from memory.services.create import create_card
+from memory.services.receipts import Written
+from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
+from memsea.core.names import new_card_id
+from memsea.core.parsing import bounded_integer
+
+REVERTED_FIELDS = set(Revision.CONTENT_FIELDS) - {"state", "superseded_by"}
+
+
+@project_page
+def new(request: Any, place: ProjectPlace) -> HttpResponse:
+    place.grant.require_write()
+    form = CardFields(request.POST or None)
+    if form.is_valid():
+        try:
+            once = request.POST.get("once") or None  # against a double click
+            _report(request, create_card(place.grant, form.typed_content(), idempotency_key=once))
+            return redirect(place.url("cards"))
+        except (InvalidInput, Conflict, Forgotten) as error:
+            form.refuse(error)
+    return render(request, "console/cards/form.html", {"form": form, "once": new_card_id()})
+
+
+@project_page
+def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
+    place.grant.require_write()
+    try:
+        card = get_card(place.grant, key)
+    except Forgotten:
+        if not request.POST:
+            raise
+        messages.warning(request, _("That card is gone. You can save your text as a new card."))
+        return render(request, "console/cards/form.html", {"form": CardFields(request.POST)})
+
+    # The URL names the version, or going back would pair a restored draft with a newer one.
+    asked = bounded_integer(request.GET.get("version", ""))
+    shown = card.revisions.filter(version=asked).first() if asked else None
+    if not (shown or request.POST):
+        return redirect(f"{request.path}?version={card.version}")
+    form = CardChanges(request.POST or None, initial=CardChanges.shown(shown or card.current))
+    context: dict[str, Any] = {"form": form, "key": key}
+    if form.is_valid():
+        try:
+            _report(request, edit_card(place.grant, key, form.edit_of(card)))
+            return redirect(place.url("card", key))
+        except InvalidInput as error:
+            form.refuse(error)
+        except Conflict:
+            card = get_card(place.grant, key)
+            form.aim_at(card)
+            context["theirs"] = card.current
+            context["their_changes"] = changes_between(form.shown_revision(card), card.current)
+    return render(request, "console/cards/form.html", context)
+
+
+@project_page
+@require_POST
+def revert(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
+    """An earlier version's content becomes a new version. The card's state stays."""
+    version = version_in(request.POST.get("version", ""))
+    expected_version = version_in(request.POST.get("expected_version", ""))
+    earlier = get_card(place.grant, key).revisions.filter(version=version).first()
+    if earlier is None:
+        raise NotFound(_("That selection is not valid."))
+    content = {name: getattr(earlier, name) for name in REVERTED_FIELDS}
+    try:
+        _report(
+            request, edit_card(place.grant, key, content | {"expected_version": expected_version})
+        )
+    except Conflict:
+        messages.warning(request, _("The card changed meanwhile, so it was not reverted."))
+    return redirect(place.url("card", key))
+
+
+def _report(request: Any, written: Written) -> None:
+    if written.outcome in ("created", "updated"):
+        messages.success(request, _("Saved."))
+    for notice in notices_of(written):
+        messages.warning(request, notice)

@@ -1,0 +1,134 @@
+"""Shows what an agent would get with a prompt, and sets the project's budgets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from msgspec import structs
+
+from console.cards.rows import row_of
+from console.pages import ProjectPlace, project_page
+from memory.context.service import StoredCards
+from memory.embedding import semantic
+from memory.forms import SettingsFields
+from memory.search.index.project_index import Filters
+from memory.search.service import Found, find, with_also
+from memory.services.projects import change_settings
+from memory.stores import read_store
+from memsea.core.cards import Card
+from memsea.core.context import block
+from memsea.core.context.disputes import disagreements_of
+from memsea.core.context.injection import adding_to, choose, stamp
+from memsea.core.errors import InvalidInput
+from memsea.core.names import PERSONAL
+from memsea.core.redaction import redact
+from memsea.core.requests import ProjectSettings, parse_context
+from memsea.core.text.clipping import MAX_PROMPT_CHARS, clip
+from memsea.core.text.terms import is_small_talk
+
+NEAR_MISSES = 6
+# No deeper than the ranker looks in any case, so that the scores are those of an agent's call.
+RANKED_CARDS = 40
+
+
+class _SearchedOnce(StoredCards):
+    """One search serves both the block and its near misses."""
+
+    _found: Sequence[Found] = ()
+    _limit = 0
+    matches: Sequence[Card] = ()
+
+    def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
+        self.matches = matches = super().matching(prompt, limit, min_score)
+        return matches
+
+    def ranking(self, prompt: str, at_least: int = 0) -> Sequence[Found]:
+        if prompt and (limit := max(at_least, RANKED_CARDS)) > self._limit:
+            self._limit, self._found = (
+                limit,
+                find(self.stores, prompt, Filters(), limit=limit).found,
+            )
+        return self._found
+
+    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
+        ranking = self.ranking(prompt, limit)
+        # Cards that disagree have traded scores, but the threshold applies to their own.
+        if any(disagreements_of(each.card) for each in ranking):
+            return super()._ranked(prompt, limit, min_score)
+        return [each for each in ranking[:limit] if each.score >= min_score]
+
+
+@project_page
+def preview(request: Any, place: ProjectPlace) -> HttpResponse:
+    """The prompt comes by POST, so that it reaches no log and no browser history."""
+    is_saving = "save" in request.POST
+    form = SettingsFields(
+        request.POST if is_saving else None, initial=structs.asdict(place.store.settings)
+    )
+    if form.is_valid():
+        try:
+            change_settings(place.grant, form.cleaned_data)
+            place.store = read_store(place.grant)
+            messages.success(request, _("Saved."))
+        except InvalidInput as error:
+            form.refuse(error)
+    typed = request.POST.get("prompt", "").replace("\r\n", "\n").replace("\x00", "")
+    context = {"form": form, "prompt": typed} | _outcome(place, typed)
+    return render(
+        request, f"console/cards/{'injection' if request.htmx else 'preview'}.html", context
+    )
+
+
+def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
+    """As the hook asks for it, at the start of a session."""
+    prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, place.store.settings
+    also = [] if place.actor.excludes_personal else [PERSONAL]
+    request = parse_context({"prompt": prompt, "also": also}, settings)
+    source = _SearchedOnce(with_also(place.grant, place.store, request.also))
+    chosen = choose(source, request, sent=None, project=place.project, zone=place.store.zone)
+
+    def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
+        lines = [(entry, source.scores.get(stamp(entry.card))) for entry in entries]
+        used = budget - block.room_in(budget, heading) + block.size_of(entries) if entries else 0
+        return {"lines": lines, "used": used, "budget": budget}
+
+    sent = chosen.stamps()
+    pins = [entry.card for entry in chosen.standing if entry.card.pinned]
+    rivals = [card for card in source.matches if card not in pins]
+    distinct = adding_to(pins, rivals)
+    missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
+    misses = [
+        (
+            row_of(each.card, prompt[:200], each.score),
+            _why_not(each, rivals, distinct, prompt, settings),
+        )
+        for each in missed[:NEAR_MISSES]
+    ]
+    return {
+        "text": chosen.text,
+        "standing": part(chosen.standing, block.STANDING_HEADING, settings.standing_chars),
+        "relevant": part(chosen.relevant, block.RELEVANT_HEADING, settings.relevant_chars),
+        "overflow": [row_of(card) for card in chosen.pinned_overflow[:20]],
+        "misses": misses,
+        "semantic": semantic.status(),
+    }
+
+
+def _why_not(
+    miss: Found, rivals: list[Card], distinct: list[Card], prompt: str, settings: ProjectSettings
+) -> str:
+    """`rivals` competed for the relevant block, and `distinct` are those that repeat no other."""
+    if not (settings.relevant_chars and settings.relevant_cards):
+        return _("The relevant block is switched off")
+    if is_small_talk(prompt):
+        return _("The prompt is small talk")
+    if miss.card in rivals and miss.card not in distinct:
+        return _("Says nearly the same as a card that goes before it")
+    if miss.card not in rivals and miss.score < settings.min_score:
+        return _("Below the threshold of %(score)s") % {"score": settings.min_score}
+    if miss.card not in distinct[: settings.relevant_cards]:
+        return _("Not among the best %(count)d") % {"count": settings.relevant_cards}
+    return _("No room left in the budget")

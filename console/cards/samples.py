@@ -1,0 +1,62 @@
+"""Sample cards for an empty project, which leave again in one step."""
+
+import csv
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from console.pages import ProjectPlace, project_page
+from infra.db.deadlocks import retry_on_deadlock
+from memory.models import Card, State, Store
+from memory.services.change import forget_card
+from memory.services.create import create_cards
+from memsea.core.names import new_card_id
+
+MARK = "sample"
+
+
+def untouched_samples(store: Store) -> QuerySet[Card]:
+    """A sample whose text was rewritten has become someone's own card."""
+    # As a range, which the index of ids serves.
+    named = Card.objects.filter(store=store.pk, key__gt=f"{MARK}-", key__lt=f"{MARK}.")
+    return named.exclude(state=State.FORGOTTEN).filter(
+        revisions__version=1, revisions__via=MARK, revisions__text=F("current__text")
+    )
+
+
+@project_page
+@require_POST
+@retry_on_deadlock
+def change(request: Any, place: ProjectPlace) -> HttpResponse:
+    place.grant.require_write()
+    with transaction.atomic():
+        samples = list(untouched_samples(place.store))
+        if "remove" in request.POST:
+            for card in samples:
+                forget_card(place.grant, card.key, expected_version=card.version)
+            messages.success(request, _("The sample cards are gone."))
+        elif not samples:
+            as_sample = replace(place.actor, name=MARK, via=MARK)
+            create_cards(replace(place.grant, actor=as_sample), _sample_cards())
+    return redirect(place.url("cards"))
+
+
+def _sample_cards() -> list[dict[str, Any]]:
+    now = timezone.now()
+    with Path(__file__).with_name("samples.tsv").open(encoding="utf-8", newline="") as table:
+        return [
+            row
+            | {"id": f"{MARK}-{new_card_id()[:6]}", "pinned": bool(row["pinned"])}
+            | {"occurred_at": now - timedelta(hours=position**2 + 1)}
+            for position, row in enumerate(csv.DictReader(table, dialect="excel-tab"))
+        ]

@@ -1,0 +1,58 @@
+"""Merges and decisions, newest first, and the way back from each."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from console.pages import ProjectPlace, project_page, way_back
+from console.review.pairs import decided, with_cards
+from memory.models import Proposal
+from memory.queries.lookups import beyond
+from memory.services import review
+from memsea.core.errors import Conflict, NotFound
+from memsea.core.parsing import bounded_integer
+
+PAGE_DECISIONS = 25
+
+
+@require_safe
+@project_page
+def log(request: Any, place: ProjectPlace) -> HttpResponse:
+    rows = Proposal.objects.filter(store=place.store.pk).order_by("-updated_at", "-pk")
+    after = bounded_integer(request.GET.get("after", ""))
+    if last := rows.filter(pk=after).first() if after else None:
+        older = beyond(rows, "updated_at", last.updated_at, last.pk, descending=True)
+    else:
+        older = rows
+    # One status at a time, which the index gives in order.
+    newest = [
+        pk
+        for status in review.DECIDED
+        for pk in older.filter(status=status).values_list("pk", flat=True)[: PAGE_DECISIONS + 1]
+    ]
+    in_order = Proposal.objects.filter(pk__in=newest).order_by("-updated_at", "-pk")
+    page = list(with_cards(in_order)[:PAGE_DECISIONS])
+    context = {
+        "entries": [decided(place.project, proposal) for proposal in page],
+        "after": page[-1].pk if len(newest) > PAGE_DECISIONS else None,
+        "is_later_page": last is not None,
+    }
+    return render(request, "console/review/log.html", context)
+
+
+@require_POST
+@project_page
+def undo(request: Any, place: ProjectPlace, number: int) -> HttpResponse:
+    try:
+        proposal = review.undo(place.grant, number, request.POST.get("decision", ""))
+    except (Conflict, NotFound) as error:
+        messages.warning(request, error.message)
+    else:
+        is_open = proposal.status == Proposal.Status.OPEN
+        reopened, restored = _("Undone. The pair waits for review."), _("Undone. The card is back.")
+        messages.success(request, reopened if is_open else restored)
+    return redirect(way_back(request, place))

@@ -1,0 +1,57 @@
+"""Counts events in windows that start with the first one, across processes when there is Redis."""
+
+import math
+import threading
+import time
+from typing import NamedTuple
+
+from redis import Redis
+
+from infra.shared_state import through_redis
+
+# Strangers choose some of the keys, so ended windows are swept out once there are this many.
+SWEEP_AT = 1000
+
+_lock = threading.Lock()
+_windows: dict[str, tuple[int, float]] = {}
+
+
+class Tally(NamedTuple):
+    total: int
+    seconds_left: int
+
+
+def add(key: str, *, window_seconds: int, amount: int = 1) -> Tally:
+    total, seconds_left = through_redis(
+        lambda redis: _add_in_redis(redis, key, window_seconds, amount),
+        otherwise=lambda: _add_here(key, window_seconds, amount),
+    )
+    return Tally(total, max(1, math.ceil(seconds_left)))
+
+
+def clear(key: str) -> None:
+    with _lock:
+        _windows.pop(key, None)
+    through_redis(lambda redis: redis.delete(key), otherwise=lambda: None)
+
+
+def _add_in_redis(redis: Redis, key: str, window_seconds: int, amount: int) -> tuple[int, float]:
+    with redis.pipeline(transaction=True) as together:
+        together.set(key, 0, nx=True, ex=window_seconds)
+        together.incr(key, amount)
+        together.pttl(key)
+        _, total, milliseconds_left = together.execute()
+    return total, milliseconds_left / 1000
+
+
+def _add_here(key: str, window_seconds: int, amount: int) -> tuple[int, float]:
+    with _lock:
+        now = time.monotonic()
+        total, ends = _windows.get(key, (0, now))
+        if ends <= now:
+            total, ends = 0, now + window_seconds
+            if len(_windows) >= SWEEP_AT:
+                for ended in [name for name, (_, end) in _windows.items() if end <= now]:
+                    del _windows[ended]
+        _windows[key] = total + amount, ends
+    return total + amount, ends - now

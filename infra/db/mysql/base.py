@@ -1,0 +1,54 @@
+"""Django's MySQL backend, with tables that do not depend on the server's defaults."""
+
+from typing import Any
+
+from django.db import NotSupportedError
+from django.db.backends.mysql import base, schema
+from MySQLdb import OperationalError
+from MySQLdb.constants import CLIENT, CR
+
+from infra.db import watchdog
+
+# The first with the collation below.
+OLDEST_VERSION = (8, 0, 17)
+
+
+class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
+    # This collation compares exactly: case, accents and trailing spaces all count, as in SQLite.
+    sql_create_table = (
+        "CREATE TABLE %(table)s (%(definition)s) "
+        "ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_bin"
+    )
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    SchemaEditorClass = DatabaseSchemaEditor
+    operators = base.DatabaseWrapper.operators | dict.fromkeys(
+        ["iexact", "icontains", "istartswith", "iendswith"], "LIKE %s COLLATE utf8mb4_0900_as_ci"
+    )
+
+    def get_new_connection(self, conn_params: Any) -> Any:
+        watchdog.refuse_if_silent()
+        opened = self.get_unwatched_connection(conn_params)
+        opened.watched_line = watchdog.watched_line(opened.fileno())
+        return opened
+
+    def get_unwatched_connection(self, conn_params: Any) -> Any:
+        """MariaDB's client library goes on unencrypted if the server offers no TLS, so check."""
+        needs_tls = conn_params.get("ssl_mode", "DISABLED") != "DISABLED"
+        opened = super().get_new_connection(conn_params)
+        if needs_tls and not opened.server_capabilities & CLIENT.SSL:
+            opened.close()
+            raise OperationalError(CR.SSL_CONNECTION_ERROR, "The server does not support SSL")
+        return opened
+
+    def _close(self) -> None:
+        with self.connection.watched_line:
+            super()._close()  # type: ignore[misc]
+
+    def check_database_version_supported(self) -> None:
+        if self.mysql_is_mariadb or self.mysql_version < OLDEST_VERSION:
+            raise NotSupportedError(
+                f"Memsea needs MySQL {'.'.join(map(str, OLDEST_VERSION))} or later, "
+                f"and this is {self.display_name} {self.mysql_server_info}"
+            )

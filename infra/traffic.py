@@ -1,0 +1,36 @@
+"""Whether searches and writes are arriving, at this process or at any that shares its Redis."""
+
+import math
+import time
+from typing import Any
+
+from infra.shared_state import through_redis
+
+BUSY_SECONDS = 1.0
+# Clients send single writes in bulk too.
+_LOAD_BYTES = 4000
+_KEY = "memsea:busy"
+
+_noted_at = -math.inf
+
+
+def note_request(environ: dict[str, Any], **_: Any) -> None:
+    global _noted_at
+    if time.monotonic() > _noted_at + BUSY_SECONDS / 2 and _is_interactive(environ):
+        _noted_at = time.monotonic()
+        through_redis(
+            lambda redis: redis.set(_KEY, 1, px=int(BUSY_SECONDS * 1000)), otherwise=lambda: None
+        )
+
+
+def _is_interactive(environ: dict[str, Any]) -> bool:
+    """Neither a load nor polling for its progress may slow the embedding that they wait for."""
+    is_large = int(environ.get("CONTENT_LENGTH") or 0) > _LOAD_BYTES
+    is_load = is_large and environ["PATH_INFO"].endswith(("/bulk/", "/import/"))
+    return environ["REQUEST_METHOD"] != "GET" and not is_load
+
+
+def is_busy() -> bool:
+    return time.monotonic() < _noted_at + BUSY_SECONDS or through_redis(
+        lambda redis: bool(redis.exists(_KEY)), otherwise=lambda: False
+    )

@@ -1,0 +1,40 @@
+"""Which card versions each agent session has been sent. Losing it only means sending again."""
+
+import json
+import threading
+from weakref import WeakValueDictionary
+
+from django.core.cache.backends.locmem import LocMemCache
+
+from accounts.access import Grant
+from infra.shared_state import through_redis
+from memory.digests import digest
+
+LIFETIME_SECONDS = 7 * 24 * 3600
+
+_local = LocMemCache("memsea-sessions", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
+_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+
+def lock(grant: Grant, session: str) -> threading.Lock:
+    """For this process. Copilot runs a session's start hook and its first prompt's at once."""
+    return _locks.setdefault(_key(grant, session), threading.Lock())
+
+
+def recall_sent(grant: Grant, session: str) -> set[str] | None:
+    """None for a session that has not called before."""
+    key = _key(grant, session)
+    stored = through_redis(lambda redis: redis.get(key), otherwise=lambda: _local.get(key))
+    return None if stored is None else set(json.loads(stored))
+
+
+def record_sent(grant: Grant, session: str, sent: set[str]) -> None:
+    key, value = _key(grant, session), json.dumps(list(sent))
+    through_redis(
+        lambda redis: redis.set(key, value, ex=LIFETIME_SECONDS),
+        otherwise=lambda: _local.set(key, value, LIFETIME_SECONDS),
+    )
+
+
+def _key(grant: Grant, session: str) -> str:
+    return f"memsea:session:{digest(grant.actor.key, grant.project, session)}"

@@ -1,0 +1,132 @@
+"""Works off the embedding backlog: active cards with no vector in the model's space."""
+
+import logging
+import random
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from infra.db.prepared import insert_rows
+from infra.shared_state import through_redis
+from memory.embedding.encoder import Encoder
+from memory.jobs import runner
+from memory.models import Card, Store, Vector
+
+logger = logging.getLogger(__name__)
+
+# About a second's work, in which most cards find others of their length to run with.
+BATCH_CARDS = 384
+BATCH_CHARS = 64_000
+RETRY_AFTER = timedelta(minutes=1)
+LEASE_SECONDS = 20
+
+
+class _Pending(NamedTuple):
+    pk: int
+    content_digest: str
+    text: str
+
+
+def backlog(space: str) -> QuerySet[Card]:
+    # Two ranges rather than "not equal", which no index serves.
+    return Card.objects.filter(Q(embedded_space__lt=space) | Q(embedded_space__gt=space))
+
+
+def _pack(matrix: np.ndarray) -> bytes:
+    return matrix.astype("<f2").tobytes()
+
+
+def unpack(data: bytes | memoryview, dimensions: int) -> np.ndarray:
+    return np.frombuffer(data, "<f2").reshape(-1, dimensions)
+
+
+def embed_one_round(encoder: Encoder, deadline: float) -> bool:
+    """One batch from each project, so a large import holds up nobody. False if none was due."""
+    queues = list(backlog(encoder.space).values_list("embedded_space", "store").distinct())
+    random.shuffle(queues)
+    worked = False
+    for old_space, store_id in queues:
+        with _lease(store_id) as held:
+            if held and (batch := _next_batch(store_id, old_space)):
+                _embed(encoder, store_id, batch)
+                worked = True
+        if worked and time.monotonic() >= deadline:
+            break
+    return worked
+
+
+@contextmanager
+def _lease(store_id: int) -> Iterator[bool]:
+    """Spares workers the same batch. Nothing breaks if it is lost."""
+    key = f"memsea:embedding:{store_id}"
+    held = through_redis(
+        lambda redis: bool(redis.set(key, 1, nx=True, ex=LEASE_SECONDS)), otherwise=lambda: True
+    )
+    try:
+        yield held
+    finally:
+        if held:
+            through_redis(lambda redis: redis.delete(key), otherwise=lambda: 0)
+
+
+def _next_batch(store_id: int, old_space: str | None) -> list[_Pending]:
+    due = Q(embed_retry_at=None) | Q(embed_retry_at__lte=timezone.now())
+    # Newest first, so that a fresh card does not wait behind an import.
+    rows = Card.objects.filter(due, store=store_id, embedded_space=old_space).order_by("-pk")
+    batch, chars = [], 0
+    fields = "pk", "content_digest", "current__title", "current__text"
+    for pk, content_digest, title, text in rows.values_list(*fields)[:BATCH_CARDS]:
+        batch.append(_Pending(pk, content_digest, f"{title}\n{text}" if title else text))
+        if (chars := chars + len(text)) >= BATCH_CHARS:
+            break
+    return batch
+
+
+def _embed(encoder: Encoder, store_id: int, batch: Sequence[_Pending]) -> None:
+    try:
+        matrices = encoder.encode_cards([card.text for card in batch])
+    except Exception as error:
+        if runner.stopping.is_set():
+            raise
+        if len(batch) > 1:
+            for card in batch:
+                _embed(encoder, store_id, [card])
+            return
+        # Only the type is logged: the message could quote the card.
+        logger.warning("A card could not be embedded (%s); will retry.", type(error).__name__)
+        Card.objects.filter(pk=batch[0].pk).update(embed_retry_at=timezone.now() + RETRY_AFTER)
+    else:
+        _commit(store_id, encoder.space, list(zip(batch, matrices, strict=True)))
+
+
+@transaction.atomic
+def _commit(store_id: int, space: str, embedded: Sequence[tuple[_Pending, np.ndarray]]) -> None:
+    store = Store.objects.select_for_update().get(pk=store_id)
+    rows = Card.objects.filter(pk__in=[card.pk for card, _ in embedded])
+    digests = {
+        pk: content_digest
+        for pk, content_digest, old_space in rows.values_list(
+            "pk", "content_digest", "embedded_space"
+        )
+        if old_space is not None
+    }
+    unchanged = {
+        card.pk: matrix for card, matrix in embedded if digests.get(card.pk) == card.content_digest
+    }
+    Vector.objects.filter(pk__in=list(unchanged)).delete()
+    insert_rows(
+        [
+            Vector(card_id=pk, store=store, sequence=sequence, space=space, data=_pack(matrix))
+            for sequence, (pk, matrix) in enumerate(unchanged.items(), start=store.last_vector + 1)
+        ]
+    )
+    Card.objects.filter(pk__in=list(unchanged)).update(embedded_space=space, embed_retry_at=None)
+    store.last_vector += len(unchanged)
+    store.save(update_fields=["last_vector"])

@@ -1,0 +1,94 @@
+"""Fetches the cards that search and context return, straight into their public shape."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.db.models import (
+    BigIntegerField,
+    BooleanField,
+    DateTimeField,
+    Exists,
+    ExpressionWrapper,
+    OuterRef,
+    Q,
+    QuerySet,
+)
+from django.utils import timezone
+
+from infra.db.prepared import Slot, prepared, room_for, slots
+from memory.models import Card, Proposal, Revision, State, Store, unexpired
+from memsea.core import cards
+
+
+def by_pk(projects: Mapping[int, str], now: datetime) -> dict[int, cards.Card]:
+    """`projects` names each card's project. Cards that have left recall are missing."""
+    if not projects:
+        return {}
+    pks = list(projects)
+    rows = _by_pk(room_for(pks)).rows(now=now, pks=pks)
+    return {row.pk: _as_data(row, projects[row.pk], now) for row in rows}
+
+
+def by_key(project: str, store: Store, keys: list[str]) -> list[cards.Card]:
+    found = Card.objects.filter(store=store.pk, key__in=keys).values_list("pk", flat=True)
+    return list(by_pk(dict.fromkeys(found, project), timezone.now()).values())
+
+
+def newest(
+    project: str, store: Store, now: datetime, *, pinned: bool, limit: int
+) -> list[cards.Card]:
+    rows = _newest(pinned, limit).rows(store=store.pk, now=now)
+    return [_as_data(row, project, now) for row in rows]
+
+
+def _in_recall() -> QuerySet[Card, Any]:
+    rows = Card.objects.filter(unexpired(Slot("now", DateTimeField())), state=State.ACTIVE)
+    shown = (f"current__{field}" for field in Revision.SHOWN_FIELDS)
+    is_disputed = Exists(_conflicts("first", OuterRef("pk"))) | Exists(
+        _conflicts("second", OuterRef("pk"))
+    )
+    rows = rows.annotate(is_disputed=ExpressionWrapper(is_disputed, BooleanField()))
+    return rows.values_list("pk", "key", "created_at", "is_disputed", *shown)
+
+
+def _conflicts(side: str, card: Any) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(**{side: card}, status=Proposal.Status.OPEN, type="conflict")
+
+
+@prepared
+def _opponents(side: str, other: str) -> QuerySet[Proposal, Any]:
+    now = Slot("now", DateTimeField())
+    unexpired_other = Q(**{f"{other}__expires_at": None}) | Q(**{f"{other}__expires_at__gt": now})
+    rows = _conflicts(side, Slot("pk", BigIntegerField())).filter(unexpired_other)
+    return rows.values_list(f"{other}__occurred_at", other, f"{other}__key")
+
+
+@prepared
+def _by_pk(count: int) -> QuerySet[Card, Any]:
+    return _in_recall().filter(pk__in=slots("pks", BigIntegerField(), count))
+
+
+@prepared
+def _newest(pinned: bool, limit: int) -> QuerySet[Card, Any]:
+    # `pinned=True` would reach SQLite as a bare column, which no index serves.
+    rows = _in_recall().filter(store=Slot("store", BigIntegerField()), pinned__in=[pinned])
+    return rows.exclude(kind="message").order_by("-occurred_at", "-pk")[:limit]
+
+
+def _as_data(row: Any, project: str, now: datetime) -> cards.Card:
+    fields = dict(zip(Revision.SHOWN_FIELDS, row[4:], strict=True))
+    fields |= {"id": row.key, "project": project, "created_at": row.created_at}
+    if row.is_disputed and (others := _disagreements(row.pk, fields["occurred_at"], now)):
+        return cards.DisputedCard(**fields, disagrees_with=others)
+    return cards.Card(**fields)
+
+
+def _disagreements(pk: int, occurred_at: datetime, now: datetime) -> list[cards.Disagreement]:
+    """Newest first."""
+    sides = _opponents("first", "second"), _opponents("second", "first")
+    others = sorted((row for side in sides for row in side.rows(pk=pk, now=now)), reverse=True)
+    return [
+        cards.Disagreement(key, when, is_newer=(when, other_pk) > (occurred_at, pk))
+        for when, other_pk, key in others
+    ]

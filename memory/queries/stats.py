@@ -1,0 +1,57 @@
+"""Counts a project's cards. Callers poll this while they wait for vectors, so it must be cheap."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from accounts.access import Grant
+from memory import facets
+from memory.embedding import backlog, semantic
+from memory.models import Card, State, Store, unexpired
+from memory.queries.lookups import open_proposals, sifted_by_store
+from memory.stores import read_store
+from memsea.core.names import KINDS
+
+
+def project_stats(grant: Grant) -> dict[str, Any]:
+    store, status, now = read_store(grant), semantic.status(), timezone.now()
+    states: Counter[str] = Counter()
+    kinds: Counter[str] = Counter()
+    for state, kind, count in _tally(store.pk, store.epoch, store.last_change):
+        states[state] += count
+        kinds[kind] += count if state == State.ACTIVE else 0
+    expiring = facets.matching(store, "expiring")
+    lapsed = expiring.filter(card__state=State.ACTIVE, card__expires_at__lte=now)
+    expired = Counter(dict(lapsed.values_list("card__kind").annotate(Count("pk"))))
+    kinds -= expired
+    pins = Card.objects.filter(unexpired(now), store=store.pk, pinned__in=[True])
+    return {
+        "project": grant.project,
+        "cards": kinds.total(),
+        "pinned": pins.filter(state=State.ACTIVE).count(),
+        "expired": expired.total(),
+        **{state: states[state] for state in ("archived", "superseded", "forgotten")},
+        "kinds": {kind: kinds[kind] for kind in KINDS if kinds[kind]},
+        "proposals": open_proposals(store).count(),
+        **_awaiting_vectors(store, status).aggregate(
+            embedding_backlog=Count("pk"), embedding_failures=Count("embed_retry_at")
+        ),
+        "semantic": status.state,
+        "semantic_detail": status.detail,
+    }
+
+
+@lru_cache(maxsize=256)
+def _tally(store_id: int, epoch: str, last_change: int) -> list[tuple[str, str, int]]:
+    rows = Card.objects.filter(store=store_id).values_list("state", "kind")
+    return list(rows.annotate(Count("pk")))
+
+
+def _awaiting_vectors(store: Store, status: semantic.Status) -> QuerySet[Card]:
+    if status.model:
+        return sifted_by_store(backlog.backlog(status.model.encoder.space), store)
+    active = Card.objects.filter(store=store.pk, state=State.ACTIVE)
+    return active.none() if status.state == "off" else active

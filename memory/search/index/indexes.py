@@ -1,0 +1,208 @@
+"""Keeps this process's indexes in step with the database, within a memory budget."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import connection
+from django.db.models import BigIntegerField, CharField, OuterRef, QuerySet, Subquery
+
+from infra.db.prepared import Slot, prepared
+from infra.yielding import giving_way
+from memory.embedding.backlog import unpack
+from memory.embedding.encoder import Encoder
+from memory.embedding.semantic import Model
+from memory.models import Card, State, Store, Vector
+from memory.search.index.project_index import IndexedCard, ProjectIndex
+from memory.search.index.term_codes import cache_bytes
+
+# Short reads, so that SQLite can checkpoint while a large project loads.
+PAGE_ROWS = 2000
+# What a caller in a hurry will still wait for.
+_QUICK_ROWS = 600
+_QUICK_SECONDS = 0.03
+# How many projects load at a start, and a generous guess at the memory they need.
+_RECENT = 3
+_BYTES_PER_CARD = 900
+# Searching also fills the connections' page caches and the model's buffers.
+_BUFFERS_MB = 8
+# The rest of the budget goes in the gaps that dropped indexes leave in the heap.
+_USABLE_SHARE = 0.6
+
+_CARD_COLUMNS = (
+    *("change", "state", "pk", "current__text", "current__title", "current__tags"),
+    *("kind", "pinned", "current__thread", "current__author", "occurred_at", "expires_at"),
+)
+_ACTIVE = State.ACTIVE.value
+_EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 (the driver's times are naive)
+
+
+class _Follower:
+    """An index, and how far it has read each of its store's two sequences."""
+
+    def __init__(self, store: Store):
+        self.basis = _basis(store)
+        self.space: str | None = None
+        self.index = ProjectIndex(None)
+        self.lock = threading.Lock()
+        self.loading = threading.Lock()
+        self.change = self.vector = self.nbytes = 0
+
+    def rows_behind(self, store: Store, model: Model | None) -> int:
+        vectors = store.last_vector - self.vector if model else 0
+        return store.last_change - self.change + vectors // 4  # Vectors load faster.
+
+    def catch_up(
+        self, store: Store, model: Model | None, on_page: Callable[[], None] = lambda: None
+    ) -> None:
+        if model and model.encoder.space != self.space:
+            self.index.expect_vectors(model.calibration)
+            self.space, self.vector = model.encoder.space, 0
+        if self.change < store.last_change:
+            self._read_cards(store, on_page)
+        # Vectors come second and stop at a number read earlier, so their cards are all known.
+        if model and self.vector < store.last_vector:
+            self._read_vectors(store, model.encoder, on_page)
+        if self.nbytes != (nbytes := self.index.nbytes):
+            self.nbytes = nbytes
+            _evict()
+
+    def _read_cards(self, store: Store, on_page: Callable[[], None]) -> None:
+        while True:
+            rows = _changed_cards(PAGE_ROWS).stored_rows(store=store.pk, after=self.change)
+            self.index.remove([row[2] for row in rows if row[1] != _ACTIVE])
+            self.index.put(_indexed(*row[2:]) for row in giving_way(rows) if row[1] == _ACTIVE)
+            self.change = rows[-1][0] if rows else self.change
+            if len(rows) < PAGE_ROWS:
+                return
+            on_page()
+
+    def _read_vectors(self, store: Store, encoder: Encoder, on_page: Callable[[], None]) -> None:
+        while self.vector < store.last_vector:
+            rows = _landed_vectors(PAGE_ROWS).stored_rows(
+                store=store.pk, space=encoder.space, after=self.vector, last=store.last_vector
+            )
+            self.index.put_vectors(
+                (pk, unpack(data, encoder.dimensions)) for _, pk, data in giving_way(rows)
+            )
+            self.vector = rows[-1][0] if len(rows) == PAGE_ROWS else store.last_vector
+            on_page()
+
+
+@prepared
+def _changed_cards(limit: int) -> QuerySet[Card, Any]:
+    cards = Card.objects.filter(store=_number("store"), change__gt=_number("after"))
+    return cards.order_by("change").values_list(*_CARD_COLUMNS)[:limit]
+
+
+@prepared
+def _landed_vectors(limit: int) -> QuerySet[Vector, Any]:
+    landed = Vector.objects.filter(
+        store=_number("store"),
+        space=Slot("space", CharField()),
+        sequence__gt=_number("after"),
+        sequence__lte=_number("last"),
+    )
+    return landed.order_by("sequence").values_list("sequence", "pk", "data")[:limit]
+
+
+def _number(name: str) -> Slot:
+    return Slot(name, BigIntegerField())
+
+
+def _indexed(pk: int, text: str, title: str, tags: str, *fields: Any) -> IndexedCard:
+    kind, pinned, thread, author, occurred_at, expires_at = fields
+    return IndexedCard(
+        *(pk, text, title, msgspec.json.decode(tags), kind, pinned, thread, author),
+        (occurred_at - _EPOCH).total_seconds(),
+        expires_at and (expires_at - _EPOCH).total_seconds(),
+    )
+
+
+_lock = threading.Lock()
+_followers: OrderedDict[int, _Follower] = OrderedDict()  # least recently used first
+
+
+@contextmanager
+def current_index(
+    store: Store, model: Model | None, on_page: Callable[[], None] = lambda: None
+) -> Iterator[ProjectIndex]:
+    """The store's index, holding every write up to when `store` was read, for this thread alone."""
+    follower = _follower_of(store)
+    with follower.lock:
+        follower.catch_up(store, model, on_page)
+        yield follower.index
+
+
+@contextmanager
+def index_if_ready(store: Store, model: Model | None) -> Iterator[ProjectIndex | None]:
+    """Like `current_index`, but None rather than a wait. A long load goes on in the background."""
+    follower = _follower_of(store)
+    if follower.rows_behind(store, model) > _QUICK_ROWS:
+        if follower.loading.acquire(blocking=False):
+            threading.Thread(
+                target=_load, args=[follower, store, model], name="index", daemon=True
+            ).start()
+        yield None
+    elif follower.lock.acquire(timeout=_QUICK_SECONDS):
+        try:
+            follower.catch_up(store, model)
+            yield follower.index
+        finally:
+            follower.lock.release()
+    else:
+        yield None
+
+
+def load_recent(model: Model | None) -> None:
+    """Load the large projects that were written to last, before anyone waits for them."""
+    last_written = Card.objects.filter(store=OuterRef("pk"), change=OuterRef("last_change"))
+    large = Store.objects.filter(last_change__gt=_QUICK_ROWS)
+    room = _room()
+    for store in large.order_by(Subquery(last_written.values("updated_at")).desc())[:_RECENT]:
+        if (room := room - store.last_change * _BYTES_PER_CARD) < 0:
+            return
+        with current_index(store, model):
+            pass
+
+
+def _load(follower: _Follower, store: Store, model: Model | None) -> None:
+    try:
+        with follower.lock:
+            follower.catch_up(store, model)
+    finally:
+        follower.loading.release()
+        connection.close()
+
+
+def _follower_of(store: Store) -> _Follower:
+    with _lock:
+        follower = _followers.pop(store.pk, None)
+        if follower is None or follower.basis != _basis(store):
+            follower = _Follower(store)
+        _followers[store.pk] = follower
+    return follower
+
+
+def _basis(store: Store) -> tuple[str, int]:
+    return store.epoch, store.index_generation
+
+
+def total_bytes() -> int:
+    return sum(each.nbytes for each in list(_followers.values())) + cache_bytes()
+
+
+def _room() -> float:
+    return (settings.MEMSEA_INDEX_MEMORY_MB - _BUFFERS_MB) * 2**20 * _USABLE_SHARE
+
+
+def _evict() -> None:
+    with _lock:
+        excess = total_bytes() - _room()
+        while excess > 0 and len(_followers) > 1:
+            excess -= _followers.popitem(last=False)[1].nbytes

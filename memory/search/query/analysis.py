@@ -1,0 +1,144 @@
+"""Reads a query once, for any number of projects."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from memory.embedding.encoder import Encoder
+from memory.search.arrays import distinct
+from memory.search.index.term_codes import code_pairs, code_terms
+from memory.search.index.traits import is_mostly_cjk, wanted_traits
+from memory.search.query.dates import Period, find_periods, without_dates
+from memory.search.query.focus import focus
+from memory.search.query.routine import instruction_share, specific_terms
+from memsea.core.text import word_lists
+from memsea.core.text.terms import fold, is_cjk, is_stop_term, piece_terms, pieces, stem, terms
+
+# How much a term matters, against 1 for an ordinary English word in the request.
+_GENERAL_WORD = 0.6
+_CJK_CHARACTER = 0.35
+_CJK_PAIR = 0.45
+_CJK_PAIR_WITH_STOP_CHARACTER = 0.18
+_IN_ERROR_LINE = 0.6
+_IN_PASTED_TEXT = 0.3
+_ALL_PASTED_TEXT = 2.0
+
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|[。？！\n]")
+_HYPHENATED_WORD = re.compile(r"[A-Za-z][a-z]*(?:-[a-z]+)+")
+_GENERAL_TERMS = {*map(stem, word_lists.ENGLISH_GENERAL_WORDS), *word_lists.CHINESE_GENERAL_WORDS}
+_RECAP_TERMS = _GENERAL_TERMS.union(
+    map(stem, word_lists.TIME_WORDS | word_lists.NUMBER_WORDS | word_lists.RECAP_WORDS)
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    now: float
+    codes: np.ndarray
+    """The distinct content terms. The next six arrays have a column for each."""
+    importance: np.ndarray
+    is_identifier: np.ndarray
+    is_specific: np.ndarray
+    is_incidental: np.ndarray
+    """Whether it comes from a date or from pasted text, so that a good card may well lack it."""
+    opening_positions: np.ndarray
+    """Where each term stands in a card that opens with it, or -1 if it cannot name a subject."""
+    in_last_sentence: np.ndarray
+    pairs: np.ndarray
+    """The distinct pairs of adjacent terms, stop words included."""
+    periods: list[Period]
+    is_recap: bool
+    """Whether it names a period and no topic, as "what did we do last week" does."""
+    instruction_share: float
+    wanted_traits: int
+    is_cjk: bool
+    vector: np.ndarray | None
+
+
+def parse_query(text: str, *, encoder: Encoder | None, now: float, time_zone: str) -> Query:
+    request, errors, pasted = focus(text)
+    if not request and not errors:
+        request, pasted = pasted, ""
+    parts = {fold(part): found for part in _SENTENCE_END.split(request) if (found := terms(part))}
+    asked = list(parts.values())
+    failures = [found for line in errors.splitlines() if (found := terms(line))]
+    importance = _weigh_terms(asked, failures, terms(pasted))
+    gist = f"{request}\n{errors}".strip()
+    sentences = [*asked, *failures]
+    last_sentence = set(asked[-1] if asked else ())
+    periods = find_periods(fold(request), now=now, time_zone=time_zone)
+    specific = specific_terms(f"{gist}\n{pasted}")
+    identifiers = _identifiers(gist) & specific
+    stated = {term for found in sentences for term in found}
+    dated: set[str] = set()
+    if periods:
+        dated = set(terms(request.lower())) - set(terms(without_dates(fold(request))))
+    sentence_weights = [sum(importance.get(term, 0) for term in found) for found in asked]
+    return Query(
+        now=now,
+        codes=code_terms(importance),
+        importance=np.array(list(importance.values())),
+        is_identifier=np.array([term in identifiers for term in importance], bool),
+        is_specific=np.array([term in specific for term in importance], bool),
+        is_incidental=np.array([term in dated or term not in stated for term in importance], bool),
+        opening_positions=np.array([_opening_position(term) for term in importance]),
+        in_last_sentence=np.array([term in last_sentence for term in importance], bool),
+        pairs=distinct(code_pairs(code_terms(term for found in sentences for term in found))),
+        periods=periods,
+        is_recap=bool(periods) and all(map(_names_no_topic, importance.keys() - dated)),
+        instruction_share=instruction_share(list(parts), sentence_weights),
+        wanted_traits=wanted_traits(request),
+        is_cjk=is_mostly_cjk(request or errors),
+        vector=encoder.encode_query(gist) if encoder and sentences else None,
+    )
+
+
+def _weigh_terms(
+    asked: list[list[str]], failures: list[list[str]], pasted: list[str]
+) -> dict[str, float]:
+    pasted = list(dict.fromkeys(pasted))
+    sources = [
+        *((found, 1.0) for found in asked),
+        *((found, _IN_ERROR_LINE) for found in failures),
+        (pasted, min(_IN_PASTED_TEXT, _ALL_PASTED_TEXT / max(len(pasted), 1))),
+    ]
+    importance: dict[str, float] = {}
+    for found, emphasis in sources:
+        for term in found:
+            if term not in importance and not is_stop_term(term):
+                importance[term] = emphasis * _term_importance(term)
+    return importance or {term: _GENERAL_WORD for found, _ in sources for term in found}
+
+
+def _term_importance(term: str) -> float:
+    importance = _GENERAL_WORD if term in _GENERAL_TERMS else 1.0
+    if not is_cjk(term):
+        return importance
+    if len(term) == 1:
+        return importance * _CJK_CHARACTER
+    if word_lists.CHINESE_STOP_CHARACTERS.isdisjoint(term):
+        return importance * _CJK_PAIR
+    return importance * _CJK_PAIR_WITH_STOP_CHARACTER
+
+
+def _opening_position(term: str) -> int:
+    if term in _GENERAL_TERMS:
+        return -1
+    if is_cjk(term):
+        return 1 if len(term) == 2 else -1  # The first pair follows the first character.
+    return 0
+
+
+def _identifiers(text: str) -> set[str]:
+    words = [piece for piece in pieces(text) if not is_cjk(piece)]
+    return {
+        found[-1]
+        for word, found in zip(words, map(piece_terms, words), strict=True)
+        if (len(found) > 1 or word[-1] in "+#") and not _HYPHENATED_WORD.fullmatch(word)
+    }
+
+
+def _names_no_topic(term: str) -> bool:
+    # A CJK pair may straddle two words, so its characters speak for it.
+    return term in _RECAP_TERMS or term[0].isdigit() or (len(term) == 2 and is_cjk(term))

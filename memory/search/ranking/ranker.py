@@ -1,0 +1,110 @@
+"""Orders a project's cards for a query, and says how sure it is of each."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from memory.search.index.project_index import Filters, ProjectIndex
+from memory.search.query.analysis import Query
+from memory.search.ranking.candidates import DAY
+from memory.search.ranking.evidence import Evidence, examine
+from memory.search.ranking.weights import ModeWeights, load_weights, weighted_sum
+from memory.search.ranking.word_features import Features
+
+# Labelled sets cannot teach a taste for fresh cards, so these weights are chosen, not fitted.
+_FRESHNESS_WEIGHTS = {"age": -0.3, "arrival": 2e-5}
+# A score halves for each 2.5 that the card's logit trails the leader's.
+_FADE = 0.25
+# Part of the fade is applied last, so that cards in a strict order get different scores.
+_FINAL_FADE = 0.03
+# Age takes up to this share of a score, so the newer of equals leads across projects too.
+_LOST_TO_AGE = 0.05
+
+
+class Hit(NamedTuple):
+    pk: int
+    score: float
+    explanation: dict[str, Any] | None
+
+
+def rank(
+    index: ProjectIndex,
+    query: Query,
+    *,
+    filters: Filters,
+    limit: int,
+    half_life_days: float,
+    explain: bool = False,
+) -> list[Hit]:
+    """The best cards, in order of falling score."""
+    hits = []
+    for shelf in index.shelves_for(filters):
+        if evidence := examine(shelf, query, index.calibration, filters, limit):
+            weights = load_weights()[evidence.mode]
+            hits += judge(evidence, weights, query.now, limit, half_life_days, explain)
+    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+
+def judge(
+    evidence: Evidence,
+    weights: ModeWeights,
+    now: float,
+    limit: int,
+    half_life_days: float,
+    explain: bool = False,
+) -> list[Hit]:
+    """A score is the confidence that a card bears on the query, faded by its lag in the order."""
+    features = evidence.with_feedback(weighted_sum(weights.first_pass, evidence.features))
+    features["age"] = _age(evidence.occurred_at, now, half_life_days)
+    features["arrival"] = np.arange(len(evidence.pks))
+    order_weights = weights.order | _FRESHNESS_WEIGHTS
+    logits = weighted_sum(order_weights, features)
+    features["restated_later"] = evidence.restated_later(logits)
+    order_weights["restated_later"] = -1.0
+    logits -= features["restated_later"]
+    order = (-logits).argsort(kind="stable")
+    lags = logits[order[0]] - logits[order]
+
+    confidence_logits = weighted_sum(weights.confidence, features) + weights.confidence_bias
+    confidence = 1 / (1 + np.exp(-confidence_logits[order]))
+    # A card deserves at least the score of any card that it outranks.
+    scores = np.maximum.accumulate((confidence * np.exp(-_FADE * lags))[::-1])[::-1]
+    scores *= np.exp(-_FINAL_FADE * lags)
+    scores *= 1 - _LOST_TO_AGE * (1 - np.exp2(-features["age"][order[0]]))
+
+    def explanation(place: int) -> dict[str, Any]:
+        return {
+            "mode": evidence.mode,
+            "features": _contributions(order_weights, features, order[place]),
+            "lag": round(float(lags[place]), 4),
+            "confidence": round(float(confidence[place]), 4),
+            "confidence_features": _contributions(weights.confidence, features, order[place]),
+        }
+
+    leading = zip(evidence.pks[order[:limit]].tolist(), scores[:limit].tolist(), strict=True)
+    return [
+        Hit(pk, score, explanation(place) if explain else None)
+        for place, (pk, score) in enumerate(leading)
+    ]
+
+
+def _age(occurred_at: np.ndarray, now: float, half_life_days: float) -> np.ndarray:
+    """0 when fresh, 1 at the half-life, 2 at three of them.
+
+    Unlike an exponential decay, this sets any two ages further apart as the half-life shortens.
+    """
+    if half_life_days <= 0:
+        return np.zeros(len(occurred_at))
+    # Ages run from the start of the day, so scores hold still between calls.
+    days = np.maximum(now // DAY - occurred_at / DAY, 0)
+    return np.log2(1 + days / max(half_life_days, 1 / DAY))
+
+
+def _contributions(
+    weights: dict[str, float], features: Features, position: int
+) -> dict[str, dict[str, float]]:
+    values = {name: float(features[name][position]) for name in weights}
+    return {
+        name: {"value": round(value, 4), "contribution": round(value * weights[name], 4) + 0.0}
+        for name, value in values.items()
+    }

@@ -1,0 +1,36 @@
+"""`memsea export`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from memsea.cli import display
+from memsea.cli.cards.options import PROJECT_HELP
+from memsea.client.memory import Memory
+from memsea.client.workspace.projects import chosen_project
+
+
+def run(name: str, summary: str, arguments: list[str]) -> None:
+    parser = ArgumentParser(prog=f"memsea {name}", description=summary)
+    add = parser.add_argument
+    add("path", type=Path, help="FILE.jsonl for everything, or a folder for the active cards")
+    add("--project", help=PROJECT_HELP)
+    add("--json", action="store_true")
+    options = parser.parse_args(arguments)
+    with display.showing_errors(as_json=options.json):
+        _export(options)
+
+
+def _export(options: Namespace) -> None:
+    memory, path = Memory(via="cli"), options.path.expanduser()
+    project = chosen_project(options.project)
+
+    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") and not path.is_dir():
+        from memsea.client.exporting import export_file
+
+        count = export_file(memory, project, path)
+    else:
+        from memsea.folder.export import export_folder
+
+        count = export_folder(memory, project, path)
+    reply = {"project": project, "path": str(path), "cards": count}
+    display.show(reply, f"Wrote {count} cards of {project} to {path}.", as_json=options.json)

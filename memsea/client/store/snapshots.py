@@ -1,0 +1,40 @@
+"""The server's recent answers, to give again while it is away. Queries are kept only as hashes."""
+
+import hashlib
+import json
+import time
+
+from memsea.client.store.database import Database
+from memsea.client.transport.server import Json
+
+KEPT = 200
+
+
+def key_of(*request: object) -> str:
+    return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+
+
+def save(database: Database, key: str, reply: Json) -> None:
+    database.rows("REPLACE INTO snapshots VALUES (?, ?, ?)", key, json.dumps(reply), time.time())
+    database.rows("DELETE FROM snapshots WHERE rowid <= last_insert_rowid() - ?", KEPT)
+
+
+def load(database: Database, key: str) -> tuple[Json, float] | None:
+    """The reply and its age."""
+    for reply, taken_at in database.rows(
+        "SELECT reply, taken_at FROM snapshots WHERE key = ?", key
+    ):
+        return json.loads(reply), time.time() - taken_at
+    return None
+
+
+def clear(database: Database, project: str, *, unless_at: str | None = None) -> int:
+    """Drop those that cover a project, but for any taken when its feed ended at `unless_at`."""
+    database.rows(
+        """DELETE FROM snapshots WHERE EXISTS (
+            SELECT 1 FROM json_each(reply, '$.cursors') AS seen
+            WHERE seen.key = ? AND seen.value IS NOT ?
+        )""",
+        *(project, unless_at),
+    )
+    return database.value("SELECT changes()")

@@ -1,0 +1,244 @@
+"""A card as a Markdown file. docs/folder.md describes the format."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from memsea.core.dates import read_moment
+from memsea.core.errors import InvalidInput
+from memsea.core.formats import front_matter
+from memsea.core.formats.front_matter import LINE_END, Entry, read_list, read_string, write_string
+from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, KINDS, derived_id
+from memsea.core.parsing import split_tags
+from memsea.core.redaction import redact
+
+Json = dict[str, Any]
+
+# Several times the largest card, with every character of its header escaped.
+MAX_FILE_BYTES = 1024 * 1024
+MAX_KEYS = 200
+
+_SYNONYMS = {
+    "type": "kind",
+    "tag": "tags",
+    "source": "sources",
+    "ts": "occurred_at",
+    "expires": "expires_at",
+}
+_FLAGS = dict.fromkeys(["true", "yes", "y", "on", "1", "是"], True)
+_FLAGS |= dict.fromkeys(["false", "no", "n", "off", "0", "否"], False)
+_MARKERS = ("<<<<<<< ", "=======", ">>>>>>> ")
+_BLANK_LINES = re.compile(r"\A\s*\n")
+_QUOTED_ITEMS = re.compile(r"""\s*(?:"[^"]*"|'[^']*')(?:\s*,\s*(?:"[^"]*"|'[^']*'))+\s*""")
+_BRACKETED_TEXT = re.compile(r"""\s*\[(?:\[|[^\[\]"']*\][^#]*\])""")  # [[wiki link]], [a] and [b]
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
+
+
+class CardFile(NamedTuple):
+    fields: Json  # `text`, and only those others that the header gives
+    unknown: list[str]  # the header's keys that mean nothing to Memsea
+    has_header: bool
+    version: int | None = None
+    foreign: Sequence[Entry] = ()  # those keys and any comments, to be written back
+    version_hash: str = ""  # of that version's content, since a restore reuses numbers
+
+
+def read_card_file(text: str, name: str) -> CardFile:
+    """`text` is decoded with its line ends as they were. The text field may come out empty.
+
+    A `type` that is none of the kinds counts as an unknown key.
+    """
+    text = text.lstrip("\ufeff")
+    parts = front_matter.split_header(text)
+    if parts is None or not _is_header(parts):
+        return CardFile({"text": _tidy(text)}, [], has_header=False)
+    if parts.body is None:
+        line = parts.entries[0].line
+        raise _fault(name, line, "the header never ends. Add a line of --- after it")
+    if len(parts.entries) > MAX_KEYS:
+        raise _fault(name, parts.entries[MAX_KEYS].line, f"the header has over {MAX_KEYS} keys")
+    if any(entry.is_stray for entry in parts.entries):
+        refuse_conflict_markers(text, name)
+    fields, foreign = _read_header(parts.entries, name)
+    if not fields.pop("conflict_markers", False) and "id" in fields:
+        refuse_conflict_markers(text, name)
+    if fields.pop("verbatim", False):
+        # The header shows whether an editor, or git, has changed every line end.
+        fields["text"] = parts.body.replace(parts.line_end, "\n").removesuffix("\n")
+    else:
+        fields["text"] = _tidy(parts.body)
+    version = fields.pop("version", None)
+    number, _, version_hash = fields.pop("version_hash", "").partition("-")
+    unknown = [entry.key for entry in foreign if entry.key]
+    # A hash of another version says nothing: the number was changed by hand, or by 0.2.0.
+    version_hash = version_hash if number == str(version) else ""
+    return CardFile(fields, unknown, True, version, foreign, version_hash)
+
+
+def render_card_file(card: Json, foreign: Sequence[Entry] = (), version_hash: str = "") -> str:
+    """`card` is as the API gives it. Write the result as UTF-8, with its line ends as they are."""
+    text = card["text"]
+    is_type_taken = any(entry.key.lower() == "type" for entry in foreign)
+    header = {
+        "id": write_string(card["id"]),
+        "kind" if is_type_taken else "type": card["kind"],
+        "tags": front_matter.write_list(card["tags"]),
+        "ts": card["occurred_at"],
+        "pinned": "true" if card["pinned"] else "false",
+        "version_hash": version_hash and f"{card['version']}-{version_hash}",
+        "version": card["version"],
+        "title": card["title"] and write_string(card["title"]),
+        "sources": card["sources"] and front_matter.write_list(card["sources"]),
+        "thread": card["thread"] and write_string(card["thread"]),
+        "expires": card["expires_at"],
+        "verbatim": _tidy(text) != text and "true",
+        "conflict_markers": _conflict_line(text) and "true",
+    }
+    lines = [f"{key}: {value}" for key, value in header.items() if value]
+    return "\n".join(["---", *lines, *(entry.source for entry in foreign), "---", text, ""])
+
+
+def id_from_text(masked_text: str) -> str:
+    """For a file that gives no id. Not from its name, which is soon used again for another note."""
+    return derived_id("card file", masked_text)
+
+
+def file_name(card: Json) -> str:
+    card_id = card["id"]
+    if not re.fullmatch(CARD_ID_PATTERN, card_id):
+        raise InvalidInput.of_field("id", CARD_ID_RULE)
+    return f"_{card_id}.md" if _RESERVED_ON_WINDOWS.fullmatch(card_id) else f"{card_id}.md"
+
+
+def refuse_conflict_markers(text: str, name: str) -> None:
+    if line := _conflict_line(text):
+        fix = "Resolve it, or give the header an id and `conflict_markers: true`"
+        raise _fault(name, line, f"a merge conflict starts here. {fix}")
+
+
+def _conflict_line(text: str) -> int | None:
+    if _MARKERS[0] not in text:
+        return None
+    lines = enumerate(LINE_END.split(text), 1)  # one pass, so the markers are found in order
+    found = [next((n for n, line in lines if line.startswith(mark)), None) for mark in _MARKERS]
+    return found[0] if all(found) else None
+
+
+def _tidy(body: str) -> str:
+    return _BLANK_LINES.sub("", LINE_END.sub("\n", body) if "\r" in body else body).rstrip()
+
+
+def _is_header(parts: front_matter.Parts) -> bool:
+    """A note may also open with a horizontal rule."""
+    if parts.body is None:
+        return bool(parts.entries) and _field_of(parts.entries[0]) in _READERS
+    if any(_field_of(entry) in _READERS for entry in parts.entries):
+        return True
+    return bool(parts.body.strip()) and not any(entry.is_stray for entry in parts.entries)
+
+
+def _field_of(entry: Entry) -> str:
+    key = entry.key.lower().replace("-", "_").replace(" ", "_")
+    return _SYNONYMS.get(key, key)
+
+
+def _read_header(entries: list[Entry], name: str) -> tuple[Json, list[Entry]]:
+    fields: Json = {}
+    foreign = []
+    for entry in entries:
+        field = _field_of(entry)
+        if entry.is_stray:
+            raise _fault(name, entry.line, "expected `key: value`, or --- to end the header")
+        if field not in _READERS or _is_foreign_type(entry):
+            foreign.append(entry)
+        elif (value := _read_value(entry, field, name)) is not None:
+            if isinstance(value, list):
+                fields[field] = fields.get(field, []) + value
+            elif fields.setdefault(field, value) != value:
+                raise _fault(name, entry.line, f"{entry.key} is given twice. Keep one")
+    dates = (entry for entry in foreign if _field_of(entry) == "date")
+    if "occurred_at" not in fields and (date := next(dates, None)) and not date.is_null:
+        fields["occurred_at"] = _read_value(date, "occurred_at", name)
+    return fields, foreign
+
+
+def _is_foreign_type(entry: Entry) -> bool:
+    """Other tools use `type` freely, and dsh-memory-mcp never checked it."""
+    return entry.key.lower() == "type" and not entry.is_null and _word(entry.value) not in KINDS
+
+
+def _read_value(entry: Entry, field: str, name: str) -> Any:
+    if entry.is_null and (field != "id" or not entry.value.strip()):
+        return None
+    try:
+        return _READERS[field](entry.value)
+    except ValueError as error:
+        shown = redact(entry.source[:1000]).text.strip()[:80]
+        raise _fault(name, entry.line, f"`{shown}` {error}") from None
+
+
+def _fault(name: str, line: int, cause: str) -> InvalidInput:
+    return InvalidInput(f"{name}:{line}: {cause}.", details={"line": line, "cause": cause})
+
+
+def _word(value: str) -> str:
+    """A value in which case means nothing, and `#` can only start a comment."""
+    return unicodedata.normalize("NFKC", _uncommented(value)).lower().removesuffix(".")
+
+
+def _uncommented(value: str) -> str:
+    return read_string(value.strip().partition(" #")[0]).strip()
+
+
+def _id(value: str) -> str:
+    if not re.fullmatch(CARD_ID_PATTERN, card_id := _word(value)):
+        raise ValueError(f"is not an id: {CARD_ID_RULE}")
+    return card_id
+
+
+def _kind(value: str) -> str:
+    if (kind := _word(value)) not in KINDS:
+        raise ValueError(f"is not a kind: use one of {', '.join(KINDS)}")
+    return kind
+
+
+def _flag(value: str) -> bool:
+    if (flag := _FLAGS.get(_word(value))) is None:
+        raise ValueError("must be true or false")
+    return flag
+
+
+def _version(value: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", number := _word(value)):
+        raise ValueError("must be the whole number that Memsea wrote. Correct it, or remove it")
+    return int(number)
+
+
+def _moment(value: str) -> str | None:
+    return read_moment(spelt) if (spelt := _uncommented(value)) else None
+
+
+def _tags(value: str) -> list[str]:
+    if (tags := read_list(value)) is not None:
+        return split_tags(tags)
+    spelt = f"[{value.strip()}]" if _QUOTED_ITEMS.fullmatch(value) else read_string(value)
+    return split_tags(read_list(spelt) or spelt)
+
+
+def _sources(value: str) -> list[str]:
+    sources = None if _BRACKETED_TEXT.match(value) else read_list(value)
+    return list(filter(None, [read_string(value)])) if sources is None else sources
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "id": _id,
+    "kind": _kind,
+    "tags": _tags,
+    "sources": _sources,
+    "version": _version,
+    "version_hash": _word,
+    **dict.fromkeys(["title", "thread"], read_string),
+    **dict.fromkeys(["occurred_at", "expires_at"], _moment),
+    **dict.fromkeys(["pinned", "verbatim", "conflict_markers"], _flag),
+}

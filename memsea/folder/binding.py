@@ -1,0 +1,78 @@
+"""Keeps a folder from being poured into a server that it was not linked to."""
+
+import math
+import time
+
+from memsea.client.account import LOCAL_FILE, Account, file_of
+from memsea.client.store import database
+from memsea.client.sync import feed
+from memsea.client.transport.server import is_outage
+from memsea.core.errors import Conflict, MemseaError
+from memsea.folder.links import Busy, Link
+from memsea.folder.state import State, StateFile
+
+CONFIRM_SECONDS = 4
+
+
+def confirm(account: Account) -> None:
+    """Who the token belongs to decides which file holds its outbox."""
+    try:
+        if account.connection:
+            account.confirm(time.monotonic() + CONFIRM_SECONDS)
+    except MemseaError as error:
+        if not is_outage(error):
+            raise
+
+
+def bind(account: Account, link: Link, file: StateFile, *, is_attended: bool) -> None:
+    """Moves the link to this account's outbox, if that leads to the same project."""
+    confirm(account)
+    is_read_only = (account.identity or {}).get("access") == "ro"
+    if is_attended:
+        link.is_read_only = is_read_only
+    elif link.is_read_only and not is_read_only:
+        raise Busy(f"{link.path} was last synced with a read-only token, and is left to that one.")
+    outbox = account.replica.database.path.name
+    if outbox != link.outbox:
+        state = file.state
+        is_waiting = any(known.line for known in state.cards.values())
+        if not _may_move(account, link, state, is_attended):
+            raise Conflict(
+                f"{link.path} was linked with another server or token, or with none. "
+                "Run `memsea folder` on it with --relink to copy its cards to this one."
+            )
+        if is_waiting and link.server and not is_attended:
+            raise Conflict("Its changes wait in another token's queue. Run `memsea folder` on it.")
+        if is_waiting or not link.server:
+            state.start_again()
+        state.last_sequence = 0
+        file.save()
+        if link.server:
+            link.former_outboxes = sorted({*link.former_outboxes, link.outbox})
+    link.outbox, link.server = outbox, _server_of(account)
+
+
+def _may_move(account: Account, link: Link, state: State, is_attended: bool) -> bool:
+    if not account.connection:
+        return False
+    if link.outbox == LOCAL_FILE:
+        # Cards kept on this machine are uploaded only if the user agrees, as `login` asks.
+        local = account.replica_at(database.folder() / LOCAL_FILE)
+        return is_attended or not local.pending_cards([link.project])
+    if not link.server:
+        return is_attended or link.outbox == file_of(account.connection, None).name
+    if link.server != _server_of(account):
+        return False
+    if account.replica.database.path.name in link.former_outboxes:
+        return True  # which must hold offline too: the background may have taken the link over
+    try:  # another agent of the same member: only the same project takes the cursor
+        feed.read_page(account, link.project, state.cursor, deadline=math.inf, limit=1)
+    except Conflict:
+        return False
+    return True
+
+
+def _server_of(account: Account) -> str:
+    if not (account.connection and (identity := account.identity)):
+        return ""
+    return "/".join([account.connection.remote_host, identity["namespace"], identity["user"]])

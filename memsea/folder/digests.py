@@ -1,0 +1,45 @@
+"""Short hashes of a card's fields, by which a folder sees changes without keeping any words."""
+
+from hashlib import blake2b
+
+import msgspec
+
+from memsea.client.store.projection import CONTENT_FIELDS, epoch_seconds
+from memsea.client.transport.server import Json
+
+SIZE = 8
+
+Digests = bytes  # one hash for each of CONTENT_FIELDS, in that order
+
+_PLACES = {name: slice(n * SIZE, (n + 1) * SIZE) for n, name in enumerate(CONTENT_FIELDS)}
+
+
+def digest(content: bytes) -> bytes:
+    return blake2b(content, digest_size=SIZE).digest()
+
+
+def digests_of(card: Json) -> Digests:
+    values = (
+        epoch_seconds(card[name]) if name.endswith("_at") else card[name] for name in CONTENT_FIELDS
+    )
+    return b"".join(digest(msgspec.json.encode(value)) for value in values)
+
+
+def version_hash(digests: Digests) -> str:
+    return digest(digests)[:4].hex()
+
+
+def digest_of_text(text: str) -> bytes:
+    return digest(msgspec.json.encode(text))
+
+
+def text_digest(digests: Digests) -> bytes:
+    return digests[_PLACES["text"]]
+
+
+def differing(one: Digests, other: Digests) -> set[str]:
+    return {name for name, place in _PLACES.items() if one[place] != other[place]}
+
+
+def overlaid(base: Digests, edited: Digests, fields: set[str]) -> Digests:
+    return b"".join((edited if name in fields else base)[place] for name, place in _PLACES.items())

@@ -1,0 +1,213 @@
+"""The files themselves. Links are never followed, so nothing outside is read or written."""
+
+import itertools
+import os
+import shutil
+import stat
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memsea.core.errors import InvalidInput
+from memsea.core.formats.card_file import MAX_FILE_BYTES, file_name
+from memsea.folder.digests import digest
+from memsea.folder.displaced import Displaced
+from memsea.folder.renaming import move_if_free
+
+# FAT keeps times to 2 s. Until then, another save could leave them as they are.
+SETTLED_NANOSECONDS = 2_100_000_000
+ABANDONED_SECONDS = 60
+# Flushing each of thousands of new files would be slow, and they can be written again.
+FLUSHED_NEW_FILES = 100
+
+_DRAFT_PREFIX = ".memsea-draft-"
+
+
+class ChangedMeanwhile(Exception):
+    """The file was saved since it was read. The next scan takes that in."""
+
+
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidInput(f"{name}: {error.strerror}.") from None
+
+
+class Directory:
+    def __init__(self, root: Path):
+        self.cards = root / "cards"
+        self.conflicts = root / "conflicts"
+        self.subfolders: set[str] = set()  # that a scan has passed over
+        self._written = itertools.count()
+        self._drafts: list[Path] = []  # that a scan has found
+        self._displaced = Displaced(self.cards)
+        for folder in self.cards, self.conflicts, self._displaced.folder, self._displaced.incoming:
+            if folder.is_symlink():
+                raise InvalidInput(f"{folder} is a link. Make it a real folder.")
+
+    def create(self) -> None:
+        with naming(self.cards):
+            self.cards.mkdir(parents=True, exist_ok=True)
+
+    def scan(self) -> dict[str, bytes]:
+        """Each Markdown file's stamp, which is empty if only its content can tell a change."""
+        stamps, settled = {}, time.time_ns() - SETTLED_NANOSECONDS
+        with naming(self.cards), os.scandir(self.cards) as entries:
+            for entry in entries:
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        self.subfolders.add(entry.name)
+                    elif _is_card_name(entry.name):
+                        stamps[entry.name] = _stamp(entry.stat(follow_symlinks=False), settled)
+                    elif entry.name.startswith(_DRAFT_PREFIX):
+                        self._drafts.append(Path(entry))
+                        _drop_if_abandoned(Path(entry))
+                except FileNotFoundError:
+                    continue
+        return stamps
+
+    def has(self, name: str) -> bool:
+        return os.path.lexists(self.cards / name)
+
+    def read(self, name: str) -> bytes:
+        path = self.cards / name
+        with naming(name):
+            status = path.lstat()
+            if not stat.S_ISREG(status.st_mode):
+                raise InvalidInput(f"{name}: it is a link, or no ordinary file, so it is skipped.")
+            if status.st_size > MAX_FILE_BYTES:
+                raise InvalidInput(f"{name}: it is over 1 MB. `memsea import` splits notes.")
+            return path.read_bytes()
+
+    def free_name(self, card: dict[str, str]) -> str:
+        return next(itertools.filterfalse(self.has, _names(_stem(card["id"]))))
+
+    def write(
+        self, card_id: str, name: str, content: bytes, *, replacing: bytes | None = None
+    ) -> None:
+        """Nobody sees half a file. `replacing` is what the file holds, if there is one."""
+        target = self.cards / name
+        flush = replacing is not None or next(self._written) < FLUSHED_NEW_FILES
+        with naming(name), self._draft(card_id, content, flush=flush) as draft:
+            if replacing is None:
+                is_written = move_if_free(draft, target)
+            else:
+                shutil.copymode(target, draft)
+                self._expect(name, replacing)
+                is_written = self._displaced.replace(card_id, target, replacing, draft, content)
+            if not is_written:
+                raise ChangedMeanwhile
+
+    def remove(self, card_id: str, name: str, content: bytes) -> None:
+        self._expect(name, content)
+        with naming(name):
+            if not self._displaced.remove(card_id, self.cards / name, content):
+                raise ChangedMeanwhile
+
+    def keep_copy(self, card_id: str, name: str, content: bytes) -> str:
+        """Named by card and content, so that a forget finds it and a second try adds nothing."""
+        stem = f"{_stem(card_id)}.{digest(content).hex()}"
+        if self.read_copy(f"{stem}.md"):
+            return f"{stem}.md"
+        with naming(self.conflicts), self._draft(card_id, content, flush=True) as draft:
+            shutil.copymode(self.cards / name, draft)
+            return self._move_to_conflicts(draft, stem)
+
+    def recover(self) -> None:
+        """Finish what a crash interrupted, before a missing file is taken for a removal."""
+        with naming(self._displaced.folder):
+            self._displaced.finish_replacements()
+
+    def keep_late_saves(self, *, is_last_chance: bool = False) -> list[str]:
+        """Move the old files that were written to into conflicts/, and return their names there.
+
+        The others are deleted once nobody can write to them.
+        """
+        copies = []
+        for old in self._displaced.files():
+            with naming(old.path), suppress(FileNotFoundError):
+                # Asked before it is read, or a write and a close could come in between.
+                is_done = not old.may_be_written(is_last_chance=is_last_chance)
+                if old.has_new_words():  # moved and not copied, as its writer may go on
+                    copies.append(self._move_to_conflicts(old.path, f"{_stem(old.card_id)}.late"))
+                elif is_done:
+                    old.path.unlink()
+        self._displaced.remove_folder_if_empty()
+        return copies
+
+    def read_copy(self, copy: str) -> bytes:
+        """Empty if a person has removed or changed it."""
+        path = self.conflicts / copy
+        with naming(path):
+            content = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+        return content if digest(content).hex() in copy else b""
+
+    def remove_copy(self, copy: str) -> None:
+        with naming(self.conflicts / copy):
+            (self.conflicts / copy).unlink()
+
+    def kept_copies(self) -> list[Path]:
+        return sorted(self.conflicts.glob("*.*.md"))
+
+    def erase_copies(self, card_ids: Collection[str]) -> None:
+        """Those in conflicts/, the old files, and the drafts that a crash left."""
+        copies = [(path.name.lstrip("_").partition(".")[0], path) for path in self.kept_copies()]
+        copies += [(old.card_id, old.path) for old in self._displaced.files()]
+        copies += [(path.stem.removeprefix(_DRAFT_PREFIX), path) for path in self._drafts]
+        for card_id, path in copies:
+            if card_id in card_ids:
+                with naming(path):
+                    path.unlink(missing_ok=True)
+
+    def _move_to_conflicts(self, path: Path, stem: str) -> str:
+        self.conflicts.mkdir(exist_ok=True)
+        return next(name for name in _names(stem) if move_if_free(path, self.conflicts / name))
+
+    def _expect(self, name: str, content: bytes) -> None:
+        if not self.has(name) or self.read(name) != content:
+            raise ChangedMeanwhile
+
+    @contextmanager
+    def _draft(self, card_id: str, content: bytes, *, flush: bool) -> Iterator[Path]:
+        draft = self.cards / f"{_DRAFT_PREFIX}{card_id}.{os.urandom(6).hex()}"
+        try:
+            with draft.open("xb") as stream:
+                stream.write(content)
+                if flush:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            yield draft
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+
+
+def _stem(card_id: str) -> str:
+    return file_name({"id": card_id}).removesuffix(".md")
+
+
+def _names(stem: str) -> Iterator[str]:
+    yield f"{stem}.md"
+    yield from (f"{stem}.{number}.md" for number in itertools.count(2))
+
+
+def _is_card_name(name: str) -> bool:
+    """Editors keep locks and drafts beside a file, hidden or with another ending."""
+    lowered = name.lower()
+    is_temporary = lowered.startswith((".", "~$")) or lowered.endswith(".tmp.md")
+    return lowered.endswith(".md") and not is_temporary
+
+
+def _stamp(status: os.stat_result, settled: int) -> bytes:
+    if max(status.st_mtime_ns, status.st_ctime_ns) > settled:
+        return b""
+    return b"%x %x %x" % (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _drop_if_abandoned(draft: Path) -> None:
+    """A crash left it, with a card's words in it."""
+    if time.time() - draft.lstat().st_mtime > ABANDONED_SECONDS:
+        draft.unlink()

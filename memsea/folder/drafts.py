@@ -1,0 +1,79 @@
+"""What a file asks its card to be, checked and with secrets masked; and a card as a file."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+from typing import NamedTuple
+
+import msgspec
+
+from memsea.client.store.projection import BLANK_CARD, content_of
+from memsea.client.transport.server import Json
+from memsea.core.cards import NewCard, mask_secrets, parse_card
+from memsea.core.errors import InvalidInput
+from memsea.core.formats.card_file import (
+    CardFile,
+    read_card_file,
+    refuse_conflict_markers,
+    render_card_file,
+)
+from memsea.core.formats.decoding import decode
+from memsea.core.formats.front_matter import Entry
+from memsea.core.parsing import in_utc
+from memsea.folder.digests import Digests, differing, digest, digests_of, version_hash
+from memsea.folder.state import Header, Known
+
+
+class Draft(NamedTuple):
+    name: str
+    checksum: bytes
+    file: CardFile
+    content: Json  # every field. One that the file leaves out has its default
+    masked: list[str]
+    digests: Digests
+
+    @property
+    def id(self) -> str | None:
+        return self.file.fields.get("id")
+
+    @property
+    def header(self) -> Header:
+        return Header(self.id, self.file.version, self.file.version_hash)
+
+    def is_based_on(self, card: Known) -> bool:
+        """Whether the header names this very version. Files of 0.2.0 have only its number."""
+        is_same = self.file.version_hash in ("", version_hash(card.digests))
+        return is_same and self.file.version == card.version
+
+    def differences(self, card: Digests) -> set[str]:
+        """A header with a version was written in full, so there a missing key is a cleared one."""
+        fields = self.changes_from(card)
+        return fields if self.file.version else fields & self.file.fields.keys()
+
+    def changes_from(self, earlier: Digests) -> set[str]:
+        fields = differing(self.digests, earlier)
+        if not self.file.has_header:
+            return fields & {"text"}
+        return fields if self.content["occurred_at"] else fields - {"occurred_at"}
+
+
+def render(card: Json, foreign: Sequence[Entry] = ()) -> bytes:
+    return render_card_file(card, foreign, version_hash(digests_of(card))).encode()
+
+
+def read_draft(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> Draft:
+    """Raises InvalidInput, which names the file. `encoding` is for files that are not UTF-8."""
+    text = decode(content, name, encoding)
+    file = read_card_file(text, name)
+    if "id" not in file.fields:
+        refuse_conflict_markers(text, name)
+    if not file.fields["text"]:
+        raise InvalidInput(f"{name}: it has no text. Write some, or remove the file.")
+    try:
+        card, _ = mask_secrets(parse_card(file.fields, NewCard))
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error.message}.") from None
+    fields = BLANK_CARD | content_of(msgspec.to_builtins(card))
+    for field in "occurred_at", "expires_at":
+        if moment := getattr(card, field):
+            fields[field] = in_utc(moment, zone).isoformat()
+    return Draft(name, digest(content), file, fields, list(card.masked), digests_of(fields))

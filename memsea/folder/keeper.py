@@ -1,0 +1,46 @@
+"""Keeps every linked folder in step, from a thread of the server or the MCP shim."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from memsea.core.errors import MemseaError
+from memsea.home import home
+
+START_SECONDS = 1.5
+INTERVAL_SECONDS = 3
+LONGEST_REST_SECONDS = 15
+# A large folder is scanned less often, so that it takes a small share of a core.
+REST_PER_SECOND_OF_WORK = 20
+
+logger = logging.getLogger(__name__)
+
+
+def start() -> None:
+    threading.Thread(target=_run, name="folders", daemon=True).start()
+
+
+def rest_after(started: float, at_least: float) -> None:
+    earned = REST_PER_SECOND_OF_WORK * (time.monotonic() - started)
+    time.sleep(max(at_least, min(earned, LONGEST_REST_SECONDS)))
+
+
+def _run() -> None:
+    time.sleep(START_SECONDS)  # the process has more pressing things to load
+    while not any((home() / "folders").glob("*.json")):
+        time.sleep(INTERVAL_SECONDS)
+
+    from memsea.client.memory import Memory
+    from memsea.folder import links
+
+    memory = Memory(links.VIA)
+    while True:
+        started = time.monotonic()
+        for link in links.all_links():
+            try:
+                with suppress(MemseaError):  # another process has it, or has just unlinked it
+                    links.sync(memory, link.path, is_attended=False, is_shown=False, wait=0)
+            except Exception:
+                logger.exception("Syncing %s failed.", link.path)
+        rest_after(started, INTERVAL_SECONDS)

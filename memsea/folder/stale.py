@@ -1,0 +1,119 @@
+"""Tells whether a save was made from what a file held before Memsea replaced or removed it.
+
+A header's version tells that exactly. Without one, the text is compared with the earlier and the
+later text, through hashes of their word pairs.
+"""
+
+import itertools
+import os
+import re
+from zlib import crc32
+
+from memsea.client.transport.server import Json
+from memsea.folder.digests import Digests, differing, digest, digest_of_text
+from memsea.folder.drafts import Draft
+from memsea.folder.state import Earlier, History, State, Tracked
+
+EARLIER_KEPT = 4  # of each sort: with a version hash, and without
+
+# Thai, Chinese and Japanese have no spaces, so there each character counts as a word.
+_WORD = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S|\n")
+_HASH_BYTES = 4
+
+
+def word_pairs(text: str) -> set[bytes]:
+    pairs = itertools.pairwise(["\n", *_WORD.findall(text), "\n"])
+    return {crc32(" ".join(pair).encode()).to_bytes(_HASH_BYTES) for pair in pairs}
+
+
+def _share_of(part: set[bytes], whole: set[bytes]) -> float:
+    """How much of `part` is in `whole`."""
+    return len(part & whole) / len(part) if part else 1
+
+
+def note_displaced(state: State, card_id: str, old: Draft, *, is_conflict: bool) -> None:
+    """Remember a file that Memsea has just replaced or removed. An editor may still show it."""
+    history = state.histories.setdefault(card_id, History())
+    if is_conflict and any(each.header == old.header for each in history.earlier):
+        return  # it was made from that one, and its own words would only blur the comparison
+    pairs = b"".join(word_pairs(old.content["text"]))
+    history.earlier.append(Earlier(old.header, old.digests, pairs, is_conflict))
+    alike = [each for each in history.earlier if bool(each.header.hash) == bool(old.header.hash)]
+    if len(alike) > EARLIER_KEPT:
+        history.earlier.remove(alike[0])
+
+
+def note_written(state: State, card: Json, before: Digests = b"") -> None:
+    """`before` is the card that the previous file stood for, if there was one."""
+    if history := state.histories.get(card["id"]):
+        history.written = b"".join(word_pairs(card["text"]))
+        changed = differing(before or history.earlier[-1].file, state.cards[card["id"]].digests)
+        for each in history.earlier:
+            each.changed |= changed
+
+
+def undoes_a_change(history: History, tracked: Tracked, draft: Draft, edited: set[str]) -> bool:
+    """Whether the save may lack what was changed elsewhere, in a field that it would set."""
+    if draft.header.hash and draft.header == tracked.header:
+        return False
+    for earlier in history.earlier:
+        if draft.header.version not in (None, earlier.header.version):
+            continue
+        # The header has gone back to what it was, so the rest has probably done so too.
+        is_suspect = draft.header == earlier.header != tracked.header
+        fields = edited & earlier.changed
+        reverted = fields if is_suspect else fields - differing(draft.digests, earlier.file)
+        if reverted - {"text"}:
+            return True
+        if "text" in fields:
+            old, new = _split(earlier.pairs), _split(history.written)
+            saved = word_pairs(draft.content["text"])
+            if is_suspect and not _has_change(old, new, saved, earlier):
+                return True
+            if not is_suspect and _is_nearer_to_old(old, new, saved):
+                return True
+    return False
+
+
+def assumed_history(tracked: Tracked, text: str) -> History:
+    """For a file that got its version unobserved: through git, before a crash, or from 0.2.0."""
+    header = tracked.header._replace(version=None, hash="")
+    earlier = [
+        Earlier(header._replace(id=card_id), file, b"", changed=differing(file, tracked.file))
+        for version, file in tracked.past
+        if version is None
+        for card_id in {None, header.id}
+    ]
+    return History(earlier, b"".join(word_pairs(text)))
+
+
+def removed_card_of(state: State, draft: Draft) -> str | None:
+    """The card whose file had this name and much of this text, until Memsea removed it."""
+    card_id = state.former_names.get(digest(os.fsencode(draft.name)), "")
+    if (known := state.cards.get(card_id)) is None:
+        return None
+    if known.state == "forgotten":
+        # Only hashes of whole texts are left, which can show lines added at either end.
+        lines = draft.content["text"].split("\n")
+        parts = (part for n in range(1, len(lines)) for part in (lines[:n], lines[n:]))
+        texts = (digest_of_text("\n".join(part).strip("\n").rstrip()) for part in parts)
+        return card_id if card_id in map(state.former_texts.get, texts) else None
+    saved, history = word_pairs(draft.content["text"]), state.histories.get(card_id, History())
+    is_alike = any(_share_of(_split(each.pairs), saved) >= 0.5 for each in history.earlier)
+    return card_id if is_alike else None
+
+
+def _has_change(old: set[bytes], new: set[bytes], saved: set[bytes], earlier: Earlier) -> bool:
+    """Whether the saved text clearly holds the change from the old one to the new."""
+    added, removed = new - old, old - new
+    if removed & saved:  # in a file that was in conflict, those may be its author's own words
+        return earlier.is_conflict and bool(added) and added <= saved
+    return _share_of(added, saved) > 0.5 if removed else bool(added) and added <= saved
+
+
+def _is_nearer_to_old(old: set[bytes], new: set[bytes], saved: set[bytes]) -> bool:
+    return len(saved ^ old) < len(saved ^ new) and _share_of(old, saved) >= 0.5
+
+
+def _split(pairs: bytes) -> set[bytes]:
+    return {pairs[start : start + _HASH_BYTES] for start in range(0, len(pairs), _HASH_BYTES)}

@@ -1,0 +1,83 @@
+"""Finds the files that are new, changed or missing since the last sync."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memsea.core.errors import InvalidInput
+from memsea.folder.digests import digest, text_digest
+from memsea.folder.directory import Directory
+from memsea.folder.drafts import Draft
+from memsea.folder.state import State
+
+MANY_FILES = 10
+
+
+class Survey(NamedTuple):
+    changed: dict[str, Draft]  # by card id
+    new: list[Draft]
+    missing: set[str]  # card ids. Some of these files are among the new, under another name
+    unreadable: dict[str, str]  # name: why
+
+    def removed(self, state: State) -> list[str]:
+        """The active cards whose file is missing, and was not just renamed."""
+        ids, texts = {each.id for each in self.new}, {text_digest(d.digests) for d in self.new}
+        return [
+            card_id
+            for card_id in self.missing - ids
+            if text_digest(state.files[card_id].file) not in texts
+            and (card_id not in state.cards or state.cards[card_id].state == "active")
+        ]
+
+
+def is_mass_removal(removed: int, tracked: int) -> bool:
+    return removed >= MANY_FILES or (removed >= 2 and 2 * removed > tracked + 1)
+
+
+def survey(directory: Directory, state: State, read_draft: Callable[[str, bytes], Draft]) -> Survey:
+    stamps = directory.scan()
+    owners = {os.fsdecode(file.name): card_id for card_id, file in state.files.items() if file.name}
+    found = Survey({}, [], {owners[name] for name in owners.keys() - stamps.keys()}, {})
+    copies, state.copies = state.copies, {}
+    for name, stamp in stamps.items():
+        card_id = owners.get(name, "")
+        tracked = state.files.get(card_id)
+        # A file whose card the server lacks is read again, to make that card anew.
+        settled = tracked if card_id in state.cards else None
+        if settled and stamp and stamp == settled.stamp:
+            continue
+        try:
+            content = directory.read(name)
+            checksum = digest(content)
+            if settled and checksum == settled.checksum:
+                settled.stamp = stamp
+                continue
+            copy = copies.get(os.fsencode(name))
+            if copy and copy[0] == checksum and _has_file(state, copy[1], found.missing):
+                state.copies[os.fsencode(name)] = copy
+                continue
+            draft = read_draft(name, content)
+        except InvalidInput as error:
+            if directory.has(name):
+                found.unreadable[name] = error.message
+            continue
+        if tracked and (
+            draft.id in (None, card_id, tracked.claimed_id) or _had_id(state, card_id, draft)
+        ):
+            found.changed[card_id] = draft
+        else:
+            found.new.append(draft)
+            if tracked:
+                found.missing.add(card_id)
+    return found
+
+
+def _had_id(state: State, card_id: str, draft: Draft) -> bool:
+    """A copied file claims its original's id, until Memsea writes it."""
+    history = state.histories.get(card_id)
+    return bool(history and any(each.header == draft.header for each in history.earlier))
+
+
+def _has_file(state: State, card_id: str, missing: set[str]) -> bool:
+    known, tracked = state.cards.get(card_id), state.files.get(card_id)
+    return bool(known and known.state == "active" and tracked and card_id not in missing)

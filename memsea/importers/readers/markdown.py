@@ -1,0 +1,148 @@
+"""Tells a card's file from a note, and reads either."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import PurePosixPath
+
+from memsea.core.cards import NewCard, parse_card
+from memsea.core.errors import InvalidInput
+from memsea.core.formats import front_matter
+from memsea.core.formats.card_file import CardFile, Json, id_from_text, read_card_file
+from memsea.core.formats.front_matter import LINE_END
+from memsea.core.names import KINDS
+from memsea.core.redaction import redact
+from memsea.importers.entries import Found
+from memsea.importers.notes.cards import Note, note_cards
+from memsea.importers.notes.dates import find_day
+from memsea.importers.notes.outline import LONGEST_HEADING
+from memsea.importers.readers.files import MARKDOWN, File
+
+# A paragraph under a header that is any longer is worth splitting.
+LONGEST_PLAIN_CARD = 1000
+
+# Markdown takes neither for a space, so pasted or Chinese lists would run together.
+_PASTED_SPACE = re.compile(r"[\xa0\u202f]|(?<=[-*#.])\u3000")
+_BLANK_KEY = re.compile(r"[A-Za-z_-]+:\s*+(?:\[\]\s*)?")  # as an editor's template leaves
+_HAS_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+_HAS_PARTS = re.compile(r"\n[ \t]*\n|^[ \t]*(?:[-*+]|\d{1,9}[.)]|#{1,6}) ", re.MULTILINE)
+# What a note's header passes on to its cards. Pinning them all would crowd every prompt.
+_NOTE_KEYS = (
+    "title",
+    "tag",
+    "tags",
+    "type",
+    "kind",
+    "source",
+    "sources",
+    "expires",
+    "date",
+    "created",
+)
+
+
+def markdown_entries(file: File, text: str) -> Iterator[Found]:
+    text = text.lstrip("\ufeff")
+    is_markdown = file.place.suffix.lower() in MARKDOWN
+    if is_markdown and (folder_state(file.place) or _looks_like_a_card(file.place, text)):
+        card = read_card_file(text, file.origin)
+        if card.fields["text"]:
+            yield _card(file, card)
+    else:
+        yield from note_cards(_note(file, text))
+
+
+def folder_state(place: PurePosixPath) -> str:
+    """The state of the cards in that folder, if it is one for cards."""
+    folders = tuple(name.lower() for name in place.parts[-3:-1])
+    if folders == ("cards", "archive"):
+        return "archived"
+    return "active" if folders[-1:] == ("cards",) else ""
+
+
+def _looks_like_a_card(place: PurePosixPath, text: str) -> bool:
+    parts = front_matter.split_header(text)
+    if parts is None or not parts.entries:
+        return False
+    header = {entry.key.lower(): front_matter.read_string(entry.value) for entry in parts.entries}
+    has_kind = any(header.get(key, "").lower() in KINDS for key in ("type", "kind"))
+    if "ts" in header or ("id" in header and (has_kind or "pinned" in header)):
+        return True
+    body = LINE_END.sub("\n", parts.body or "").strip()
+    if has_kind and not _HAS_PARTS.search(body):
+        return True
+    if "date" in header or find_day("/".join(place.parts[-3:])):
+        return False
+    if has_kind:
+        return not _HAS_HEADING.search(body)
+    is_plain = len(body) <= LONGEST_PLAIN_CARD and not _HAS_PARTS.search(body)
+    return is_plain and not header.keys().isdisjoint(["id", "title", "tags", "pinned"])
+
+
+def _card(file: File, card: CardFile) -> Found:
+    fields = dict(card.fields)
+    if "id" not in fields:
+        # The id that `memsea folder` would give. A name will not do: many files are index.md.
+        fields["id"] = id_from_text(redact(fields["text"], title=fields.get("title", "")).text)
+    if card.version:
+        fields["version"] = card.version
+    if folder_state(file.place) == "archived":
+        fields["state"] = "archived"
+    unused = [
+        entry.source if entry.key.lower() in ("type", "") else entry.key
+        for entry in card.foreign
+        if entry.key.lower() != "date"
+    ]
+    named = redact(", ".join(unused)).text[:200]
+    return Found(
+        file.origin, fields, named and f"has header lines that a card cannot hold: {named}"
+    )
+
+
+def _note(file: File, text: str) -> Note:
+    # First, so that no secret is cut in two, and no id tells anything about one.
+    text, secrets = redact(_PASTED_SPACE.sub(" ", LINE_END.sub("\n", text)))
+    header, body, _ = front_matter.split_header(text) or ([], None, "")
+    if body is None or any(entry.is_stray for entry in header):
+        header, body = [], text
+    fields, others = _read_note_header(header, file.origin)
+    moment = fields.pop("occurred_at", None)
+    return Note(
+        file.origin,
+        file.place,
+        body,
+        first_line=text.count("\n", 0, len(text) - len(body)) + 1,
+        title=fields.pop("title", ""),
+        moment=datetime.fromisoformat(moment) if moment else None,
+        shared=fields,
+        preamble="\n".join(others),
+        has_secrets=bool(secrets),
+    )
+
+
+def _read_note_header(entries: Sequence[front_matter.Entry], name: str) -> tuple[Json, list[str]]:
+    """Its fields, and as written whatever gives none: other tools use these keys freely."""
+    fields: Json = {}
+    others = []
+    for entry in sorted(entries, key=lambda entry: entry.key.lower() != "date"):
+        key = entry.key.lower()
+        given = {}
+        try:
+            if key in _NOTE_KEYS:
+                alone = f"---\n{'date' if key == 'created' else key}:{entry.value}\n---\ntext"
+                given = read_card_file(alone, name).fields
+                # With room for the note itself as a source.
+                parse_card(given | {"sources": ["", *given.get("sources", ())]}, NewCard)
+                del given["text"]
+        except InvalidInput as error:
+            given = {}
+            if key == "date":  # importing without it, and again once it is mended, would give twins
+                raise InvalidInput(
+                    error.message, details=error.details | {"line": entry.line}
+                ) from None
+        fits = len(given.get("title", "")) <= LONGEST_HEADING
+        if given and fits and fields.keys().isdisjoint(given):
+            fields |= given
+        elif not _BLANK_KEY.fullmatch(entry.source):
+            others.append(entry.source)
+    return fields, others

@@ -1,0 +1,24 @@
+"""Reads an import's summary for the person who started it."""
+
+from collections.abc import Iterable
+
+from memsea.importers.entries import Remark, Summary
+from memsea.importers.readers.contents import ARCHIVED_COPY, EMPTY
+from memsea.importers.readers.files import DATABASE, OTHER_TYPE
+
+# Any folder of notes has a picture or an empty page in it.
+_EXPECTED = (EMPTY, OTHER_TYPE, DATABASE, ARCHIVED_COPY)
+
+
+def has_failed(summary: Summary) -> bool:
+    """Whether there is something to mend before importing again."""
+    expected = sum(problem.reason in _EXPECTED for problem in summary.problems)
+    has_cards = summary.created or summary.unchanged or summary.spared
+    return summary.skipped > summary.spared + (expected if has_cards else 0)
+
+
+def by_reason(remarks: Iterable[Remark]) -> dict[str, list[str]]:
+    origins: dict[str, list[str]] = {}
+    for remark in remarks:
+        origins.setdefault(remark.reason, []).append(remark.origin)
+    return origins

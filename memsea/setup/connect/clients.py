@@ -1,0 +1,231 @@
+"""Where each agent client keeps its settings, and what Memsea puts there."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from memsea.core.errors import InvalidInput
+from memsea.core.names import PERSONAL
+from memsea.locations import claude_code_folder, codex_folder, folder_from, settings_folder
+from memsea.setup.connect.codex import TomlServer
+from memsea.setup.connect.dsh import BRIDGE_PLUGIN, HookBridge, PatchServer
+from memsea.setup.connect.json_parts import CaptureHooks, Hooks, JsonServer
+from memsea.setup.connect.launcher import needs_powershell, own_command, shell_line
+from memsea.setup.connect.parts import Part, Server
+from memsea.setup.connect.skill import Skill
+
+# The hook stops itself much sooner. This leaves room for a cold disk and a slow shell.
+HOOK_SECONDS = 10
+HOOK_DEFAULTS = {"type": "command", "timeout": HOOK_SECONDS}
+CLAUDE_EVENTS = ("SessionStart", "UserPromptSubmit")
+# A turn's end keeps the archive current. A session's end catches what was written after it.
+CAPTURE_EVENTS = ("Stop", "SessionEnd")
+# The most that Codex allows as a session ends.
+SESSION_END_SECONDS = 3
+WORKSPACE_VARIABLE = "${workspaceFolder}"
+DSH_PATCH = "cordis.patch.yml"
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    title: str
+    server: Server
+    hooks: tuple[Part, ...]
+    skill: Skill
+    capture: tuple[Part, ...] = ()  # none where its transcripts cannot be read
+    hook_step: str = ""  # what the user must do before the hooks run
+    hook_obstacle: str = ""  # why it can have none at present
+    other_step: str = ""
+    profile: str = ""
+
+    @property
+    def arguments(self) -> str:
+        """As `memsea connect` takes them."""
+        return f"{self.name} --profile {self.profile}" if self.profile else self.name
+
+
+def client_named(name: str, profile: str = "") -> Client:
+    if not profile:
+        return CLIENTS[name]()
+    if name != "dsh":
+        raise InvalidInput("--profile is for dsh only.")
+    if profile not in (profiles := _dsh_profiles()):
+        raise InvalidInput(
+            f"DeepSeek Harness has no profile {profile} in {_dsh_home()} (it has "
+            f"{', '.join(profiles) or 'none'}). Start it once, or leave --profile out."
+        )
+    return _dsh(profile)
+
+
+def every_client() -> Iterator[Client]:
+    yield from (make() for make in CLIENTS.values())
+    yield from map(_dsh, _dsh_profiles())
+
+
+def _claude_code() -> Client:
+    name = "claude-code"
+    folder = claude_code_folder()
+    state = folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+    hooks = _hooks(name, folder / "settings.json")
+    capture = _capture_hooks(name, hooks.path)
+    if sys.platform == "win32" and needs_powershell(hooks.launch["command"]):
+        shell = {"shell": "powershell"}
+        hooks, capture = (replace(each, launch=each.launch | shell) for each in (hooks, capture))
+    # Without alwaysLoad the model has to search for the tools before it can save anything.
+    server = JsonServer(state, _mcp(name), defaults={"type": "stdio", "alwaysLoad": True})
+    return Client(name, "Claude Code", server, (hooks,), _skill(folder), (capture,))
+
+
+def _codex() -> Client:
+    folder = codex_folder()
+    return Client(
+        "codex",
+        "Codex",
+        TomlServer(folder / "config.toml", _mcp("codex")),
+        (_hooks("codex", folder / "hooks.json"),),
+        _skill(),
+        (_capture_hooks("codex", folder / "hooks.json"),),
+        hook_step="In Codex, open /hooks and trust Memsea's hooks. Until then it skips them.",
+    )
+
+
+def _cursor() -> Client:
+    folder = Path.home() / ".cursor"
+    hooks = _hooks(
+        "cursor",
+        folder / "hooks.json",
+        events=("sessionStart", "beforeSubmitPrompt", "preCompact"),
+        defaults={"timeout": HOOK_SECONDS},
+        grouped=False,
+        header={"version": 1},
+    )
+    # Cursor starts the server in the home folder, and ignores `cwd`.
+    server = JsonServer(folder / "mcp.json", _mcp("cursor", "--workspace", WORKSPACE_VARIABLE))
+    return Client("cursor", "Cursor", server, (hooks,), _skill())
+
+
+def _gemini() -> Client:
+    root = folder_from("GEMINI_CLI_HOME", Path.home())
+    settings = root / ".gemini" / "settings.json"
+    hooks = _hooks(
+        "gemini",
+        settings,
+        events=("SessionStart", "BeforeAgent", "PreCompress"),
+        # "auto" fires before every model call, whether or not anything is compressed.
+        matchers={"PreCompress": "manual"},
+        defaults={"type": "command", "name": "memsea", "timeout": HOOK_SECONDS * 1000},
+    )
+    server = JsonServer(settings, _mcp("gemini"))
+    return Client("gemini", "Gemini CLI", server, (hooks,), _skill(root / ".agents"))
+
+
+def _vscode() -> Client:
+    portable = os.environ.get("VSCODE_PORTABLE")
+    folder = Path(portable, "user-data") if portable else settings_folder() / "Code"
+    # Without `cwd` the server would start in the home folder, and find no project there.
+    defaults = {"type": "stdio", "cwd": WORKSPACE_VARIABLE}
+    hooks = _hooks(
+        "vscode",
+        Path.home() / ".copilot" / "hooks" / "memsea.json",
+        events=(*CLAUDE_EVENTS, "PreCompact"),
+        grouped=False,
+    )
+    return Client(
+        "vscode",
+        "VS Code",
+        JsonServer(folder / "User" / "mcp.json", _mcp("vscode"), "servers", defaults),
+        (hooks,),
+        _skill(),
+        other_step="Trust the MCP server memsea when VS Code asks.",
+    )
+
+
+def _claude_desktop() -> Client:
+    folder = settings_folder() / "Claude"
+    if sys.platform == "win32":  # the packaged app reads its own copy of %APPDATA%
+        packages = folder_from("LOCALAPPDATA", Path.home() / "AppData" / "Local") / "Packages"
+        folder = min(packages.glob("Claude_*/LocalCache/Roaming/Claude"), default=folder)
+    skill = _skill(folder)
+    return Client(
+        "claude-desktop",
+        "Claude Desktop",
+        JsonServer(
+            folder / "claude_desktop_config.json", _mcp("claude-desktop", "--project", PERSONAL)
+        ),
+        (),
+        skill,
+        other_step=f"For the skill, zip {skill.path.parent} and upload it in Claude's settings.",
+    )
+
+
+def _dsh(profile: str = "") -> Client:
+    folder = _dsh_home() / "profiles" / profile if profile else _dsh_home()
+    hooks = _hooks("dsh", folder / "memsea-hooks.json")
+    return Client(
+        "dsh",
+        "DeepSeek Harness",
+        PatchServer(folder / DSH_PATCH, _mcp("dsh")),
+        (hooks, HookBridge(folder / DSH_PATCH, hooks.path)),
+        _skill(),
+        hook_step="Hooks need version 0.1.5 or later. With an older one, connect with --no-hooks.",
+        hook_obstacle=_missing_dsh_bridge(folder),
+        profile=profile,
+    )
+
+
+CLIENTS: dict[str, Callable[[], Client]] = {
+    "claude-code": _claude_code,
+    "codex": _codex,
+    "cursor": _cursor,
+    "gemini": _gemini,
+    "vscode": _vscode,
+    "claude-desktop": _claude_desktop,
+    "dsh": _dsh,
+}
+
+
+def _mcp(client: str, *options: str) -> list[str]:
+    return own_command("mcp", "--client", client, *options)
+
+
+def _hooks(client: str, path: Path, **differences: Any) -> Hooks:
+    words = "hook", client
+    return replace(Hooks(path, words, CLAUDE_EVENTS, _launch(words), HOOK_DEFAULTS), **differences)
+
+
+def _capture_hooks(client: str, path: Path) -> Hooks:
+    words = "hook", client, "--capture"
+    extras: dict[str, dict[str, Any]] = {
+        "Stop": {"async": True},  # the next prompt does not wait for it
+        "SessionEnd": {"timeout": SESSION_END_SECONDS},
+    }
+    return CaptureHooks(path, words, CAPTURE_EVENTS, _launch(words), HOOK_DEFAULTS, extras=extras)
+
+
+def _launch(words: tuple[str, ...]) -> dict[str, Any]:
+    return {"command": shell_line(own_command(*words))}
+
+
+def _skill(folder: Path | None = None) -> Skill:
+    return Skill((folder or Path.home() / ".agents") / "skills" / "memsea" / "SKILL.md")
+
+
+def _dsh_home() -> Path:
+    return folder_from("DSH_HOME", Path.home() / ".dsh")
+
+
+def _missing_dsh_bridge(layer: Path) -> str:
+    """DSH will not start with a plugin that it lacks. Each start links those that it has."""
+    linked = _dsh_home() / "profiles" / "node_modules"
+    has_bridge = any((each / BRIDGE_PLUGIN).exists() for each in (linked, layer / "node_modules"))
+    if has_bridge or not linked.exists():
+        return ""
+    return "Hooks were left out. Upgrade it to 0.1.5 or later, start it once, and connect again."
+
+
+def _dsh_profiles() -> list[str]:
+    return sorted(path.parent.name for path in _dsh_home().glob("profiles/*/package.json"))

@@ -1,0 +1,213 @@
+import time
+
+import pytest
+from django.db import transaction
+
+from accounts import tokens
+from accounts.models import Token
+from memory.models import Store, new_epoch
+from memsea.client import configuration
+from memsea.client.store import replica
+from memsea.core.errors import Forbidden, InvalidInput, Unauthorized, Unavailable
+from tests.agents import texts
+
+ANSWER = "Invoices go out on the 3rd"
+
+
+def found(memory, query, **options):
+    reply = memory.search("kiln", {"query": query}, **options)
+    return texts(reply["results"]), reply["origin"]["source"], reply["origin"]["server"]
+
+
+def test_reads_ask_the_server_and_then_fall_back_saying_so(network, memory, agent, monkeypatch):
+    agent.add(ANSWER)
+    agent.add("每晚用rsync备份订单库")
+    assert found(memory, "invoices") == ([ANSWER], "server", "fresh")
+    network.cut(memory)
+    assert found(memory, "invoices") == ([ANSWER], "snapshot", "unavailable")
+    assert found(memory, "库") == (["每晚用rsync备份订单库"], "replica", "unavailable")
+    assert not memory.cards("kiln", {})["origin"]["stale"]
+    later = time.time() + 61
+    monkeypatch.setattr(time, "time", lambda: later)
+    origin = memory.cards("kiln", {})["origin"]
+    assert origin["stale"] and origin["age_seconds"] >= 60 and origin["cause"]
+
+
+@pytest.mark.parametrize("query", ["c++", "can't", "v3.9-rc", "owner:ops", '"half', "NOT"])
+def test_search_syntax_is_plain_text_offline_too(network, memory, agent, query):
+    for text in f"We said {query} there", "We said c there", "We said v3.9 there":
+        agent.add(text)
+    memory.sync(projects=["kiln"])
+    network.cut(memory)
+    assert found(memory, query)[0][0] == f"We said {query} there"
+    assert found(memory, "*")[0] == []
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        *({}, {"kind": ["message"]}, {"tags": "ops"}, {"pinned": True}, {"thread": "chat"}),
+        *({"since": "2026-02-01T00:00Z"}, {"until": "2026-02-01T00:00Z"}, {"state": "archived"}),
+        *({"state": "any"}, {"id": ["d", "e"]}, {"limit": 1}, {"ordering": "updated_at"}),
+    ],
+    ids=str,
+)
+def test_the_replica_lists_as_the_server_does(network, memory, agent, filters):
+    agent.add("a", id="a", tags=["ops"], occurred_at="2026-03-01")
+    agent.add("b", id="b", pinned=True, thread="chat", occurred_at="2026-02-01")
+    agent.add("c", id="c", expires_at="2020-01-01", occurred_at="2026-01-03")
+    agent.add("d", id="d", kind="message", occurred_at="2026-01-02")
+    agent.ok("POST", f"cards/{agent.add('e', id='e', occurred_at='2026-01-01')['id']}/archive/")
+    online = network.client().cards("kiln", filters)["results"]
+    memory.sync(projects=["kiln"])
+    network.cut(memory)
+    assert memory.cards("kiln", filters)["results"] == online != []
+
+
+def test_an_outage_is_never_no_results(network, memory):
+    network.cut(memory)
+    with pytest.raises(Unavailable):
+        memory.search("kiln", {"query": "anything"})
+    memory.add("personal", {"text": "queued"})
+    with pytest.raises(Unavailable):
+        memory.search("kiln", {"query": "anything"})
+    memory.add("kiln", {"text": "queued"})
+    with pytest.raises(Unavailable):
+        memory.get("kiln", "elsewhere")
+
+
+def test_pending_writes_show_in_the_servers_answers(network, memory, agent):
+    edited, forgotten = (memory.add("kiln", {"text": f"note {name}"}) for name in ("old", "gone"))
+    network.cut(memory)
+    memory.edit("kiln", edited["id"], {"text": "note edited", "expected_version": 1})
+    memory.forget("kiln", forgotten["id"], 1)
+    memory.add("kiln", {"text": "note new"})
+    network.mend()
+    network.fates = [None, 429]
+    hits, source, _ = found(memory, "note")
+    assert (sorted(hits), source) == (["note edited", "note new"], "server")
+    assert texts(memory.cards("kiln", {})["results"]) == ["note new", "note edited"]
+
+
+def test_a_pin_that_cannot_be_sent_yet_is_injected(network, memory):
+    network.fates = [429, 429]
+    memory.add("kiln", {"text": "Never push to main", "pinned": True})
+    assert "Never push to main" in memory.context("kiln", {})["text"]
+
+
+def test_a_refused_token_gets_nothing_cached_even_in_a_later_outage(network, memory, agent):
+    agent.add(ANSWER)
+    found(memory, "invoices")
+    tokens.revoke(Token.objects.all())
+    for _ in "refused", "unreachable":
+        with pytest.raises(Unauthorized):
+            found(memory, "invoices")
+        network.cut(memory)
+
+
+def test_a_narrower_token_of_the_same_agent_cannot_read_the_replica(network, agent):
+    agent.add(ANSWER)
+    network.client("shared").sync(projects=["kiln"])
+    narrow = network.client("shared", projects=["ferry"])
+    network.cut(narrow)
+    with pytest.raises(Forbidden):
+        found(narrow, "invoices")
+
+
+def test_cache_first_skips_the_server_until_refresh_or_a_write(memory, agent, monkeypatch):
+    monkeypatch.setenv("MEMSEA_CACHE_FIRST", "1")
+    agent.add("note one")
+    found(memory, "note")
+    agent.add("note two")
+    assert found(memory, "note") == (["note one"], "snapshot", "not_checked")
+    assert len(found(memory, "note", refresh=True)[0]) == 2
+    memory.add("kiln", {"text": "note three"})
+    assert len(found(memory, "note")[0]) == 3
+
+
+def test_offline_context_keeps_the_projects_budgets_and_the_session(network, memory, agent):
+    agent.add(ANSWER, occurred_at="2026-01-01")
+    agent.add("Never push to main", pinned=True)
+    agent.add("Answer in Chinese", project="personal", pinned=True)
+    agent.ok("PATCH", "settings/", {"standing_recent": 0, "time_zone": "America/Lima"})
+    request = {"prompt": "When do the invoices go out?"}
+    online = memory.context("kiln", request)["text"]
+    memory.context("kiln", {"session": "s"})
+    network.cut(memory)
+    assert memory.context("kiln", request)["text"] == online
+    in_session = [memory.context("kiln", request | {"session": "s"}) for _ in range(2)]
+    assert [texts(each["standing"] + each["relevant"]) for each in in_session] == [[ANSWER], []]
+    assert memory.context("kiln", {"prompt": "Write a haiku about going out"})["relevant"] == []
+
+
+def test_the_replica_keeps_pins_and_the_newest(network, memory, agent, monkeypatch):
+    monkeypatch.setattr(replica, "NEWEST_KEPT", 2)
+    for day in range(1, 6):
+        agent.add(f"day {day}", occurred_at=f"2026-01-0{day}", pinned=day == 1)
+    memory.sync(projects=["kiln"])
+    network.cut(memory)
+    assert sorted(found(memory, "day")[0]) == ["day 1", "day 4", "day 5"]
+
+
+def test_after_a_restore_lost_cards_are_conflicts_and_forgets_go_again(network, memory, agent):
+    for name in "edited", "forgotten", "same", "archived":
+        memory.add("kiln", {"id": name, "text": name})
+    backup = transaction.savepoint()
+    memory.edit("kiln", "edited", {"text": "newer words", "expected_version": 1})
+    memory.forget("kiln", "forgotten", 1)
+    memory.add("kiln", {"id": "added", "text": "added later"})
+    memory.archive("kiln", "archived", 1)
+    network.cut(memory)
+    memory.edit("kiln", "added", {"title": "Queued", "expected_version": 1})
+    network.mend()
+    transaction.savepoint_rollback(backup)
+    Store.objects.update(epoch=new_epoch())
+
+    assert memory.sync()["conflicts"] == 3
+    agent.refused(410, "GET", "cards/forgotten/")
+    for name in "edited", "added", "archived":
+        preview = memory.rebase("kiln", name)
+        version, token = preview["expected_version"], preview["confirm_token"]
+        memory.rebase("kiln", name, confirm_version=version, confirm_token=token)
+    assert agent.listed() == ["added later", "same", "newer words"]
+    assert agent.ok("GET", "cards/added/")["title"] == "Queued"
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"URL": "https://other.example"}, "no token"),
+        ({"URL": "http://other.example", "TOKEN": "t"}, "unencrypted"),
+        ({"URL": "other.example", "TOKEN": "t"}, "must look like"),
+        ({"TOKEN": "t\nHost: x"}, "Copy it again"),
+        ({"CACHE_TTL": "3601"}, "3600"),
+    ],
+)
+def test_an_unsafe_configuration_is_refused(home, monkeypatch, variables, cause):
+    configuration.save({"url": "https://own.example", "token": "saved", "allow_http": True})
+    for name, value in variables.items():
+        monkeypatch.setenv(f"MEMSEA_{name}", value)
+    with pytest.raises(InvalidInput, match=cause):
+        configuration.load_connection()
+
+
+@pytest.mark.parametrize("saved", [{"url": 5}, {"client_tokens": []}, {"client_tokens": {"a": 1}}])
+def test_a_mistyped_configuration_is_named(home, saved):
+    configuration.save(saved)
+    with pytest.raises(InvalidInput, match=r"client\.json"):
+        configuration.load_connection()
+
+
+@pytest.mark.parametrize("is_online", [True, False])
+def test_a_date_alone_in_until_includes_that_day(network, memory, agent, is_online):
+    agent.add("note before", occurred_at="2026-08-19T23:59:59+08:00")
+    agent.add("note within", occurred_at="2026-08-20T23:59:59+08:00")
+    agent.add("note after", occurred_at="2026-08-21T00:00:00+08:00")
+    agent.ok("PATCH", "settings/", {"time_zone": "Asia/Shanghai"})
+    memory.sync(projects=["kiln"])
+    if not is_online:
+        network.cut(memory)
+    for until, expected in ("2026-08-20", ["note within"]), ("2026-08-20T00:00", []):
+        day = {"since": "2026-08-20", "until": until}
+        assert texts(memory.cards("kiln", day)["results"]) == expected
+        assert texts(memory.search("kiln", day | {"query": "note"})["results"]) == expected

@@ -1,0 +1,75 @@
+from datetime import UTC, datetime
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memsea.core.cards import Card
+from memsea.core.context import block
+
+WHEN = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def card(text, title=""):
+    return Card(
+        id="c",
+        project="kiln",
+        version=1,
+        text=text,
+        title=title,
+        kind="fact",
+        tags=[],
+        sources=[],
+        pinned=False,
+        thread="",
+        author="codex",
+        via="",
+        state="active",
+        superseded_by=None,
+        occurred_at=WHEN,
+        created_at=WHEN,
+        updated_at=WHEN,
+        expires_at=None,
+    )
+
+
+def fitted(cards, budget, prompt=""):
+    room = block.room_in(budget, block.RELEVANT_HEADING)
+    return block.fit(cards, room, project="kiln", zone=UTC, prompt=prompt)
+
+
+PIECES = [
+    "word ",
+    "备份",
+    "\n",
+    "\r",
+    "\u2028",
+    "- [",
+    "<",
+    "/",
+    "memsea>",
+    block.CLOSING,
+    "x" * 200,
+]
+TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join)
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.lists(st.builds(card, TEXTS, TEXTS), max_size=6), st.integers(0, 1500))
+def test_any_cards_stay_within_the_budget_and_the_wrapper(cards, budget):
+    entries = fitted(cards, budget, "word 备份")
+    text = block.render([], entries)
+    assert len(text) <= budget
+    if text:
+        assert text.index(block.CLOSING) == len(text) - len(block.CLOSING)
+        assert sum(line.startswith("- [") for line in text.splitlines()) == len(entries)
+
+
+def test_a_long_card_does_not_crowd_out_short_ones():
+    entries = fitted([card("long " * 1000), card("short one"), card("short two")], 600)
+    assert [entry.excerpted for entry in entries] == [True, False, False]
+    assert entries[0].line.endswith("… [excerpt]")
+
+
+def test_an_excerpt_prefers_the_place_with_most_of_the_query():
+    text = "pool " + "x " * 300 + "the pool size is twenty " + "y " * 300 + "size"
+    assert "the pool size is twenty" in block.excerpt(text, "pool size", 100)
