@@ -26,7 +26,7 @@ from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL
 from memsea.core.parsing import parse
 from memsea.core.redaction import redact
-from memsea.mcp.backend import Json
+from memsea.core.types import Json
 
 _FROM_SERVER = {
     "origin": {"source": "server", "server": "fresh", "age_seconds": 0, "stale": False},

@@ -13,8 +13,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from memsea.core.cards import MAX_BODY_BYTES
+from memsea.core.types import Json
 from memsea.mcp import queue
-from memsea.mcp.backend import Json
 from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS
 

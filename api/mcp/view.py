@@ -20,7 +20,7 @@ from memsea.core.errors import Forbidden, InvalidInput
 from memsea.core.json_limit import check_value_count
 from memsea.core.parsing import Request as Input
 from memsea.core.parsing import parse
-from memsea.mcp.backend import Json
+from memsea.core.types import Json
 from memsea.mcp.toolbox import TOOL_SETS, Toolbox
 
 

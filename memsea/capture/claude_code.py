@@ -4,7 +4,7 @@ import re
 
 from memsea.capture.messages import Conversation, Message
 from memsea.capture.visible import storable, texts_in, visible
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 
 NAME = "claude-code"
 

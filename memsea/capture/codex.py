@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from memsea.capture.messages import Conversation, Message
 from memsea.capture.visible import storable, texts_in, visible
-from memsea.client.transport.server import Json
 from memsea.core.names import derived_id
+from memsea.core.types import Json
 
 NAME = "codex"
 

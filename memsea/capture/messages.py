@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from memsea.client.transport.server import Json
 from memsea.core.errors import InvalidInput
 from memsea.core.names import derived_id
 from memsea.core.parsing import in_utc, parse_moment
 from memsea.core.redaction import Redacted
 from memsea.core.redaction.spans import has_mask
+from memsea.core.types import Json
 
 # Both are below a card's limits, since a mask can be longer than the secret.
 PIECE_CHARS = 30_000

@@ -13,7 +13,7 @@ from memsea.capture import claude_code, codex
 from memsea.capture.exclusions import is_excluded
 from memsea.capture.messages import Conversation, Message, cards_of
 from memsea.capture.visible import storable
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 from memsea.importers.entries import Entry, Found, Skipped
 
 if sys.version_info >= (3, 14):

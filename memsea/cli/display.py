@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from memsea.client.transport.server import Json
 from memsea.core.errors import MemseaError
+from memsea.core.types import Json
 
 LINE_CHARS = 300
 

@@ -11,9 +11,10 @@ from memsea.client.configuration import Connection
 from memsea.client.store import database
 from memsea.client.store.handover import move_outbox
 from memsea.client.store.replica import Replica
-from memsea.client.transport.server import Json, Server
+from memsea.client.transport.server import Server
 from memsea.core.errors import Forbidden, Unauthorized, Unavailable
 from memsea.core.names import PERSONAL
+from memsea.core.types import Json
 from memsea.home import write_private
 
 LOCAL_FILE = "local.sqlite3"

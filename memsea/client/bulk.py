@@ -11,10 +11,10 @@ from memsea.client.account import Account
 from memsea.client.store import projection
 from memsea.client.store.outbox import Touch
 from memsea.client.store.replica import Replica
-from memsea.client.transport.server import Json
 from memsea.core.cards import NewCard, gone, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput, MemseaError, Unavailable
 from memsea.core.names import check_name
+from memsea.core.types import Json
 
 CONFIRM_SECONDS = 1
 

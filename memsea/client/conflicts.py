@@ -6,9 +6,10 @@ import time
 from memsea.client.account import Account
 from memsea.client.store import projection
 from memsea.client.store.outbox import Operation, Touch, new_key
-from memsea.client.transport.server import Json, project_path
+from memsea.client.transport.server import project_path
 from memsea.client.writes import Writer
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
+from memsea.core.types import Json
 
 CONFIRM_SECONDS = 600
 READ_SECONDS = 5

@@ -9,9 +9,10 @@ import msgspec
 
 from memsea.client.memory import Memory
 from memsea.client.sync import upkeep
-from memsea.client.transport.server import Json, project_path
+from memsea.client.transport.server import project_path
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.records import FORMAT
+from memsea.core.types import Json
 from memsea.home import replacing
 
 

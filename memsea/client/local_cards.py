@@ -4,7 +4,7 @@ from memsea.client.account import Account, agent_pattern, file_of, unconfirmed_p
 from memsea.client.store import database, projection
 from memsea.client.store.handover import move_outbox
 from memsea.client.store.replica import Replica
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 
 
 def listed(account: Account) -> list[Json]:

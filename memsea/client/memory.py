@@ -16,9 +16,10 @@ from memsea.client.configuration import load_connection
 from memsea.client.reads import Reader
 from memsea.client.store import aliases
 from memsea.client.sync import upkeep
-from memsea.client.transport.server import Json, project_path
+from memsea.client.transport.server import project_path
 from memsea.client.workspace.projects import Projects, find_projects, token_scope
 from memsea.core.errors import Forbidden, MemseaError, NotFound, Unavailable
+from memsea.core.types import Json
 
 if TYPE_CHECKING:
     from memsea.client.bulk import Queued

@@ -12,12 +12,12 @@ import msgspec
 from memsea.client.store import word_index
 from memsea.client.store.projection import epoch_seconds, is_tombstone
 from memsea.client.store.replica import Replica
-from memsea.client.transport.server import Json
 from memsea.core.cards import Card
 from memsea.core.context import injection
 from memsea.core.errors import Forgotten, NotFound
 from memsea.core.parsing import in_utc, parse_moment, parse_until, split_tags
 from memsea.core.requests import ProjectSettings, parse_context, parse_search
+from memsea.core.types import Json
 
 CANDIDATES = 100
 DEFAULT_PAGE = 50

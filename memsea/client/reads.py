@@ -11,10 +11,11 @@ from memsea.client.store import sessions, snapshots
 from memsea.client.store.projection import epoch_seconds
 from memsea.client.store.replica import Replica
 from memsea.client.sync import feed
-from memsea.client.transport.server import Json, is_outage, project_path
+from memsea.client.transport.server import is_outage, project_path
 from memsea.core.errors import Forgotten, MemseaError, NotFound, Unavailable
 from memsea.core.names import MAX_SENT_CARDS, PERSONAL, check_name, version_stamp
 from memsea.core.redaction import redact
+from memsea.core.types import Json
 
 CardNames = set[tuple[str, str]]
 

@@ -5,8 +5,9 @@ import time
 from memsea.client import inspection, local_cards
 from memsea.client.account import Account
 from memsea.client.store.projection import iso_time
-from memsea.client.transport.server import Json, is_outage
+from memsea.client.transport.server import is_outage
 from memsea.core.errors import MemseaError
+from memsea.core.types import Json
 
 
 def describe(account: Account, trouble: MemseaError | None) -> Json:

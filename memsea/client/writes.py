@@ -12,7 +12,7 @@ from memsea.client.store.projection import is_tombstone
 from memsea.client.store.replica import Replica
 from memsea.client.sync import feed
 from memsea.client.sync.sender import Sender, write_headers
-from memsea.client.transport.server import Json, is_outage, project_path
+from memsea.client.transport.server import is_outage, project_path
 from memsea.core.cards import (
     CardEdit,
     CardVersion,
@@ -26,6 +26,7 @@ from memsea.core.cards import (
 from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.names import check_name, new_card_id
 from memsea.core.parsing import parse
+from memsea.core.types import Json
 
 WAIT_SECONDS = 2
 OUTCOMES = {

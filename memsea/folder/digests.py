@@ -5,7 +5,7 @@ from hashlib import blake2b
 import msgspec
 
 from memsea.client.store.projection import CONTENT_FIELDS, epoch_seconds
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 
 SIZE = 8
 

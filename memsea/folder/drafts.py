@@ -7,7 +7,6 @@ from typing import NamedTuple
 import msgspec
 
 from memsea.client.store.projection import BLANK_CARD, content_of
-from memsea.client.transport.server import Json
 from memsea.core.cards import NewCard, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import (
@@ -19,6 +18,7 @@ from memsea.core.formats.card_file import (
 from memsea.core.formats.decoding import decode
 from memsea.core.formats.front_matter import Entry
 from memsea.core.parsing import in_utc
+from memsea.core.types import Json
 from memsea.folder.digests import Digests, differing, digest, digests_of, version_hash
 from memsea.folder.state import Header, Known
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from memsea.client.memory import Memory
-from memsea.client.transport.server import Json
 from memsea.core.errors import Conflict, InvalidInput
 from memsea.core.formats.card_file import file_name
 from memsea.core.formats.front_matter import write_string
+from memsea.core.types import Json
 from memsea.folder import links
 from memsea.folder.binding import confirm
 from memsea.folder.directory import ChangedMeanwhile, Directory

@@ -6,9 +6,9 @@ from collections import defaultdict
 from functools import cached_property
 
 from memsea.client.store.projection import iso_time
-from memsea.client.transport.server import Json
 from memsea.core.formats.card_file import file_name, id_from_text
 from memsea.core.names import derived_id
+from memsea.core.types import Json
 from memsea.folder import stale
 from memsea.folder.digests import differing, digests_of, overlaid, text_digest
 from memsea.folder.drafts import Draft

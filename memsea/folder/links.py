@@ -14,9 +14,9 @@ from msgspec import Struct
 
 from memsea.client.account import fingerprint
 from memsea.client.memory import Memory
-from memsea.client.transport.server import Json
 from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound
 from memsea.core.names import check_name
+from memsea.core.types import Json
 from memsea.folder.report import Report
 from memsea.home import home, make_private_folder, write_private
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
-from memsea.client.transport.server import Json
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import file_name
+from memsea.core.types import Json
 from memsea.folder import stale
 from memsea.folder.digests import digest, text_digest, version_hash
 from memsea.folder.directory import ChangedMeanwhile, Directory

@@ -10,8 +10,9 @@ from memsea.client.memory import Memory
 from memsea.client.store.projection import is_tombstone
 from memsea.client.sync import feed, restore, upkeep
 from memsea.client.sync.sender import Sender
-from memsea.client.transport.server import Json, is_outage, project_path
+from memsea.client.transport.server import is_outage, project_path
 from memsea.core.errors import Conflict, Forgotten, MemseaError, NotFound, Unavailable
+from memsea.core.types import Json
 from memsea.folder.digests import Digests, digests_of
 from memsea.folder.state import Known, Line, State
 

@@ -9,7 +9,7 @@ import os
 import re
 from zlib import crc32
 
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 from memsea.folder.digests import Digests, differing, digest, digest_of_text
 from memsea.folder.drafts import Draft
 from memsea.folder.state import Earlier, History, State, Tracked

@@ -10,9 +10,10 @@ from memsea.client.account import Account
 from memsea.client.store.projection import iso_time
 from memsea.client.sync import upkeep
 from memsea.client.sync.sender import BATCH_BYTES
-from memsea.client.transport.server import Json, project_path
+from memsea.client.transport.server import project_path
 from memsea.core.batching import batched_by_size
 from memsea.core.errors import MemseaError
+from memsea.core.types import Json
 from memsea.folder.links import VIA
 
 BATCH_CARDS = 500

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from memsea.client.store.outbox import Operation
-from memsea.client.transport.server import Json
 from memsea.client.writes import Writer
 from memsea.core.batching import batched
 from memsea.core.errors import Conflict, NotFound
+from memsea.core.types import Json
 from memsea.folder.digests import Digests
 from memsea.folder.links import VIA
 from memsea.folder.remote import Remote

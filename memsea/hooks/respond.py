@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from memsea.capture.exclusions import check_workspace
 from memsea.client.memory import Memory
-from memsea.client.transport.server import Json, is_outage
+from memsea.client.transport.server import is_outage
 from memsea.client.workspace import workspaces
 from memsea.client.workspace.projects import Projects
 from memsea.core.errors import MemseaError
 from memsea.core.text.clipping import MAX_PROMPT_CHARS, clip
+from memsea.core.types import Json
 from memsea.hooks import activity
 from memsea.hooks.events import SIZE_LIMITS, Event
 

@@ -8,10 +8,11 @@ import msgspec
 from memsea.client.memory import Memory
 from memsea.client.store.replica import Replica
 from memsea.client.sync import upkeep
-from memsea.client.transport.server import Json, is_outage, project_path
+from memsea.client.transport.server import is_outage, project_path
 from memsea.core.cards import Card, Content
 from memsea.core.errors import Conflict, Forgotten, MemseaError
 from memsea.core.formats.records import JSON_LINES, HistoryRecord, Record
+from memsea.core.types import Json
 from memsea.importers.batches import Checked, batches
 from memsea.importers.entries import Entry, Summary
 

@@ -14,13 +14,13 @@ from memsea.client.memory import Memory
 from memsea.client.store.outbox import Touch
 from memsea.client.store.projection import is_tombstone
 from memsea.client.sync import upkeep
-from memsea.client.transport.server import Json
 from memsea.core.cards import Card, CardEdit, NewCard, gone, mask_secrets, parse_card
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.membridge.ids import card_id_of
 from memsea.core.membridge.mapping import changes_to, content_of, masked, with_words
 from memsea.core.membridge.requests import VIA, Draft, Put, moment
 from memsea.core.names import derived_id
+from memsea.core.types import Json
 from memsea.importers.entries import Skipped, Summary
 from memsea.importers.membridge_files import Unsent, read_outbox
 

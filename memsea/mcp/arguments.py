@@ -8,7 +8,7 @@ from memsea.core.errors import InvalidInput
 from memsea.core.json_limit import check_value_count
 from memsea.core.names import KINDS
 from memsea.core.parsing import split_tags
-from memsea.mcp.backend import Json
+from memsea.core.types import Json
 
 _PYTHON_TYPES: Json = {
     "string": str,

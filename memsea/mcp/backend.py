@@ -1,9 +1,9 @@
 """What the tools need from a memory. The client and the server each implement it."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
-Json = dict[str, Any]
+from memsea.core.types import Json
 
 
 class Backend(Protocol):

@@ -1,9 +1,10 @@
 """The tools that look after writes which the server has not accepted yet."""
 
 from memsea.core.errors import InvalidInput
+from memsea.core.types import Json
 from memsea.mcp import replies
 from memsea.mcp.arguments import flag, integer, text
-from memsea.mcp.backend import Json, QueuingBackend
+from memsea.mcp.backend import QueuingBackend
 from memsea.mcp.tool import PROJECT, Call, Tool
 
 MAX_OPERATIONS = 100

@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from memsea.core.errors import Conflict, Forbidden, Forgotten, InvalidInput, MemseaError, NotFound
 from memsea.core.names import PERSONAL
+from memsea.core.types import Json
 from memsea.mcp import replies
 from memsea.mcp.arguments import KIND, array, flag, integer, text
-from memsea.mcp.backend import Backend, Json
+from memsea.mcp.backend import Backend
 from memsea.mcp.tool import PROJECT, Call, Tool
 
 DEFAULT_LIMIT = 10

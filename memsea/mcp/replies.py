@@ -6,7 +6,7 @@ from tzlocal import get_localzone
 
 from memsea.core.context.block import excerpt
 from memsea.core.errors import MemseaError
-from memsea.mcp.backend import Json
+from memsea.core.types import Json
 
 EXCERPT_CHARS = 600
 SHARED_CHARS = 12_000

@@ -10,7 +10,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
 from memsea import __version__
-from memsea.mcp.backend import Json
+from memsea.core.types import Json
 from memsea.mcp.tool import Tool
 
 INSTRUCTIONS = (

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from memsea.core.errors import Forgotten
+from memsea.core.types import Json
 from memsea.mcp import reading, replies, writing
 from memsea.mcp.arguments import KIND, array, text
-from memsea.mcp.backend import Backend, Json
+from memsea.mcp.backend import Backend
 from memsea.mcp.tool import PROJECT, Call, Tool
 
 # There is no tool to read the rest with, so only the shared budget cuts a text.

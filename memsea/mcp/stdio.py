@@ -18,8 +18,9 @@ from memsea.client.memory import Memory
 from memsea.client.workspace.workspace_file import WORKSPACE_FILE, memory_is_off
 from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
+from memsea.core.types import Json
 from memsea.folder import keeper
-from memsea.mcp.backend import Json, QueuingBackend
+from memsea.mcp.backend import QueuingBackend
 from memsea.mcp.lines import claim_stdin, read_messages
 from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox

@@ -7,8 +7,9 @@ from typing import Generic, Literal, TypeVar
 
 from memsea.core.errors import InvalidInput
 from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, check_name
+from memsea.core.types import Json
 from memsea.mcp.arguments import record, text
-from memsea.mcp.backend import Backend, Json
+from memsea.mcp.backend import Backend
 
 BackendT = TypeVar("BackendT", bound=Backend, covariant=True)
 # An edit only adds: the earlier version stays, and can be brought back.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.core.names import check_name
 from memsea.core.redaction import redact
+from memsea.core.types import Json
 from memsea.mcp import arguments, queue, reading, replies, simple, writing
-from memsea.mcp.backend import Backend, Json
+from memsea.mcp.backend import Backend
 from memsea.mcp.tool import Call, Tool
 
 logger = logging.getLogger(__name__)

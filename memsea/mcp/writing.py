@@ -7,9 +7,10 @@ from datetime import date
 from memsea.core.cards import united
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.core.redaction import redact
+from memsea.core.types import Json
 from memsea.mcp import replies
 from memsea.mcp.arguments import KIND, array, flag, integer, record, text
-from memsea.mcp.backend import Backend, Json
+from memsea.mcp.backend import Backend
 from memsea.mcp.tool import HIT_PROJECT, Call, Tool
 
 BODY = text("Clear without this chat: name things and say why.")

@@ -7,9 +7,9 @@ from pathlib import Path
 from memsea.cli import asking, display
 from memsea.cli.cards.options import parser_for
 from memsea.client.memory import Memory
-from memsea.client.transport.server import Json
 from memsea.client.workspace.projects import require_memory_on
 from memsea.core.errors import InvalidInput
+from memsea.core.types import Json
 
 # A reply, and the same for people to read.
 Output = tuple[Json, str]

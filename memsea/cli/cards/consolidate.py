@@ -10,10 +10,11 @@ from memsea.cli import display
 from memsea.cli.cards.options import PROJECT_HELP
 from memsea.client.memory import Memory
 from memsea.client.sync import upkeep
-from memsea.client.transport.server import Json, project_path
+from memsea.client.transport.server import project_path
 from memsea.client.workspace.projects import chosen_project
 from memsea.core.errors import MemseaError
 from memsea.core.text.statements import DEFAULT_THRESHOLD
+from memsea.core.types import Json
 
 SHOWN_PAIRS = 20
 LONGEST_POLL_SECONDS = 1

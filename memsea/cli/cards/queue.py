@@ -11,9 +11,9 @@ from memsea.cli.setup.project import describe_project, project_lines
 from memsea.client.configuration import read_saved
 from memsea.client.memory import Memory
 from memsea.client.store import projection
-from memsea.client.transport.server import Json
 from memsea.client.workspace.workspace_file import memory_is_off
 from memsea.core.errors import InvalidInput
+from memsea.core.types import Json
 from memsea.folder.links import all_links
 from memsea.hooks.activity import last_runs
 

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from memsea.cli import display
 from memsea.cli.cards.options import PROJECT_HELP
 from memsea.client.memory import Memory
-from memsea.client.transport.server import Json
 from memsea.client.workspace.projects import chosen_project
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.decoding import encoding_option
+from memsea.core.types import Json
 from memsea.importers.entries import Remark, Summary
 from memsea.importers.importing import import_entries
 from memsea.importers.membridge import import_outboxes

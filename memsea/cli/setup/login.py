@@ -11,10 +11,10 @@ from memsea.cli import asking, display
 from memsea.client import configuration, inspection
 from memsea.client.configuration import Connection
 from memsea.client.memory import Memory
-from memsea.client.transport.server import Json
 from memsea.client.workspace.projects import token_scope
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized, Unavailable
 from memsea.core.names import PERSONAL
+from memsea.core.types import Json
 from memsea.setup.connect import plan, tokens
 from memsea.setup.connect.clients import CLIENTS
 

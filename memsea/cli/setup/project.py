@@ -9,12 +9,12 @@ from pathlib import Path
 
 from memsea.cli import display
 from memsea.client.memory import Memory
-from memsea.client.transport.server import Json
 from memsea.client.workspace import workspaces
 from memsea.client.workspace.projects import Projects, workspace_of
 from memsea.client.workspace.workspace_file import memory_is_off, read_settings
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.core.names import check_name
+from memsea.core.types import Json
 
 
 def run(name: str, summary: str, arguments: list[str]) -> None:

@@ -13,8 +13,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memsea.client.store.database import Database
-from memsea.client.transport.server import Json
 from memsea.core.errors import MemseaError
+from memsea.core.types import Json
 
 FIRST_BACKOFF_SECONDS = 5
 LONGEST_BACKOFF_SECONDS = 120

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from memsea.client.store.outbox import Operation, Touch
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 
 BLANK_CARD: Json = {
     "text": "",

@@ -11,7 +11,7 @@ from memsea.client.store import projection, word_index
 from memsea.client.store.database import Database
 from memsea.client.store.outbox import Operation, Outbox
 from memsea.client.store.projection import epoch_seconds, is_tombstone
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 
 NEWEST_KEPT = 20_000
 

@@ -5,7 +5,7 @@ import json
 import time
 
 from memsea.client.store.database import Database
-from memsea.client.transport.server import Json
+from memsea.core.types import Json
 
 KEPT = 200
 

@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator
 
 from memsea.client.store.database import Database
-from memsea.client.transport.server import Json
 from memsea.core.text.clipping import clip
+from memsea.core.types import Json
 
 MAX_QUERY_TERMS = 64
 MAX_QUERY_CHARS = 8000

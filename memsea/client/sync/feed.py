@@ -9,8 +9,9 @@ from memsea.client.store.outbox import Touch
 from memsea.client.store.projection import is_tombstone
 from memsea.client.store.replica import Replica
 from memsea.client.sync import restore
-from memsea.client.transport.server import Json, project_path
+from memsea.client.transport.server import project_path
 from memsea.core.errors import Conflict
+from memsea.core.types import Json
 
 PAGE_CARDS = 500
 

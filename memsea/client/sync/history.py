@@ -4,7 +4,8 @@ from collections.abc import Callable
 from urllib.parse import parse_qsl, urlsplit
 
 from memsea.client.account import Account
-from memsea.client.transport.server import Json, project_path
+from memsea.client.transport.server import project_path
+from memsea.core.types import Json
 
 
 def read_history(

@@ -14,8 +14,8 @@ from memsea.client.store.outbox import Operation, Touch
 from memsea.client.store.projection import content_of, epoch_seconds, is_tombstone
 from memsea.client.store.replica import Replica
 from memsea.client.sync.history import read_history
-from memsea.client.transport.server import Json
 from memsea.core.errors import Conflict, Forbidden, Forgotten, NotFound
+from memsea.core.types import Json
 
 RESTORED = "server_restored"
 

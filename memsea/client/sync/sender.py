@@ -15,12 +15,12 @@ from memsea.client.sync.history import read_history
 from memsea.client.transport.server import (
     INTERCEPTED,
     UNREACHABLE,
-    Json,
     is_outage,
     project_path,
     refusal_from,
 )
 from memsea.core.errors import Conflict, Forbidden, Forgotten, MemseaError, NotFound, Unauthorized
+from memsea.core.types import Json
 
 BATCH_CARDS = 200
 # Under the 1 MB that proxies commonly allow.

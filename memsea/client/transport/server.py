@@ -14,8 +14,7 @@ from memsea.core.errors import (
     error_for_status,
 )
 from memsea.core.names import check_name
-
-Json = dict[str, Any]
+from memsea.core.types import Json
 
 # The code of an outage that came before anything was sent, so the request cannot have landed.
 UNREACHABLE = "unreachable"

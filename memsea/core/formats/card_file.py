@@ -12,8 +12,7 @@ from memsea.core.formats.front_matter import LINE_END, Entry, read_list, read_st
 from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, KINDS, derived_id
 from memsea.core.parsing import split_tags
 from memsea.core.redaction import redact
-
-Json = dict[str, Any]
+from memsea.core.types import Json
 
 # Several times the largest card, with every character of its header escaped.
 MAX_FILE_BYTES = 1024 * 1024

@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 from memsea.core.cards import NewCard, parse_card
 from memsea.core.errors import InvalidInput
 from memsea.core.formats import front_matter
-from memsea.core.formats.card_file import CardFile, Json, id_from_text, read_card_file
+from memsea.core.formats.card_file import CardFile, id_from_text, read_card_file
 from memsea.core.formats.front_matter import LINE_END
 from memsea.core.names import KINDS
 from memsea.core.redaction import redact
+from memsea.core.types import Json
 from memsea.importers.entries import Found
 from memsea.importers.notes.cards import Note, note_cards
 from memsea.importers.notes.dates import find_day

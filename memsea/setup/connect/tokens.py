@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from memsea.client import configuration
 from memsea.client.configuration import Connection
-from memsea.client.transport.server import Json, Server
+from memsea.client.transport.server import Server
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized
+from memsea.core.types import Json
 from memsea.setup.connect.launcher import own_program
 from memsea.setup.service.settings import ServiceSettings
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from memsea import __version__
 from memsea.client.configuration import Connection, load_connection, read_saved, saved_path
-from memsea.client.transport.server import Json, Server, is_outage
+from memsea.client.transport.server import Server, is_outage
 from memsea.core.errors import MemseaError
 from memsea.core.names import PERSONAL
+from memsea.core.types import Json
 from memsea.disk import DISK_FULL
 from memsea.setup.connect import tokens
 from memsea.setup.doctor.check import Check

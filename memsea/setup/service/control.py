@@ -7,8 +7,9 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from memsea.client.configuration import Connection, read_saved
-from memsea.client.transport.server import Json, Server
+from memsea.client.transport.server import Server
 from memsea.core.errors import InvalidInput, MemseaError, Unavailable
+from memsea.core.types import Json
 from memsea.setup.service.managers import STOP_SECONDS, Manager
 from memsea.setup.service.settings import ServiceSettings, log_path, server_variables, settings_path
 
