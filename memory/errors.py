@@ -1,7 +1,7 @@
 """Refusals that reads and writes share."""
 
 from memory.models import Card
-from memsea.core.cards import gone
+from memsea.core.cards import forgotten_error
 from memsea.core.errors import Forgotten, NotFound
 
 
@@ -11,4 +11,4 @@ def not_found(key: str, project: str) -> NotFound:
 
 def forgotten(card: Card, project: str) -> Forgotten:
     tombstone = card.as_tombstone(project)
-    return gone(card.key, moved=tombstone.moved, card=tombstone)
+    return forgotten_error(card.key, moved=tombstone.moved, card=tombstone)

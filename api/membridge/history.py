@@ -12,7 +12,7 @@ from api.membridge.records import EPOCH, MILLISECOND
 from api.membridge.tables import Operation, Row
 from api.membridge.writes import BLANK_FIELDS, fingerprint, operation_key
 from memory.models import Receipt, Revision, State
-from memsea.core.cards import NO_WORDS, TEXT_LIMITS, Name
+from memsea.core.cards import EMPTY_TEXT_FIELDS, TEXT_LIMITS, Name
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.mapping import content_of, masked, with_words
 from memsea.core.membridge.requests import VIA, Draft, Message, Uuid, read
@@ -99,7 +99,7 @@ def _of_tombstone(row: Row, project: str) -> History:
         else:
             receipts.append(_receipt(operation, "", row.version, "updated"))
     tombstone = Revision(
-        **NO_WORDS,
+        **EMPTY_TEXT_FIELDS,
         state=State.FORGOTTEN.value,
         version=row.version,
         action="forget",

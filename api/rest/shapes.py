@@ -14,7 +14,7 @@ from memsea.core.cards import (
     BulkCard,
     Card,
     Disagreement,
-    Moment,
+    IsoDatetime,
     Redaction,
     Tombstone,
     Version,
@@ -32,7 +32,9 @@ class BulkQuery(Request):
 
 class Bulk(Request):
     cards: Annotated[list[Any], Meta(max_length=MAX_BULK_CARDS)]
-    sent_at: Annotated[Moment | None, Meta(description="Now, by the clock of `queued_at`.")] = None
+    sent_at: Annotated[
+        IsoDatetime | None, Meta(description="Now, by the clock of `queued_at`.")
+    ] = None
 
 
 class BulkBody(Bulk):

@@ -20,7 +20,7 @@ from memory.models import KIND_CHOICES, Card, Facet, State, Store, unexpired
 from memory.queries.lookups import beyond, cards_in
 from memsea.core.cards import MAX_TAGS
 from memsea.core.errors import InvalidInput
-from memsea.core.parsing import in_utc, parse_moment, parse_until, split_tags
+from memsea.core.parsing import in_utc, parse_iso_datetime, parse_until, split_tags
 
 # Counting stops here: a filter that passes this many cards is not a rare one.
 COMMON_CARDS = 2000
@@ -43,7 +43,7 @@ class HasItem(Lookup):
 
 
 class MomentField(forms.Field):
-    def __init__(self, *, read: Callable[[Any, str], Any] = parse_moment, **options: Any):
+    def __init__(self, *, read: Callable[[Any, str], Any] = parse_iso_datetime, **options: Any):
         super().__init__(**options)
         self.read = read
 

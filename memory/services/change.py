@@ -13,7 +13,7 @@ from memory.services import erasure, merging
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
 from memory.stores import read_store
-from memsea.core.cards import NO_WORDS, CardEdit, Redaction, mask_secrets, parse_card
+from memsea.core.cards import EMPTY_TEXT_FIELDS, CardEdit, Redaction, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
 
 
@@ -117,7 +117,7 @@ def erase_with_copies(write: Write, card: Card) -> None:
 def erase(write: Write, card: Card, action: str) -> None:
     erasure.overwrite_revisions(card)
     Receipt.objects.filter(card=card).update(fingerprint="")
-    write.revise(card, action, state=State.FORGOTTEN.value, pinned=False, **NO_WORDS)
+    write.revise(card, action, state=State.FORGOTTEN.value, pinned=False, **EMPTY_TEXT_FIELDS)
     transaction.on_commit(erasure.empty_journal)
 
 

@@ -14,7 +14,7 @@ from memory.digests import content_digest
 from memory.models import Card
 from memory.services.receipts import Claim, Receipts, Written, claim
 from memory.services.transaction import Write, writing
-from memsea.core.cards import BulkCard, NewCard, Redaction, mask_secrets, parse_card, united
+from memsea.core.cards import BulkCard, NewCard, Redaction, mask_secrets, merge_metadata, parse_card
 from memsea.core.errors import MemseaError
 from memsea.core.names import new_card_id
 from memsea.core.parsing import in_utc
@@ -37,7 +37,9 @@ class _Draft(NamedTuple):
 def create_card(grant: Grant, data: Any, *, idempotency_key: str | Claim | None = None) -> Written:
     grant.require_write()
     card, redactions = mask_secrets(parse_card(data, NewCard))
-    draft = _Draft(card, redactions, claim(grant, idempotency_key, "create", card.as_asked()))
+    draft = _Draft(
+        card, redactions, claim(grant, idempotency_key, "create", card.for_idempotency())
+    )
     with writing(grant, may_create_project=True) as write:
         return _Creation(write, [draft]).save(draft)
 
@@ -57,8 +59,13 @@ def create_cards(
     def prepare(position: int, item: Any) -> _Draft | MemseaError:
         try:
             card, redactions = mask_secrets(parse_card(item, BulkCard))
-            asked = claim(grant, card.idempotency_key, "create", card.as_asked()) or claim(
-                grant, idempotency_key, "create", card.as_asked(), len(items), position=position
+            asked = claim(grant, card.idempotency_key, "create", card.for_idempotency()) or claim(
+                grant,
+                idempotency_key,
+                "create",
+                card.for_idempotency(),
+                len(items),
+                position=position,
             )
             if card.queued_at and not card.occurred_at:
                 card.occurred_at = _by_own_clock(card.queued_at, clock_error)
@@ -119,7 +126,7 @@ class _Creation:
         self.write.enforce_secret_policy(draft.card.masked)
         equals = self.by_content.get(self._duplicate_digest(draft), [])
         if original := next((card for card in equals if card.in_recall(self.write.now)), None):
-            enriched = united(original.current.content(), structs.asdict(draft.card))
+            enriched = merge_metadata(original.current.content(), structs.asdict(draft.card))
             self.write.revise(original, "duplicate", **enriched)
             return self.receipts.record(draft.claim, original, "duplicate", draft.redactions)
         card = self._insert(draft.card)

@@ -5,7 +5,7 @@ from itertools import takewhile
 from memory import facets
 from memory.models import Card, Proposal, Revision, State
 from memory.services.transaction import Write
-from memsea.core.cards import united
+from memsea.core.cards import merge_metadata
 
 # A tag, a source or a pin, as a field and a value.
 _Asset = tuple[str, str]
@@ -16,7 +16,7 @@ _PIN = ("pinned", "")
 def replace(write: Write, dropped: Card, kept: Card, *, is_merge: bool) -> None:
     """A merge hands over tags and sources, and any replacement a pin."""
     handed = dropped.current.content() if is_merge else {"pinned": dropped.pinned}
-    write.revise(kept, "absorb", **united(kept.current.content(), handed))
+    write.revise(kept, "absorb", **merge_metadata(kept.current.content(), handed))
     write.supersede(dropped, by=kept, action="merge" if is_merge else "supersede")
 
 

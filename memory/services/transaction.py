@@ -18,7 +18,7 @@ from memory.jobs import runner
 from memory.models import AWAITS_VECTOR, Card, Proposal, Receipt, Revision, State, Store, Vector
 from memory.services import card_rows
 from memory.stores import create_store, lock_store, read_store
-from memsea.core.cards import CardVersion, same_words
+from memsea.core.cards import CardVersion, same_text_and_title
 from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
 
@@ -161,7 +161,9 @@ class Write:
         self, card: Card, action: str, before: dict[str, Any], changes: dict[str, Any]
     ) -> None:
         actor = self.grant.actor
-        author = card.current.author if same_words(before, before | changes) else actor.name
+        author = (
+            card.current.author if same_text_and_title(before, before | changes) else actor.name
+        )
         revision = Revision(
             card=card,
             version=card.version + 1,

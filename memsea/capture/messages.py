@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from memsea.core.errors import InvalidInput
 from memsea.core.names import derived_id
-from memsea.core.parsing import in_utc, parse_moment
+from memsea.core.parsing import in_utc, parse_iso_datetime
 from memsea.core.redaction import Redacted
 from memsea.core.redaction.spans import has_mask
 from memsea.core.types import Json
@@ -50,7 +50,9 @@ def cards_of(message: Message, conversation: Conversation, origin: str) -> Itera
 
 def _time(timestamp: Any) -> Json:
     try:
-        return {"occurred_at": in_utc(parse_moment(str(timestamp), "timestamp"), UTC).isoformat()}
+        return {
+            "occurred_at": in_utc(parse_iso_datetime(str(timestamp), "timestamp"), UTC).isoformat()
+        }
     except InvalidInput:
         return {}
 

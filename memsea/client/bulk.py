@@ -11,7 +11,7 @@ from memsea.client.account import Account
 from memsea.client.store import projection
 from memsea.client.store.outbox import Touch
 from memsea.client.store.replica import Replica
-from memsea.core.cards import NewCard, gone, mask_secrets, parse_card
+from memsea.core.cards import NewCard, forgotten_error, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput, MemseaError, Unavailable
 from memsea.core.names import check_name
 from memsea.core.types import Json
@@ -61,7 +61,7 @@ def _queue(
     card_id = fields["id"]
     known = replica.card(project, card_id)
     if known and projection.is_tombstone(known):
-        return gone(card_id, moved=known.get("moved", False))
+        return forgotten_error(card_id, moved=known.get("moved", False))
     is_new = not (known or replica.outbox.touching(project, card_id))
     if is_new and not dry_run:
         replica.outbox.add(

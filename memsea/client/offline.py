@@ -15,7 +15,7 @@ from memsea.client.store.replica import Replica
 from memsea.core.cards import Card
 from memsea.core.context import injection
 from memsea.core.errors import Forgotten, NotFound
-from memsea.core.parsing import in_utc, parse_moment, parse_until, split_tags
+from memsea.core.parsing import in_utc, parse_iso_datetime, parse_until, split_tags
 from memsea.core.requests import ProjectSettings, parse_context, parse_search
 from memsea.core.types import Json
 
@@ -29,7 +29,7 @@ def in_project_zone(replica: Replica, project: str, filters: Json) -> Json:
     """The filters with `since` and `until` as exact times."""
     return filters | {
         name: in_utc(read(filters[name], name), replica.project(project).zone).isoformat()
-        for name, read in (("since", parse_moment), ("until", parse_until))
+        for name, read in (("since", parse_iso_datetime), ("until", parse_until))
         if filters.get(name)
     }
 

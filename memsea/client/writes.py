@@ -18,10 +18,10 @@ from memsea.core.cards import (
     CardVersion,
     NewCard,
     Redaction,
-    gone,
+    forgotten_error,
     mask_secrets,
+    merge_metadata,
     parse_card,
-    united,
 )
 from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.names import check_name, new_card_id
@@ -86,7 +86,7 @@ class Writer:
             if not is_outage(error):
                 return None
         card = self.replica.card(self.project, original) or {}
-        enriched = united(card, fields)
+        enriched = merge_metadata(card, fields)
         if card | enriched != card:
             masked = {"masked": fields.get("masked", [])}
             reply = self.edit(original, enriched | masked | {"expected_version": card["version"]})
@@ -219,7 +219,7 @@ class Writer:
     def _refuse_taken_id(self, card_id: str) -> None:
         card = self.replica.card(self.project, card_id)
         if card and is_tombstone(card):
-            raise gone(card_id, moved=card.get("moved", False))
+            raise forgotten_error(card_id, moved=card.get("moved", False))
         if card and self.account.connection is None:
             raise Conflict(f"The card '{card_id}' exists already.", code="id_taken")
 

@@ -1,4 +1,4 @@
-"""What a card is, and the rules that every write of one obeys."""
+"""The card types, their limits, and the validation and redaction that every write gets."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from memsea.core.errors import Forgotten, InvalidInput
 from memsea.core.names import CARD_ID_PATTERN, KINDS, NAME_PATTERN, Kind
-from memsea.core.parsing import Request, as_object, parse, spelt
+from memsea.core.parsing import Request, as_object, full_match, parse
 from memsea.core.redaction import redact
 
 State = Literal["active", "archived", "superseded"]
@@ -18,19 +18,25 @@ MAX_SOURCES = 20
 MAX_BULK_CARDS = 1000
 MAX_KEY_CHARS = 255
 MAX_BODY_BYTES = 8 * 1024 * 1024
-# Every field that holds a user's own words, with the most characters of one value.
+# The fields that hold user-written text, with the maximum length of one value.
 TEXT_LIMITS = {"text": 32_000, "title": 240, "tags": 200, "sources": 1000, "thread": 1000}
-NO_WORDS: dict[str, Any] = {"text": "", "title": "", "thread": "", "tags": [], "sources": []}
+EMPTY_TEXT_FIELDS: dict[str, Any] = {
+    "text": "",
+    "title": "",
+    "thread": "",
+    "tags": [],
+    "sources": [],
+}
 
-Name = Annotated[str, spelt(NAME_PATTERN)]
-CardId = Annotated[str, spelt(CARD_ID_PATTERN)]
+Name = Annotated[str, full_match(NAME_PATTERN)]
+CardId = Annotated[str, full_match(CARD_ID_PATTERN)]
 Version = Annotated[int, Meta(ge=0, le=2**31 - 1)]
-MOMENT_SCHEMA = {
+ISO_DATETIME_SCHEMA = {
     "type": "string",
     "format": "date-time",
     "description": "ISO 8601. The time and its zone may be left out.",
 }
-Moment = Annotated[datetime, Meta(extra_json_schema=MOMENT_SCHEMA)]
+IsoDatetime = Annotated[datetime, Meta(extra_json_schema=ISO_DATETIME_SCHEMA)]
 Text = Annotated[str, Meta(min_length=1, max_length=TEXT_LIMITS["text"])]
 Title = Annotated[str, Meta(max_length=TEXT_LIMITS["title"])]
 Thread = Annotated[str, Meta(max_length=TEXT_LIMITS["thread"])]
@@ -64,7 +70,7 @@ class Card(Struct, kw_only=True):
 
 
 class Disagreement(Struct):
-    """The other card of an open conflict."""
+    """The other card in an unresolved conflict."""
 
     id: str
     occurred_at: datetime
@@ -76,7 +82,7 @@ class DisputedCard(Card, kw_only=True):
 
 
 class Tombstone(Struct, kw_only=True):
-    """All that is left of a forgotten card."""
+    """A forgotten card: its id and dates, without any text."""
 
     id: str
     project: str
@@ -118,8 +124,8 @@ class Content(Request, kw_only=True):
     sources: Sources = []
     pinned: bool = False
     thread: Thread = ""
-    occurred_at: Moment | None = None
-    expires_at: Moment | None = None
+    occurred_at: IsoDatetime | None = None
+    expires_at: IsoDatetime | None = None
     masked: Masked = []
 
 
@@ -129,23 +135,28 @@ class NewCard(Content, kw_only=True):
     supersedes: Supersedes = []
     if_absent: Annotated[bool, Meta(description="If `id` is taken, leave that card alone.")] = False
 
-    def as_asked(self) -> Self:
-        """What a retry must repeat. Stored receipts take `pinned: false` for no `pinned`."""
+    def for_idempotency(self) -> Self:
+        """Return the request in the form that a retry must match.
+
+        Stored receipts treat `pinned: false` and a missing `pinned` as the same.
+        """
         return structs.replace(self, pinned=self.pinned or None)
 
 
 class BulkCard(NewCard, kw_only=True):
     idempotency_key: Annotated[str, Meta(min_length=1, max_length=MAX_KEY_CHARS)] | None = None
     id_if_new: Annotated[bool, Meta(description="Look for a duplicate despite `id`.")] = False
-    queued_at: Annotated[Moment | None, Meta(description="The default for `occurred_at`.")] = None
+    queued_at: Annotated[IsoDatetime | None, Meta(description="The default for `occurred_at`.")] = (
+        None
+    )
 
-    def as_asked(self) -> Self:
-        asked = super().as_asked()
-        return structs.replace(asked, idempotency_key=None, id_if_new=False, queued_at=None)
+    def for_idempotency(self) -> Self:
+        request = super().for_idempotency()
+        return structs.replace(request, idempotency_key=None, id_if_new=False, queued_at=None)
 
 
 class CardEdit(Request, kw_only=True):
-    """Fields that are left out keep their value."""
+    """A partial update of a card. Fields that are left out keep their value."""
 
     expected_version: Version
     text: Text | UnsetType = UNSET
@@ -155,8 +166,8 @@ class CardEdit(Request, kw_only=True):
     sources: Sources | UnsetType = UNSET
     pinned: bool | UnsetType = UNSET
     thread: Thread | UnsetType = UNSET
-    occurred_at: Moment | UnsetType = UNSET
-    expires_at: Moment | UnsetType | None = UNSET
+    occurred_at: IsoDatetime | UnsetType = UNSET
+    expires_at: IsoDatetime | UnsetType | None = UNSET
     supersedes: Supersedes = []
     masked: Masked = []
 
@@ -172,7 +183,7 @@ _REPLY_FIELDS = {*Card.__struct_fields__, "outcome", "redactions", "score", "dis
 
 
 def parse_card(data: Any, write_type: type[WriteT]) -> WriteT:
-    """Read-only fields are ignored, so that a card can be sent back as it was read."""
+    """Validate a write. Read-only fields are ignored, so a card can be sent back as it was read."""
     read_only = _REPLY_FIELDS.difference(write_type.__struct_fields__)
     given = {name: value for name, value in as_object(data).items() if name not in read_only}
     if given.get("kind") is not None:
@@ -234,13 +245,13 @@ def title_context(
 
 
 def refuse_secret(name: str | None, field: str) -> None:
-    """For a value that would stop being a valid name if it were masked."""
+    """Raise if an id or name looks like a secret, since masking would make it invalid."""
     if name and redact(name).kinds:
         raise InvalidInput.of_field(field, "looks like a secret", code="secret_refused")
 
 
-def united(kept: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
-    """The tags, sources and pin of a card that takes in its duplicate."""
+def merge_metadata(kept: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the tags, sources and pin of `kept` once its duplicate `other` is merged into it."""
     lists = {}
     for field, limit in ("tags", MAX_TAGS), ("sources", MAX_SOURCES):
         lists[field] = list(dict.fromkeys([*kept[field], *other.get(field, ())]))
@@ -249,10 +260,10 @@ def united(kept: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
     return lists | {"pinned": bool(kept["pinned"] or other.get("pinned"))}
 
 
-def same_words(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+def same_text_and_title(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     return all(one.get(field) == other.get(field) for field in ("text", "title"))
 
 
-def gone(card_id: str, *, moved: bool, **details: Any) -> Forgotten:
+def forgotten_error(card_id: str, *, moved: bool, **details: Any) -> Forgotten:
     fate = "moved to another project" if moved else "forgotten"
     return Forgotten(f"The card '{card_id}' was {fate}.", details=details)

@@ -1,4 +1,4 @@
-"""Refusals, in the one shape that the server sends and the client raises again."""
+"""The API's errors, which the server sends as JSON and the client raises again."""
 
 from typing import Any
 

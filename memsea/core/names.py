@@ -1,4 +1,4 @@
-"""The spelling of names, kinds and card ids."""
+"""Valid names, kinds and card ids, and how ids are generated."""
 
 import os
 import re
@@ -25,28 +25,31 @@ _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
 def check_name(name: str, field: str) -> str:
-    """Namespaces, projects, agents and clients share one spelling."""
+    """Validate the name of a namespace, project, agent or client."""
     if not re.fullmatch(NAME_PATTERN, name):
         raise InvalidInput.of_field(field, NAME_RULE)
     return name
 
 
 def new_card_id() -> str:
-    return _spell(os.urandom(12))
+    return _base32(os.urandom(12))
 
 
 def derived_id(*parts: str) -> str:
-    """The same for the same input, so that importing again revives nothing. Never change it."""
+    """Return a card id that is a hash of `parts`.
+
+    Never change the hash: importing a file again must not bring back its forgotten cards.
+    """
     import hashlib  # slow to import, and the hook does without it
 
-    spelt = "".join(f"{len(part)}:{part}" for part in parts)
-    return _spell(hashlib.sha256(spelt.encode("utf-8", "surrogatepass")).digest()[:16])
+    joined = "".join(f"{len(part)}:{part}" for part in parts)
+    return _base32(hashlib.sha256(joined.encode("utf-8", "surrogatepass")).digest()[:16])
 
 
-def _spell(entropy: bytes) -> str:
+def _base32(entropy: bytes) -> str:
     return "".join(_ID_ALPHABET[byte % 32] for byte in entropy)
 
 
 def version_stamp(project: str, card_id: str, version: int) -> str:
-    """How a session's record names a card that it was sent."""
+    """Return the key under which a session records a card version that it was sent."""
     return f"{project}/{card_id}@{version}"

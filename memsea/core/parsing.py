@@ -24,16 +24,20 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NAMED_FIELD = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 # A private block stays in one piece, or the redactor would see only its start.
 _TAG = re.compile(r"(?:<private\b(?:.*</private>|.*)|[^,，])++", re.IGNORECASE | re.DOTALL)
-_SPELLING_RULES = {CARD_ID_PATTERN: CARD_ID_RULE, NAME_PATTERN: NAME_RULE}
+_PATTERN_MESSAGES = {CARD_ID_PATTERN: CARD_ID_RULE, NAME_PATTERN: NAME_RULE}
 
 
-def spelt(pattern: str) -> msgspec.Meta:
+def full_match(pattern: str) -> msgspec.Meta:
+    """Return a msgspec constraint that the whole string matches `pattern`."""
     # Python's `$` lets a final newline through, and JSON Schema has no `\Z`.
     return msgspec.Meta(pattern=rf"^{pattern}\Z", extra_json_schema={"pattern": f"^{pattern}$"})
 
 
 def parse(data: Any, request_type: type[RequestT], *, strict: bool = True) -> RequestT:
-    """Without `strict`, as for a query string, numbers and flags may be given as text."""
+    """Validate `data` as `request_type`.
+
+    Without `strict`, as for a query string, numbers and flags may be given as text.
+    """
     fields = _fields_of(request_type)
     given = {}
     for name, value in as_object(data).items():
@@ -43,11 +47,11 @@ def parse(data: Any, request_type: type[RequestT], *, strict: bool = True) -> Re
         if value is None and fields[name].default is not msgspec.UNSET:
             continue
         check_storable(value, name)
-        given[name] = _LOOSE_FORMS[name](value, name) if name in _LOOSE_FORMS else value
+        given[name] = _COERCIONS[name](value, name) if name in _COERCIONS else value
     try:
         return msgspec.convert(given, request_type, strict=strict)
     except msgspec.ValidationError as error:
-        raise _explain(error) from None
+        raise _as_invalid_input(error) from None
     except UnicodeError:
         raise InvalidInput.of_field("body", "has a lone surrogate") from None
 
@@ -67,40 +71,40 @@ def check_storable(value: Any, field: str) -> None:
 
 
 def bounded_integer(text: str, *, digits: int = 18) -> int | None:
-    """None unless the text is just a few digits. The default fits a 64-bit column."""
+    """Parse up to `digits` decimal digits, or return None. The default fits a 64-bit column."""
     return int(text) if text.isdecimal() and len(text) <= digits else None
 
 
-def parse_moment(value: Any, field: str) -> Any:
+def parse_iso_datetime(value: Any, field: str) -> Any:
     """Read any ISO 8601 date or time. It stays naive if it names no zone: see `in_utc`."""
     if not isinstance(value, str):
         return value
     try:
-        moment = datetime.fromisoformat(value.strip().upper())
+        parsed = datetime.fromisoformat(value.strip().upper())
     except ValueError:
         cause = "expected an ISO 8601 date or time, such as 2026-05-04T09:30:00Z"
         raise InvalidInput.of_field(field, cause) from None
-    if moment.year <= 1000:
+    if parsed.year <= 1000:
         raise InvalidInput.of_field(field, "the year must be after 1000")
-    return moment
+    return parsed
 
 
 def parse_until(value: Any, field: str) -> Any:
     """Read the end of a period, where a date alone includes that whole day."""
-    moment = parse_moment(value, field)
+    parsed = parse_iso_datetime(value, field)
     with suppress(ValueError, AttributeError):
         return datetime.combine(date.fromisoformat(value.strip().upper()), time.max)
-    return moment
+    return parsed
 
 
-def in_utc(moment: datetime, zone: tzinfo) -> datetime:
-    """A time without a zone is in the project's. The cap keeps it valid in every zone."""
-    aware = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+def in_utc(value: datetime, zone: tzinfo) -> datetime:
+    """Convert to UTC, taking a naive time to be in `zone`. The cap keeps it valid in every zone."""
+    aware = value if value.tzinfo else value.replace(tzinfo=zone)
     return min(aware, datetime(9999, 12, 31, tzinfo=UTC)).astimezone(UTC)
 
 
 def split_tags(value: Any, field: str = "tags") -> Any:
-    """Take a list, or one string with commas as people type it."""
+    """Return the distinct tags of a list, or of a comma-separated string."""
     if value is None:
         return []
     if isinstance(value, str) and sum(map(value.count, ",，")) > MAX_VALUES:
@@ -121,12 +125,12 @@ def _null_as_empty(value: Any, field: str) -> Any:
     return "" if value is None else value
 
 
-_LOOSE_FORMS: dict[str, Callable[[Any, str], Any]] = {
+_COERCIONS: dict[str, Callable[[Any, str], Any]] = {
     "tags": split_tags,
     **dict.fromkeys(["sources", "also"], _one_or_many),
     **dict.fromkeys(["title", "thread"], _null_as_empty),
-    **dict.fromkeys(["occurred_at", "expires_at", "created_at", "updated_at"], parse_moment),
-    **dict.fromkeys(["since", "queued_at", "sent_at"], parse_moment),
+    **dict.fromkeys(["occurred_at", "expires_at", "created_at", "updated_at"], parse_iso_datetime),
+    **dict.fromkeys(["since", "queued_at", "sent_at"], parse_iso_datetime),
     "until": parse_until,
 }
 
@@ -140,12 +144,12 @@ def _printable(name: str) -> str:
     return name[:80].encode("utf-8", "backslashreplace").decode()
 
 
-def _explain(error: msgspec.ValidationError) -> InvalidInput:
+def _as_invalid_input(error: msgspec.ValidationError) -> InvalidInput:
     cause, _, location = str(error).rpartition(" - at `$")
     cause, path = (cause, location.strip(".`")) if cause else (location, "")
     if named := _NAMED_FIELD.fullmatch(cause):
         path = f"{path}.{_printable(named[2])}".lstrip(".")
         cause = "is required" if named[1].startswith("missing") else "unknown field"
     elif "matching regex" in cause:
-        cause = next(rule for pattern, rule in _SPELLING_RULES.items() if pattern in cause)
+        cause = next(rule for pattern, rule in _PATTERN_MESSAGES.items() if pattern in cause)
     return InvalidInput.of_field(path or "body", cause[0].lower() + cause[1:200].replace("`", ""))

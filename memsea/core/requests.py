@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from memsea.core.cards import Moment, Name, Tag, Tags, Thread, check_kind
+from memsea.core.cards import IsoDatetime, Name, Tag, Tags, Thread, check_kind
 from memsea.core.names import MAX_SENT_CARDS, Kind
 from memsea.core.parsing import Request, as_object, parse
 
@@ -46,8 +46,8 @@ class SearchRequest(Request, kw_only=True):
     pinned: bool | None = None
     thread: Thread | None = None
     author: Annotated[str, Meta(max_length=150)] | None = None
-    since: Moment | None = None
-    until: Moment | None = None
+    since: IsoDatetime | None = None
+    until: IsoDatetime | None = None
 
     @property
     def kinds(self) -> list[Kind]:

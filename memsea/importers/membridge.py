@@ -14,7 +14,7 @@ from memsea.client.memory import Memory
 from memsea.client.store.outbox import Touch
 from memsea.client.store.projection import is_tombstone
 from memsea.client.sync import upkeep
-from memsea.core.cards import Card, CardEdit, NewCard, gone, mask_secrets, parse_card
+from memsea.core.cards import Card, CardEdit, NewCard, forgotten_error, mask_secrets, parse_card
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.membridge.ids import card_id_of
 from memsea.core.membridge.mapping import changes_to, content_of, masked, with_words
@@ -106,7 +106,7 @@ class _Takeover:
         if self.replica.outbox.find(key):
             return "waiting"
         if (card := self._card()) and is_tombstone(card):
-            raise gone(self.card_id, moved=card.get("moved", False))
+            raise forgotten_error(self.card_id, moved=card.get("moved", False))
         zone = self.replica.project(self.project).zone
         content, secret_fields = masked(content_of(request.memory, zone))
         content["sources"] = list(dict.fromkeys(content["sources"]))

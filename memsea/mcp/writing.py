@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
-from memsea.core.cards import united
+from memsea.core.cards import merge_metadata
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.core.redaction import redact
 from memsea.core.types import Json
@@ -59,7 +59,7 @@ def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
         and "id" not in fields
         and (twin := _twin(backend, project, fields))
     ):
-        edit = fields | united(twin, fields) | {"expected_version": twin["version"]}
+        edit = fields | merge_metadata(twin, fields) | {"expected_version": twin["version"]}
         if "pinned" not in fields:  # then the cards that it replaces have a say
             del edit["pinned"]
         return backend.edit(project, twin["id"], edit)

@@ -21,7 +21,7 @@ from memsea.core.formats.card_file import read_card_file, render_card_file
 from memsea.core.formats.records import parse_line
 from memsea.core.judging.claims import read_claim
 from memsea.core.judging.verdicts import judge
-from memsea.core.parsing import in_utc, parse_moment
+from memsea.core.parsing import in_utc, parse_iso_datetime
 from memsea.core.redaction import redact
 from memsea.importers.entries import Found, json_lines
 from memsea.importers.notes import dates as diary
@@ -97,7 +97,7 @@ def header_time_is_refused_or_reads_back_the_same(text):
         return
     assert read_moment(spelt) == spelt
     with suppress(InvalidInput):
-        assert in_utc(parse_moment(spelt, "ts"), UTC).year >= 1000
+        assert in_utc(parse_iso_datetime(spelt, "ts"), UTC).year >= 1000
 
 
 def diary_day_stands_where_it_is_said_to(text):

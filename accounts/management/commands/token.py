@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts import provisioning, tokens
 from accounts.models import Token
 from infra.commands import ServerCommand, one_process_at_a_time
-from memsea.core.parsing import bounded_integer, in_utc, parse_moment
+from memsea.core.parsing import bounded_integer, in_utc, parse_iso_datetime
 
 
 class Command(ServerCommand):
@@ -43,7 +43,7 @@ class Command(ServerCommand):
             expires_at = (
                 timezone.now() + timedelta(days=days)
                 if (days := bounded_integer(when, digits=5)) is not None
-                else in_utc(parse_moment(when, "--expires"), timezone.get_default_timezone())
+                else in_utc(parse_iso_datetime(when, "--expires"), timezone.get_default_timezone())
             )
         with one_process_at_a_time():
             secret = provisioning.create_token(

@@ -55,7 +55,9 @@ def changes_of(operation: Operation, card_id: str, card: Json | None) -> Json:
 
 def apply(operation: Operation, touch: Touch, card: Json | None, author: str) -> Json:
     """Fields that are unknown, because the replica lacks the card, come out blank."""
-    from memsea.core.cards import same_words  # slow to import, and most hooks do without it
+    from memsea.core.cards import (
+        same_text_and_title,  # slow to import, and most hooks do without it
+    )
 
     when = iso_time(operation.queued_at)
     names = {"id": touch.card_id, "project": operation.project, "version": touch.shown}
@@ -71,6 +73,6 @@ def apply(operation: Operation, touch: Touch, card: Json | None, author: str) ->
         "created_at": when,
     }
     after = before | changes_of(operation, touch.card_id, card)
-    if card and same_words(card, after):
+    if card and same_text_and_title(card, after):
         stamp["author"] = card["author"]
     return after | names | stamp | {"via": operation.via}

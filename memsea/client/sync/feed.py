@@ -87,10 +87,10 @@ def _take_page(replica: Replica, project: str, page: Json, *, moved: bool) -> No
 
 
 def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
-    from memsea.core.cards import gone  # slow to import, and most hooks do without it
+    from memsea.core.cards import forgotten_error  # slow to import, and most hooks do without it
 
     project, card_id = tombstone["project"], tombstone["id"]
-    error = gone(card_id, moved=tombstone["moved"]).as_dict()
+    error = forgotten_error(card_id, moved=tombstone["moved"]).as_dict()
     affected = [card_id]
     for operation, touch in replica.outbox.touching(project, card_id):
         had_words = True

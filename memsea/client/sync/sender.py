@@ -156,7 +156,9 @@ class Sender:
         It needs no key: forgetting again changes nothing. One that is sent again after a restore
         has no version, and means whichever the server has.
         """
-        from memsea.core.cards import same_words  # slow to import, and most hooks do without it
+        from memsea.core.cards import (
+            same_text_and_title,  # slow to import, and most hooks do without it
+        )
 
         project, card_id = operation.project, operation.card_id
         version = call("GET", "cards", card_id)["version"] if seen is None else seen
@@ -171,7 +173,9 @@ class Sender:
                     lambda each: each["version"] == version,  # noqa: B023
                     deadline=self.deadline,
                 )
-                if history[-1]["version"] != version or not same_words(history[0], history[-1]):
+                if history[-1]["version"] != version or not same_text_and_title(
+                    history[0], history[-1]
+                ):
                     message = (
                         f"The words of '{card_id}' have changed since version {version}, so it is "
                         "only hidden on this machine. Rebase to erase it, or discard to keep it."

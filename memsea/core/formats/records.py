@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from msgspec import Meta, structs
 
 from memsea.core.cards import (
-    NO_WORDS,
+    EMPTY_TEXT_FIELDS,
     TEXT_LIMITS,
     CardId,
     Content,
@@ -197,7 +197,7 @@ def _in_known_format(data: Any) -> dict[str, Any]:
 def _parse_version(data: Any, version_type: type[VersionT]) -> tuple[VersionT, list[Redaction]]:
     version = parse_card(data, version_type)
     if version.state == "forgotten":
-        version = structs.replace(version, pinned=False, **NO_WORDS)
+        version = structs.replace(version, pinned=False, **EMPTY_TEXT_FIELDS)
     elif not version.text:
         raise InvalidInput.of_field("text", "is required")
     if (version.state == "superseded") != bool(version.superseded_by):

@@ -11,7 +11,7 @@ from memsea.core.errors import InvalidInput
 from memsea.core.membridge.ids import UUID_PATTERN
 from memsea.core.membridge.text import check_length, tidy
 from memsea.core.names import NAME_PATTERN, NAME_RULE
-from memsea.core.parsing import spelt
+from memsea.core.parsing import full_match
 
 VIA = "membridge"
 
@@ -20,11 +20,13 @@ _SHA256 = "[0-9a-f]{64}"
 _CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 
 Kind = Literal["decision", "discovery", "bugfix", "summary", "preference"]
-Uuid = Annotated[str, spelt(UUID_PATTERN)]
-Date = Annotated[str, spelt(_DATE)]
-Time = Annotated[str, spelt(rf"{_DATE}T{_CLOCK}(?::[0-5][0-9](?:\.[0-9]+)?)?(?:Z|[+-]{_CLOCK})")]
+Uuid = Annotated[str, full_match(UUID_PATTERN)]
+Date = Annotated[str, full_match(_DATE)]
+Time = Annotated[
+    str, full_match(rf"{_DATE}T{_CLOCK}(?::[0-5][0-9](?:\.[0-9]+)?)?(?:Z|[+-]{_CLOCK})")
+]
 Limit = Annotated[int, Meta(ge=1, le=30)]
-Sha256 = Annotated[str, spelt(_SHA256)]
+Sha256 = Annotated[str, full_match(_SHA256)]
 _RULES = {
     NAME_PATTERN: f"In a name, {NAME_RULE}",
     UUID_PATTERN: "Expected a UUID",

@@ -14,7 +14,7 @@ from memory import tasks
 from memory.jobs import background
 from memory.models import Receipt, Vector
 from memory.services import erasure
-from memsea.core.cards import NO_WORDS
+from memsea.core.cards import EMPTY_TEXT_FIELDS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="reads SQLite's files")
@@ -97,7 +97,7 @@ def test_forgetting_moves_no_other_cards_words(agent):
         return {mark.start(): int(mark[1]) for mark in marks}
 
     def sizes():
-        lengths = ", ".join(f"length(CAST({field} AS BLOB))" for field in NO_WORDS)
+        lengths = ", ".join(f"length(CAST({field} AS BLOB))" for field in EMPTY_TEXT_FIELDS)
         with connection.cursor() as cursor:
             query = f"SELECT {lengths} FROM memory_revision WHERE version = 1 ORDER BY id"
             return cursor.execute(query).fetchall()
