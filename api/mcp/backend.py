@@ -17,6 +17,7 @@ from api.rest.views.cards import saved_card
 from api.rest.views.consolidation import related_results
 from api.rest.views.recall import search_results
 from memory.queries import lookups
+from memory.queries.filters import timeline
 from memory.services.change import edit_card, forget_card
 from memory.services.create import create_card
 from memory.services.receipts import Claim, claim
@@ -63,7 +64,7 @@ class ServerBackend:
 
     def timeline(self, project: str, card_id: str, depth: int) -> Json:
         def neighbours(grant: Grant) -> Json:
-            cards = lookups.timeline(lookups.get_card(grant, card_id), depth)
+            cards = timeline(lookups.get_card(grant, card_id), depth)
             return {"results": [card.as_data(project) for card in cards]}
 
         return self._in(project, neighbours) | _FROM_SERVER

@@ -10,9 +10,8 @@ from django.utils import timezone
 
 from accounts.access import Actor, authorize
 from api.membridge.records import Record, entry, records
-from infra.db.paging import pages
+from infra.db.paging import after_cursor, pages
 from memory.models import Card, State, Store, unexpired
-from memory.queries.lookups import beyond
 from memory.stores import read_store
 from memsea.core.membridge import requests
 from memsea.core.membridge.ids import card_id_of, spelt_by, uuid_of
@@ -59,9 +58,9 @@ def timeline(actor: Actor, request: requests.Timeline) -> list[Record]:
     rows = _in_recall(store, messages=anchor.kind == "message")
     before, after = (
         _pks(
-            beyond(rows, "updated_at", anchor.updated_at, anchor.key, descending=back, tie="key")[
-                : request.depth
-            ]
+            after_cursor(
+                rows, "updated_at", anchor.updated_at, anchor.key, descending=back, tie="key"
+            )[: request.depth]
         )
         for back in (True, False)
     )

@@ -9,9 +9,9 @@ from django.http import QueryDict
 from rest_framework.request import Request
 
 from api.rest.shapes import ListQuery, PageQuery
+from infra.db.paging import after_cursor
 from memory.models import Card, Store
 from memory.queries.filters import filter_cards, newest_cards
-from memory.queries.lookups import beyond
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import in_utc
 
@@ -51,7 +51,9 @@ def _rows_after(rows: QuerySet, query: PageQuery, ordering: str) -> list[Any]:
     field, descending = ordering.removeprefix("-"), ordering.startswith("-")
     if query.cursor:
         is_time = isinstance(rows.model._meta.get_field(field), DateTimeField)
-        rows = beyond(rows, field, *_read_cursor(query.cursor, is_time), descending=descending)
+        rows = after_cursor(
+            rows, field, *_read_cursor(query.cursor, is_time), descending=descending
+        )
     else:
         rows = rows.order_by(ordering, "-pk" if descending else "pk")
     return list(rows[: query.limit + 1])

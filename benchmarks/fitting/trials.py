@@ -10,9 +10,10 @@ from typing import Any
 from benchmarks.datasets import LABELLED_SETS, DataSet, load
 from memory.embedding.encoder import Encoder
 from memory.search.calibration import calibrate
-from memory.search.index.project_index import Filters, IndexedCard, ProjectIndex
+from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.evidence import Evidence, examine
+from memsea.core.filters import CardFilter
 
 FOLDS = 5
 AGENT_NOTES = "agent-notes"
@@ -83,12 +84,12 @@ def run_trials(sets: Sequence[DataSet], encoder: Encoder | None) -> list[Trial]:
                 if encoder:
                     index.put_vectors(enumerate(encoder.encode_cards(texts)))
                 pks = {card["key"]: pk for pk, card in enumerate(cards)}
-                (shelf,) = index.shelves_for(Filters())
+                (shelf,) = index.shelves_for(CardFilter())
                 for prompt in prompts:
                     text, now = prompt["query"], _time(prompt)
                     query = parse_query(text, encoder=encoder, now=now, time_zone="UTC")
                     relevant = [pks[key] for key in prompt["relevant"]]
-                    evidence = examine(shelf, query, calibration, Filters(), 10)
+                    evidence = examine(shelf, query, calibration, CardFilter(), 10)
                     about = data_set.name, fold, store, str(prompt["category"])
                     trials.append(Trial(*about, text, now, relevant, texts, evidence))
     return trials

@@ -1,6 +1,7 @@
 """Compares the index's nearest cards with a full scan. Runs inside Django."""
 
 import time
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from benchmarks.speed.inside import loaded_model
 from memory.embedding.backlog import unpack
 from memory.models import Store, Vector
 from memory.search.index.indexes import current_index
-from memory.search.index.project_index import Filters
+from memsea.core.filters import CardFilter
 
 TOP = 10
 # More than the top, so that two near ties that trade places at 8 bits are not counted as a loss.
@@ -28,17 +29,18 @@ def kept_shares(queries: list[str]) -> dict[str, float]:
 
     shares = {}
     with current_index(store, model) as index:
-        (shelf,) = index.shelves_for(Filters())
+        (shelf,) = index.shelves_for(CardFilter())
         assert shelf.vectors
-        middle, late = np.percentile(shelf.occurred_at.values, [50, 95])
+        seconds = np.percentile(shelf.occurred_at.values, [50, 95])
+        middle, late = (datetime.fromtimestamp(each, UTC) for each in seconds)
         for name, filters in {
-            "no filter": Filters(),
-            "one tag": Filters(tags=["rails"]),
-            "another tag": Filters(tags=["curl"]),
-            "a kind": Filters(kinds=["bugfix"]),
-            "a period": Filters(since=middle),
-            "a tag, a kind and a period": Filters(["fact"], ["rails"], until=middle),
-            "a short period": Filters(since=late),
+            "no filter": CardFilter(),
+            "one tag": CardFilter(tags=["rails"]),
+            "another tag": CardFilter(tags=["curl"]),
+            "a kind": CardFilter(kinds=["bugfix"]),
+            "a period": CardFilter(since=middle),
+            "a tag, a kind and a period": CardFilter(kinds=["fact"], tags=["rails"], until=middle),
+            "a short period": CardFilter(since=late),
         }.items():
             allowed = shelf.allowed(filters, time.time())
             chunks = np.isin(owners, shelf.pks.values[allowed]).nonzero()[0]

@@ -15,9 +15,10 @@ from memory.context import usage
 from memory.labels import ACTION_LABELS
 from memory.models import Card, State, Usage
 from memory.queries import lookups, recall_rows
-from memory.search.index.project_index import Filters
+from memory.queries.filters import timeline
 from memory.search.service import find
 from memory.services.merging import is_merged
+from memsea.core.filters import CardFilter
 
 REVISIONS_A_PAGE = 15
 NEIGHBOURS = 4
@@ -34,7 +35,7 @@ def card(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     for old in lookups.replaced_by(stored).order_by("-change")[:PREDECESSORS]:
         (copies if is_merged(old) else replaced).append(row_of(old.as_data(place.project)))
     usage.save()
-    filters = Filters(kinds=["message"] if data.kind == "message" else ())
+    filters = CardFilter(kinds=["message"]) if data.kind == "message" else CardFilter()
     alike = find({place.project: place.store}, data.text, filters, limit=NEIGHBOURS + 1)
     context = {
         "row": row_of(data),
@@ -46,7 +47,7 @@ def card(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
         "copies": copies,
         "is_merged": stored.state == State.SUPERSEDED and is_merged(stored),
         "successor": _successor(place, stored),
-        "in_time": [row_of(each.as_data(place.project)) for each in lookups.timeline(stored, 2)],
+        "in_time": [row_of(each.as_data(place.project)) for each in timeline(stored, 2)],
         "in_meaning": [row_of(each.card) for each in alike.found if each.card.id != key][
             :NEIGHBOURS
         ],

@@ -14,7 +14,6 @@ from console.pages import ProjectPlace, project_page
 from memory.context.service import StoredCards
 from memory.embedding import semantic
 from memory.forms import SettingsFields
-from memory.search.index.project_index import Filters
 from memory.search.service import Found, find, with_also
 from memory.services.projects import change_settings
 from memory.stores import read_store
@@ -23,6 +22,7 @@ from memsea.core.context import block
 from memsea.core.context.disputes import disagreements_of
 from memsea.core.context.injection import adding_to, choose, stamp
 from memsea.core.errors import InvalidInput
+from memsea.core.filters import CardFilter
 from memsea.core.names import PERSONAL
 from memsea.core.redaction import redact
 from memsea.core.requests import ProjectSettings, parse_context
@@ -49,7 +49,7 @@ class _SearchedOnce(StoredCards):
         if prompt and (limit := max(at_least, RANKED_CARDS)) > self._limit:
             self._limit, self._found = (
                 limit,
-                find(self.stores, prompt, Filters(), limit=limit).found,
+                find(self.stores, prompt, CardFilter(), limit=limit).found,
             )
         return self._found
 

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from console.pages import ProjectPlace, project_page, way_back
 from console.review.pairs import decided, with_cards
+from infra.db.paging import after_cursor
 from memory.models import Proposal
-from memory.queries.lookups import beyond
 from memory.services import review
 from memsea.core.errors import Conflict, NotFound
 from memsea.core.parsing import bounded_integer
@@ -25,7 +25,7 @@ def log(request: Any, place: ProjectPlace) -> HttpResponse:
     rows = Proposal.objects.filter(store=place.store.pk).order_by("-updated_at", "-pk")
     after = bounded_integer(request.GET.get("after", ""))
     if last := rows.filter(pk=after).first() if after else None:
-        older = beyond(rows, "updated_at", last.updated_at, last.pk, descending=True)
+        older = after_cursor(rows, "updated_at", last.updated_at, last.pk, descending=True)
     else:
         older = rows
     # One status at a time, which the index gives in order.

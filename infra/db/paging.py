@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 
 def pages(
@@ -18,3 +18,14 @@ def pages(
         if len(page) < size:  # Waiting for an empty page, steady writes could keep it here.
             return
         after = page[-1][0]
+
+
+def after_cursor(
+    rows: QuerySet, field: str, value: Any, pk: Any, *, descending: bool, tie: str = "pk"
+) -> QuerySet:
+    """The rows that come after (`value`, `pk`), ordered by `field` and then by `tie`."""
+    past, sign = ("lt", "-") if descending else ("gt", "")
+    return rows.filter(
+        Q(**{f"{field}__{past}": value}) | Q(**{f"{tie}__{past}": pk}),
+        **{f"{field}__{past}e": value},
+    ).order_by(sign + field, sign + tie)

@@ -11,12 +11,12 @@ from memory.embedding import semantic
 from memory.models import Card, Store
 from memory.queries import recall_rows
 from memory.search.arrays import distinct
-from memory.search.index.cards import Filters
 from memory.search.index.indexes import index_if_ready
 from memory.search.index.partition import Shelf
 from memory.search.index.term_codes import code_terms
 from memory.stores import read_store
 from memsea.core import cards
+from memsea.core.filters import CardFilter
 from memsea.core.judging.verdicts import OPENING_CHARS, Relation, closest
 from memsea.core.text.terms import content_terms
 
@@ -44,7 +44,7 @@ def related_cards(grant: Grant, key: str) -> list[Related]:
 def _candidates(store: Store, card: cards.Card, now: datetime) -> list[cards.Card]:
     terms = content_terms(f"{card.title}\n{card.text[:OPENING_CHARS]}")
     with index_if_ready(store, semantic.status().model) as index:
-        shelves = index.shelves_for(Filters()) if index is not None else []
+        shelves = index.shelves_for(CardFilter()) if index is not None else []
         pks = [pk for shelf in shelves for pk in _sharing_terms(shelf, terms, now)]
     if index is None:
         return recall_rows.newest(card.project, store, now, pinned=False, limit=2 * _CANDIDATES)
@@ -58,5 +58,5 @@ def _sharing_terms(shelf: Shelf, terms: list[str], now: datetime) -> list[int]:
     shared = (frequencies > 1).nonzero()[0]
     rarest = shared[frequencies[shared].argsort()[:_RAREST_TERMS]]
     scores = shelf.keywords.bm25(codes[rarest], np.log1p(shelf.size / frequencies[rarest]))
-    rows = ((scores > 0) & shelf.allowed(Filters(), now.timestamp())).nonzero()[0]
+    rows = ((scores > 0) & shelf.allowed(CardFilter(), now.timestamp())).nonzero()[0]
     return shelf.pks.values[shelf.best(rows, scores[rows], _CANDIDATES + 1)].tolist()

@@ -7,8 +7,9 @@ import numpy as np
 
 from memory.search.calibration import Calibration
 from memory.search.index.keywords import KeywordStore
-from memory.search.index.project_index import Filters, ProjectIndex
+from memory.search.index.project_index import ProjectIndex
 from memory.search.index.vectors import Openings
+from memsea.core.filters import CardFilter
 
 
 class Snapshot(NamedTuple):
@@ -26,9 +27,9 @@ class Snapshot(NamedTuple):
 
 def snapshot_of(index: ProjectIndex) -> Snapshot | None:
     """None when the project has nothing but messages."""
-    for shelf in index.shelves_for(Filters()):
+    for shelf in index.shelves_for(CardFilter()):
         return Snapshot(
-            shelf.allowed(Filters(), time.time()),
+            shelf.allowed(CardFilter(), time.time()),
             shelf.pks.values.copy(),
             shelf.occurred_at.values,
             shelf.statements.values,

@@ -10,11 +10,11 @@ from accounts.access import Grant
 from memory.context import sessions, usage
 from memory.models import Store
 from memory.queries import recall_rows
-from memory.search.index.project_index import Filters
 from memory.search.service import Found, find, with_also
 from memory.stores import cursors_of, read_store
 from memsea.core.cards import Card
 from memsea.core.context import disputes, injection
+from memsea.core.filters import CardFilter
 from memsea.core.requests import parse_context
 
 # More than the largest budget can hold.
@@ -64,7 +64,7 @@ class StoredCards:
         return self._with_corrections([each.card for each in found])
 
     def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
-        return find(self.stores, prompt, Filters(), limit=limit, min_score=min_score).found
+        return find(self.stores, prompt, CardFilter(), limit=limit, min_score=min_score).found
 
     def _with_corrections(self, cards: list[Card]) -> list[Card]:
         """A card does not reach a model without the newer one that disagrees with it."""

@@ -10,6 +10,7 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from accounts.access import Grant
+from infra.db.paging import pages
 from memory.models import Card, Proposal, Revision, State, Store
 from memory.queries.lookups import sifted_by_store
 from memory.services.imported_decisions import pair_digest
@@ -77,15 +78,13 @@ def export_page(store: Store, position: Position) -> tuple[list[Line], Position 
 
 
 def active_cards(grant: Grant) -> Iterator[cards.Card]:
-    """Expired ones too."""
-    store, after = read_store(grant), 0
-    while page := list(
-        _arrived_after(store, after)
-        .filter(state=State.ACTIVE)
-        .select_related("current")[:PAGE_CARDS]
-    ):
-        yield from (card.as_data(grant.project) for card in page)
-        after = page[-1].pk
+    """Every active card, expired ones too, in order of arrival."""
+    rows = _arrived_after(read_store(grant), 0).filter(state=State.ACTIVE)
+    shown = [f"current__{field}" for field in Revision.SHOWN_FIELDS]
+    for page in pages(rows, "pk", "key", "created_at", *shown, size=PAGE_CARDS):
+        for _, key, created_at, *values in page:
+            fields = dict(zip(Revision.SHOWN_FIELDS, values, strict=True))
+            yield cards.Card(id=key, project=grant.project, created_at=created_at, **fields)
 
 
 def _arrived_after(store: Store, after: int) -> QuerySet[Card]:

@@ -1,26 +1,25 @@
-"""The filters of a card list. Without any, a list shows what recall would."""
+"""Card lists in SQL: the list route's parameters, and the queries for a `CardFilter`."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import datetime
 from typing import Any
 
 import django_filters
 from django import forms
-from django.core.exceptions import ValidationError
 from django.db import connection
 from django.db.models import F, JSONField, Lookup, Q, QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 
+from infra.db.paging import after_cursor
 from memory.digests import thread_digest
 from memory.facets import facet_digest
 from memory.models import KIND_CHOICES, Card, Facet, State, Store, unexpired
-from memory.queries.lookups import beyond, cards_in
+from memory.queries.lookups import cards_in
 from memsea.core.cards import MAX_TAGS
 from memsea.core.errors import InvalidInput
-from memsea.core.parsing import in_utc, parse_iso_datetime, parse_until, split_tags
+from memsea.core.filters import ALL_KINDS, CardFilter, list_filter, timeline_filter
 
 # Counting stops here: a filter that passes this many cards is not a rare one.
 COMMON_CARDS = 2000
@@ -28,7 +27,7 @@ COMMON_CARDS = 2000
 
 @JSONField.register_lookup
 class HasItem(Lookup):
-    """Django's `contains` on JSON does not run on SQLite."""
+    """Whether a JSON array holds a string. Django's `contains` does not run on SQLite."""
 
     lookup_name = "has_item"
     prepare_rhs = False
@@ -43,15 +42,7 @@ class HasItem(Lookup):
 
 
 class MomentField(forms.Field):
-    def __init__(self, *, read: Callable[[Any, str], Any] = parse_iso_datetime, **options: Any):
-        super().__init__(**options)
-        self.read = read
-
-    def to_python(self, value: Any) -> datetime | None:
-        try:
-            return in_utc(self.read(value, ""), timezone.get_current_timezone()) if value else None
-        except InvalidInput as error:
-            raise ValidationError(error.details["cause"]) from None
+    """An ISO 8601 date or time, left as text for `list_filter` to read in the project's zone."""
 
 
 class MomentFilter(django_filters.Filter):
@@ -59,7 +50,7 @@ class MomentFilter(django_filters.Filter):
 
 
 class FlagFilter(django_filters.TypedChoiceFilter):
-    """Unlike BooleanFilter, it refuses a value that it cannot read."""
+    """A boolean parameter. Unlike BooleanFilter, it refuses a value that it cannot read."""
 
     def __init__(self, **options: Any):
         spellings = ["true", "false", "True", "False", "1", "0"]
@@ -78,70 +69,78 @@ class ValuesFilter(django_filters.Filter):
     field_class = ValuesField
 
 
-class CardFilter(django_filters.FilterSet):
-    id = ValuesFilter(
-        field_name="key", lookup_expr="in", label="These cards, whatever their state or kind."
-    )
+class CardFilterSet(django_filters.FilterSet):
+    """Declares and validates a list's parameters. `list_filter` decides what they mean."""
+
+    id = ValuesFilter(label="These cards, whatever their state or kind.")
     kind = django_filters.MultipleChoiceFilter(
-        choices=KIND_CHOICES, distinct=False, label="Any of these; by default all but `message`."
+        choices=KIND_CHOICES, label="Any of these; by default all but `message`."
     )
     state = django_filters.ChoiceFilter(
         choices=[(state, state) for state in ("active", "archived", "superseded", "any")],
-        method="in_state",
         label="Default `active`.",
     )
-    expired = FlagFilter(method="has_expired", label="Default false, unless `state` widens it.")
-    pinned = FlagFilter(method="is_pinned")
-    tag = ValuesFilter(method="with_tags", label="All of these.")
-    tags = django_filters.CharFilter(method="with_tags", label="All of these, comma-separated.")
-    thread = django_filters.CharFilter(method="in_thread", strip=False, label="Its exact name.")
+    expired = FlagFilter(label="Default false, unless `state` widens it.")
+    pinned = FlagFilter(label="Pinned")
+    tag = ValuesFilter(label="All of these.")
+    tags = django_filters.CharFilter(label="All of these, comma-separated.")
+    thread = django_filters.CharFilter(strip=False, label="Its exact name.")
     author = django_filters.CharFilter(field_name="current__author")
     via = django_filters.CharFilter(field_name="current__via")
-    since = MomentFilter(field_name="occurred_at", lookup_expr="gte", label="ISO 8601.")
-    until = MomentFilter(
-        field_name="occurred_at",
-        lookup_expr="lte",
-        read=parse_until,
-        label="ISO 8601. A date alone includes that day.",
-    )
+    since = MomentFilter(label="ISO 8601.")
+    until = MomentFilter(label="ISO 8601. A date alone includes that day.")
 
     class Meta:
         model = Card
         fields: list[str] = []
 
-    def filter_queryset(self, queryset: QuerySet[Card]) -> QuerySet[Card]:
-        given = self.form.cleaned_data
-        if not given["id"]:
-            given["state"] = given["state"] or "active"
-            if given["state"] == "active" and given["expired"] == "":
-                given["expired"] = False
-            if not given["kind"]:
-                queryset = queryset.exclude(kind="message")
-        return super().filter_queryset(queryset.exclude(state=State.FORGOTTEN))
 
-    def in_state(self, rows: QuerySet[Card], name: str, state: str) -> QuerySet[Card]:
-        return rows if state == "any" else rows.filter(state=state)
-
-    def has_expired(self, rows: QuerySet[Card], name: str, expired: bool) -> QuerySet[Card]:
-        now = timezone.now()
-        return rows.filter(expires_at__lte=now) if expired else rows.filter(unexpired(now))
-
-    def is_pinned(self, rows: QuerySet[Card], name: str, pinned: bool) -> QuerySet[Card]:
-        # Django writes `pinned=True` as a bare column, for which SQLite uses no index.
-        return rows.filter(pinned__in=[pinned])
-
-    def with_tags(self, rows: QuerySet[Card], name: str, tags: str | list[str]) -> QuerySet[Card]:
-        # One more than a card can have is enough to match nothing.
-        for tag in split_tags(tags)[: MAX_TAGS + 1]:
-            rows = rows.filter(current__tags__has_item=tag)
-        return rows
-
-    def in_thread(self, rows: QuerySet[Card], name: str, thread: str) -> QuerySet[Card]:
-        return rows.filter(thread_digest=thread_digest(thread))
+def parse_filter(store: Store, parameters: QueryDict) -> CardFilter:
+    form = CardFilterSet(parameters).form
+    for field, causes in form.errors.items():
+        raise InvalidInput.of_field(field, str(causes[0]))
+    return list_filter(form.cleaned_data, store.zone)
 
 
 def filter_cards(store: Store, parameters: QueryDict) -> QuerySet[Card]:
-    return _checked(store, parameters).qs
+    return matching_cards(store, parse_filter(store, parameters))
+
+
+def matching_cards(store: Store, filters: CardFilter) -> QuerySet[Card]:
+    """`CardFilter.matches` in SQL."""
+    lookups = {
+        "key__in": sorted(filters.ids) or None,
+        "kind__in": None if filters.kinds == ALL_KINDS else sorted(filters.kinds),
+        "state": filters.state,
+        # Django writes `pinned=True` as a bare column, for which SQLite uses no index.
+        "pinned__in": None if filters.pinned is None else [filters.pinned],
+        "thread_digest": filters.thread and thread_digest(filters.thread),
+        "current__author": filters.author,
+        "current__via": filters.via,
+        "occurred_at__gte": filters.since,
+        "occurred_at__lte": filters.until,
+    }
+    conditions = [Q((lookup, value)) for lookup, value in lookups.items() if value is not None]
+    # One more than a card can have is enough to match nothing.
+    conditions += [Q(current__tags__has_item=tag) for tag in filters.tags[: MAX_TAGS + 1]]
+    if filters.expired is not None:
+        now = timezone.now()
+        conditions.append(Q(expires_at__lte=now) if filters.expired else unexpired(now))
+    return cards_in(store).exclude(state=State.FORGOTTEN).filter(*conditions)
+
+
+def timeline(anchor: Card, depth: int) -> list[Card]:
+    """The card between its neighbours, oldest first: in its thread if it has one, else in time."""
+    rows = matching_cards(anchor.store, timeline_filter(anchor.kind, anchor.current.thread))
+    before, after = (
+        list(
+            after_cursor(rows, "occurred_at", anchor.occurred_at, anchor.pk, descending=back)[
+                :depth
+            ]
+        )
+        for back in (True, False)
+    )
+    return [*reversed(before), anchor, *after]
 
 
 def newest_cards(
@@ -149,19 +148,22 @@ def newest_cards(
 ) -> list[Card]:
     with _newest_first(store, parameters) as (rows, time, tie):
         if after:
-            rows = beyond(rows, time, after.occurred_at, after.pk, descending=True, tie=tie)
+            rows = after_cursor(rows, time, after.occurred_at, after.pk, descending=True, tie=tie)
         return list(rows.filter(*conditions)[:limit])
 
 
 def cards_containing(
-    store: Store, parameters: QueryDict, letters: str, *, limit: int, among: int
+    store: Store, parameters: QueryDict, substring: str, *, limit: int, among: int
 ) -> tuple[list[Card], bool]:
-    """No index serves this, so it reads only the newest `among`, and says if it left any out."""
-    containing = Q(current__text__icontains=letters) | Q(current__title__icontains=letters)
+    """Cards whose text or title holds a substring, and whether older cards went unread.
+
+    No index serves this, so it reads only the newest `among`.
+    """
+    containing = Q(current__text__icontains=substring) | Q(current__title__icontains=substring)
     with _newest_first(store, parameters) as (rows, time, tie):
         edge = next(iter(rows.values_list("occurred_at", "pk")[among : among + 1]), None)
         if edge:
-            rows = beyond(rows, time, *edge, descending=False, tie=tie).reverse()
+            rows = after_cursor(rows, time, *edge, descending=False, tie=tie).reverse()
         found = list(rows.filter(containing)[:limit])
     return found, edge is not None and len(found) < limit
 
@@ -169,9 +171,9 @@ def cards_containing(
 @contextmanager
 def _newest_first(store: Store, parameters: QueryDict) -> Iterator[tuple[QuerySet[Card], str, str]]:
     """The cards and the fields that order them, by the index of the filter that passes fewest."""
-    filters = _checked(store, parameters)
-    rows, time, tie = filters.qs, "occurred_at", "pk"
-    if (facet := _rarest_facet(store, filters.form.cleaned_data)) is not None:
+    filters = parse_filter(store, parameters)
+    rows, time, tie = matching_cards(store, filters), "occurred_at", "pk"
+    if (facet := _rarest_facet(store, filters)) is not None:
         rows = rows.filter(facets__store=store.pk, facets__digest=facet)
         rows = rows.alias(facet_time=F("facets__occurred_at"), facet_card=F("facets__card"))
         time, tie = "facet_time", "facet_card"
@@ -180,45 +182,36 @@ def _newest_first(store: Store, parameters: QueryDict) -> Iterator[tuple[QuerySe
 
 
 def _facets_first(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
-    """MySQL would start from the cards, and sort them all. To SQLite the hint is a comment."""
+    """Adds a join hint, or MySQL would sort all the cards. To SQLite the hint is a comment."""
     return execute(sql.replace("SELECT", "SELECT /*+ JOIN_PREFIX(memory_facet) */", 1), *arguments)
 
 
-def _checked(store: Store, parameters: QueryDict) -> CardFilter:
-    filters = CardFilter(parameters, cards_in(store))
-    with timezone.override(store.zone):
-        for field, causes in filters.errors.items():
-            raise InvalidInput.of_field(field, causes[0])
-    return filters
-
-
-def _rarest_facet(store: Store, given: dict[str, Any]) -> int | None:
-    """None if an index of the cards themselves does as well."""
-    if given["id"]:
+def _rarest_facet(store: Store, filters: CardFilter) -> int | None:
+    """The required facet that fewest cards have, or None if an index of Card does as well."""
+    if filters.ids:
         return None
     cards, choices = Card.objects.filter(store=store.pk), list[tuple[int | None, QuerySet]]()
-    if given["thread"]:
-        choices.append((None, cards.filter(thread_digest=thread_digest(given["thread"]))))
-    if given["pinned"] is True:
+    if filters.thread:
+        choices.append((None, cards.filter(thread_digest=thread_digest(filters.thread))))
+    if filters.pinned:
         choices.append((None, cards.filter(pinned__in=[True])))
     choices += [
         (digest, Facet.objects.filter(store=store.pk, digest=digest))
-        for digest in (facet_digest(*facet) for facet in _required_facets(given))
+        for digest in (facet_digest(*facet) for facet in _required_facets(filters))
     ]
     if len(choices) < 2:
         return choices[0][0] if choices else None
     return min(choices, key=lambda choice: choice[1][:COMMON_CARDS].count())[0]
 
 
-def _required_facets(given: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
-    """What every matching card has, with the likeliest to be rare first."""
-    for tags in (given["tag"], given["tags"]):
-        yield from (("tag", tag) for tag in split_tags(tags)[:MAX_TAGS])
-    yield from ((name, given[name]) for name in ("author", "via") if given[name])
-    if given["expired"] is True:
+def _required_facets(filters: CardFilter) -> Iterator[tuple[Any, ...]]:
+    """The facets that every matching card has, with the likeliest to be rare first."""
+    yield from (("tag", tag) for tag in filters.tags[:MAX_TAGS])
+    yield from ((name, value) for name in ("author", "via") if (value := getattr(filters, name)))
+    if filters.expired:
         yield ("expiring",)
-    kinds = set(given["kind"])
-    if len(kinds) == 1:
-        yield ("kind", *kinds)
-    if given["state"] != "any" and (kinds == {"message"} or "message" not in kinds):
-        yield ("state", given["state"], "message" in kinds)
+    if len(filters.kinds) == 1:
+        yield ("kind", *filters.kinds)
+    has_messages = "message" in filters.kinds
+    if filters.state and (len(filters.kinds) == 1 or not has_messages):
+        yield ("state", filters.state, has_messages)

@@ -1,15 +1,15 @@
 """Reads that need no index."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from msgspec import structs
 
 from accounts.access import Grant
 from memory.errors import forgotten, not_found
 from memory.facets import facet_digest
-from memory.models import Card, Facet, Proposal, State, Store, unexpired
+from memory.models import Card, Facet, Proposal, State, Store
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.requests import ProjectSettings
@@ -39,29 +39,6 @@ def replaced_by(card: Card) -> QuerySet[Card]:
     likely = Facet.objects.filter(store=card.store_id, digest=digest).values("card")
     rows = Card.objects.filter(pk__in=likely, current__superseded_by=card.key)
     return rows.select_related("current")
-
-
-def timeline(anchor: Card, depth: int) -> list[Card]:
-    """The card between its neighbours, oldest first: in its thread if it has one, else in time."""
-    rows = cards_in(anchor.store).filter(unexpired(timezone.now()), state=State.ACTIVE)
-    if anchor.kind != "message":
-        rows = rows.exclude(kind="message")
-    if anchor.thread_digest:
-        rows = rows.filter(thread_digest=anchor.thread_digest)
-    before = beyond(rows, "occurred_at", anchor.occurred_at, anchor.pk, descending=True)[:depth]
-    after = beyond(rows, "occurred_at", anchor.occurred_at, anchor.pk, descending=False)[:depth]
-    return [*reversed(list(before)), anchor, *after]
-
-
-def beyond(
-    rows: QuerySet, field: str, value: Any, pk: Any, *, descending: bool, tie: str = "pk"
-) -> QuerySet:
-    """The rows that follow one in the order of `field`, with ties in order of arrival."""
-    past, sign = ("lt", "-") if descending else ("gt", "")
-    return rows.filter(
-        Q(**{f"{field}__{past}": value}) | Q(**{f"{tie}__{past}": pk}),
-        **{f"{field}__{past}e": value},
-    ).order_by(sign + field, sign + tie)
 
 
 class Changes(NamedTuple):

@@ -1,7 +1,6 @@
 """Answers a query from one project or several."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.utils import timezone
@@ -11,13 +10,12 @@ from memory.embedding import semantic
 from memory.models import Store
 from memory.queries import recall_rows
 from memory.search.index.indexes import current_index
-from memory.search.index.project_index import Filters
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.ranker import rank
 from memory.stores import cursors_of, read_store
 from memsea.core import cards
 from memsea.core.context import disputes
-from memsea.core.parsing import in_utc
+from memsea.core.filters import CardFilter, search_filter
 from memsea.core.requests import SearchRequest
 
 
@@ -35,19 +33,7 @@ class Answer(NamedTuple):
 
 def search(grant: Grant, request: SearchRequest) -> Answer:
     store = read_store(grant)
-
-    def seconds(moment: datetime | None) -> float | None:
-        return in_utc(moment, store.zone).timestamp() if moment else None
-
-    filters = Filters(
-        kinds=request.kinds,
-        tags=request.all_tags,
-        pinned=request.pinned,
-        thread=request.thread,
-        author=request.author,
-        since=seconds(request.since),
-        until=seconds(request.until),
-    )
+    filters = search_filter(request, store.zone)
     stores = with_also(grant, store, request.also)
     return find(stores, request.query, filters, limit=request.limit, explain=request.explain)
 
@@ -63,7 +49,7 @@ def with_also(grant: Grant, store: Store, also: Sequence[str]) -> dict[str, Stor
 def find(
     stores: dict[str, Store],
     text: str,
-    filters: Filters,
+    filters: CardFilter,
     *,
     limit: int,
     min_score: float = 0,

@@ -49,14 +49,6 @@ class SearchRequest(Request, kw_only=True):
     since: IsoDatetime | None = None
     until: IsoDatetime | None = None
 
-    @property
-    def kinds(self) -> list[Kind]:
-        return self.kind if isinstance(self.kind, list) else [self.kind]
-
-    @property
-    def all_tags(self) -> list[str]:
-        return [*self.tags, self.tag] if self.tag else self.tags
-
 
 class ContextRequest(Budgets, kw_only=True):
     """Budgets that are left out come from the project's settings."""

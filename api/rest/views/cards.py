@@ -8,7 +8,7 @@ from api.rest.pagination import cut_page, listed_cards, paginate
 from api.rest.schema import documented
 from api.rest.views.base import ProjectView
 from memory.queries import lookups
-from memory.queries.filters import CardFilter
+from memory.queries.filters import CardFilterSet, timeline
 from memory.services.change import archive_card, edit_card, forget_card, restore_card
 from memory.services.create import create_card, create_cards
 from memory.services.receipts import Written
@@ -29,10 +29,10 @@ def saved(written: Written) -> Response:
 
 
 class CardsView(ProjectView):
-    @documented("list_cards", shapes.CardPage, query=shapes.ListQuery, filters=CardFilter)
+    @documented("list_cards", shapes.CardPage, query=shapes.ListQuery, filters=CardFilterSet)
     def get(self, request: Request, project: str) -> Response:
         """List cards, newest first."""
-        query = self.query(shapes.ListQuery, besides=CardFilter.base_filters)
+        query = self.query(shapes.ListQuery, besides=CardFilterSet.base_filters)
         store = read_store(self.grant)
         rows = listed_cards(store, request.query_params, query)
         page, following = cut_page(request, rows, query, query.ordering)
@@ -143,5 +143,5 @@ class TimelineView(ProjectView):
     def get(self, request: Request, project: str, id: str) -> Response:
         """A card between its neighbours in its thread, or in time, oldest first."""
         depth = self.query(shapes.TimelineQuery).depth
-        cards = lookups.timeline(lookups.get_card(self.grant, id), depth)
+        cards = timeline(lookups.get_card(self.grant, id), depth)
         return Response(shapes.Timeline([card.as_data(project) for card in cards]))

@@ -1,4 +1,4 @@
-"""What the index is told about a card, and how a search narrows the cards down."""
+"""What the index is told about a card."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,15 +17,3 @@ class IndexedCard(NamedTuple):
     author: str
     occurred_at: float
     expires_at: float | None
-
-
-class Filters(NamedTuple):
-    """No `kinds` means every kind but `message`. A card must have all the `tags`."""
-
-    kinds: Sequence[str] = ()
-    tags: Sequence[str] = ()
-    pinned: bool | None = None
-    thread: str | None = None
-    author: str | None = None
-    since: float | None = None
-    until: float | None = None

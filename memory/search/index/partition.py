@@ -13,11 +13,12 @@ import numpy as np
 
 from infra.yielding import giving_way
 from memory.search.arrays import NO_ROW, Column, at_least_nth_largest
-from memory.search.index.cards import Filters, IndexedCard
+from memory.search.index.cards import IndexedCard
 from memory.search.index.keywords import KeywordStore
 from memory.search.index.term_codes import code_texts
 from memory.search.index.traits import card_traits
 from memory.search.index.vectors import VectorStore
+from memsea.core.filters import DEFAULT_KINDS, CardFilter
 from memsea.core.text.statements import statement_key
 
 NO_THREAD = 0
@@ -108,10 +109,10 @@ class Shelf:
         if self.size * 3 < len(self.pks) * 2:
             self._compact()
 
-    def allowed(self, filters: Filters, now: float) -> np.ndarray:
-        """Which rows hold an unexpired card that passes the filters."""
+    def allowed(self, filters: CardFilter, now: float) -> np.ndarray:
+        """`CardFilter.matches` for each row, given a search's filter: see `search_filter`."""
         allowed = self._expires_at.values > now
-        if filters.kinds:
+        if not DEFAULT_KINDS.issubset(filters.kinds):  # messages have their own partition
             allowed &= np.isin(self._kinds.values, [_label(kind) for kind in filters.kinds])
         for tag in filters.tags:
             tagged = np.zeros_like(allowed)
@@ -124,9 +125,9 @@ class Shelf:
         if filters.author is not None:
             allowed &= self._authors.values == _label(filters.author)
         if filters.since is not None:
-            allowed &= self.occurred_at.values >= filters.since
+            allowed &= self.occurred_at.values >= filters.since.timestamp()
         if filters.until is not None:
-            allowed &= self.occurred_at.values <= filters.until
+            allowed &= self.occurred_at.values <= filters.until.timestamp()
         return allowed
 
     def best(self, rows: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from memory.search.calibration import Calibration
-from memory.search.index.cards import Filters, IndexedCard
+from memory.search.index.cards import IndexedCard
 from memory.search.index.partition import Shelf
 from memory.search.index.vectors import VectorStore
 from memsea.core.batching import batched
+from memsea.core.filters import CardFilter
 
-__all__ = ["Filters", "IndexedCard", "ProjectIndex"]
+__all__ = ["IndexedCard", "ProjectIndex"]
 
 _MESSAGE = "message"
 _BATCH = 4_096  # Bounds the temporary memory of a large load.
@@ -72,8 +73,8 @@ class ProjectIndex:
                     centred = self.calibration.centre_cards(np.concatenate(chunks))
                     shelf.vectors.put(rows, np.array(list(map(len, chunks))), centred)
 
-    def shelves_for(self, filters: Filters) -> list[Shelf]:
-        wanted = [self._shelf_for(kind) for kind in filters.kinds] or [self._notes]
+    def shelves_for(self, filters: CardFilter) -> list[Shelf]:
+        wanted = [self._shelf_for(kind) for kind in filters.kinds]
         return [shelf for shelf in self._shelves if shelf.size and shelf in wanted]
 
     def _shelf_for(self, kind: str) -> Shelf:

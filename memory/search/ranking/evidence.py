@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.search.calibration import Calibration
-from memory.search.index.cards import Filters
 from memory.search.index.partition import Shelf
 from memory.search.query.analysis import Query
 from memory.search.ranking.candidates import gather
@@ -14,6 +13,7 @@ from memory.search.ranking.matches import Matches, find_matches
 from memory.search.ranking.meaning_features import meaning_features
 from memory.search.ranking.threads import Threads, read_threads
 from memory.search.ranking.word_features import Features, word_features
+from memsea.core.filters import CardFilter
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Evidence:
 
 
 def examine(
-    shelf: Shelf, query: Query, calibration: Calibration | None, filters: Filters, at_least: int
+    shelf: Shelf, query: Query, calibration: Calibration | None, filters: CardFilter, at_least: int
 ) -> Evidence | None:
     """Find and describe the candidates, if there are any."""
     if not len(query.codes):

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memory.search.index.project_index import Filters, ProjectIndex
+from memory.search.index.project_index import ProjectIndex
 from memory.search.query.analysis import Query
 from memory.search.ranking.candidates import DAY
 from memory.search.ranking.evidence import Evidence, examine
 from memory.search.ranking.weights import ModeWeights, load_weights, weighted_sum
 from memory.search.ranking.word_features import Features
+from memsea.core.filters import CardFilter
 
 # Labelled sets cannot teach a taste for fresh cards, so these weights are chosen, not fitted.
 _FRESHNESS_WEIGHTS = {"age": -0.3, "arrival": 2e-5}
@@ -31,7 +32,7 @@ def rank(
     index: ProjectIndex,
     query: Query,
     *,
-    filters: Filters,
+    filters: CardFilter,
     limit: int,
     half_life_days: float,
     explain: bool = False,

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from benchmarks.datasets import load
 from memory.search.calibration import calibrate
-from memory.search.index.project_index import Filters, IndexedCard, ProjectIndex
+from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.ranker import rank
+from memsea.core.filters import CardFilter
 
 DAY = 86_400
 NOW = datetime(2026, 3, 18, 12, tzinfo=UTC).timestamp()  # A Wednesday.
@@ -58,7 +59,7 @@ class Store:
         return rank(
             self.index,
             parse_query(text, encoder=self.encoder, now=now, time_zone="UTC"),
-            filters=Filters(**filters),
+            filters=CardFilter(**filters),
             limit=limit,
             half_life_days=half_life_days,
             explain=explain,

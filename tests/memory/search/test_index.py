@@ -1,4 +1,5 @@
 import random
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -19,8 +20,8 @@ from tests.memory.search.stores import DAY, FLOOR, NOW, UNRELATED, Store, card
         ({"pinned": True}, {"pinned": True}),
         ({"thread": "incident"}, {"thread": "incident"}),
         ({"author": "codex"}, {"author": "codex"}),
-        ({"occurred_at": NOW}, {"since": NOW}),
-        ({"occurred_at": NOW - DAY}, {"until": NOW - DAY}),
+        ({"occurred_at": NOW}, {"since": datetime.fromtimestamp(NOW, UTC)}),
+        ({"occurred_at": NOW - DAY}, {"until": datetime.fromtimestamp(NOW - DAY, UTC)}),
     ],
 )
 def test_filters_apply_before_the_best_are_cut(store, fields, filters):
