@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import Agent, ClosedPersonal, Member, Namespace, Project, Token
-from accounts.project_aliases import present_name
+from accounts.project_aliases import resolve_name
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL, check_name
 
@@ -89,7 +89,7 @@ def require_owner(actor: Actor) -> None:
 
 
 def authorize(actor: Actor, project: str) -> Grant:
-    stored_as = present_name(actor.namespace_id, check_name(project, "project"))
+    stored_as = resolve_name(actor.namespace_id, check_name(project, "project"))
     if actor.projects is not None and stored_as not in actor.projects:
         is_merged = project in actor.projects
         what = (
@@ -134,14 +134,14 @@ def administered(user: User, rows: QuerySet) -> QuerySet:
     return rows.filter(reach[rows.model])
 
 
-def administered_projects(user: User) -> QuerySet[Project]:
+def admin_visible_projects(user: User) -> QuerySet[Project]:
     """Projects whose cards the Django admin shows: never another person's personal one."""
     own = Q(owner__user=user, owner__user__closed_personal=None)
     return administered(user, Project.objects.filter(Q(owner=None) | own))
 
 
 def authorize_admin(user: User, project: Project) -> Grant:
-    if not administered_projects(user).filter(pk=project.pk).exists():
+    if not admin_visible_projects(user).filter(pk=project.pk).exists():
         raise Forbidden("You may not open this project.")
     writers = project.namespace.members.filter(user=user).exclude(role="viewer")
     actor = Actor(

@@ -101,7 +101,7 @@ class ChangesMembers(FixedOnceSaved):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         saved = form.instance
-        members.end_lapsed_access(saved.namespace_id if isinstance(saved, Member) else saved.pk)
+        members.revoke_stale_access(saved.namespace_id if isinstance(saved, Member) else saved.pk)
 
 
 class MemberInline(admin.TabularInline):

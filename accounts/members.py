@@ -49,14 +49,14 @@ def remove(actor: Actor, member_id: int) -> Member:
 
 def admit(user: User, namespace_id: int, role: str) -> Member:
     """Call it inside `locked`."""
-    end_lapsed_access(namespace_id)
+    revoke_stale_access(namespace_id)
     member, _is_new = Member.objects.update_or_create(
         user=user, namespace_id=namespace_id, defaults={"role": role, "is_active": True}
     )
     return member
 
 
-def end_lapsed_access(namespace_id: int) -> None:
+def revoke_stale_access(namespace_id: int) -> None:
     """Ends for good what a former member or owner holds, so that their return revives nothing."""
     removed = Member.objects.filter(namespace=namespace_id, is_active=False)
     tokens.revoke(Token.objects.filter(agent__member__in=removed))
@@ -86,5 +86,5 @@ def _save(member: Member) -> Member:
     member.save(update_fields=["role", "is_active"])
     if not owners().filter(namespace=member.namespace_id).exists():
         raise Conflict(_("A namespace needs an owner. Make someone else an owner first."))
-    end_lapsed_access(member.namespace_id)
+    revoke_stale_access(member.namespace_id)
     return member

@@ -9,7 +9,7 @@ from infra.db.prepared import Slot, prepared
 from memsea.core.names import PERSONAL
 
 
-def present_name(namespace_id: int, name: str) -> str:
+def resolve_name(namespace_id: int, name: str) -> str:
     if name == PERSONAL:
         return name
     found = _target().rows(namespace=namespace_id, name=name)
@@ -27,7 +27,7 @@ def rename(project: Project, name: str) -> None:
         token.save(update_fields=["projects"])
 
 
-def absorb(source: Project, target: Project) -> None:
+def merge(source: Project, target: Project) -> None:
     """Delete the emptied source. Its tokens do not gain the target, whose cards they never saw."""
     source.aliases.update(project=target)
     ProjectAlias.objects.create(namespace_id=source.namespace_id, name=source.name, project=target)

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from accounts import tokens
 from accounts.models import Agent, ClosedPersonal, Member, Namespace, Token
-from accounts.project_aliases import present_name
+from accounts.project_aliases import resolve_name
 from memsea.core.errors import InvalidInput
 from memsea.core.names import check_name
 
@@ -63,7 +63,7 @@ def project_scope(
 ) -> list[str] | None:
     """A former name would cover nothing, so the present one replaces it, unless it is `kept`."""
     names = [
-        name if name in kept else present_name(member.namespace_id, check_name(name, "project"))
+        name if name in kept else resolve_name(member.namespace_id, check_name(name, "project"))
         for name in projects
     ]
     return list(dict.fromkeys(names)) or None

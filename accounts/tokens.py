@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor
 from accounts.models import Member, Token
 from infra.db.prepared import Slot, prepared
-from infra.db.sqlite import waiting_briefly
+from infra.db.sqlite import busy_timeout
 from memsea.core.errors import InvalidInput, Unauthorized
 from memsea.core.names import PERSONAL
 
@@ -71,7 +71,7 @@ def authenticate(secret: str, *, via: str = "") -> Actor:
 
     if not token.last_used_at or now - token.last_used_at > LAST_USE_RESOLUTION:
         # Neither a full disk nor a long write may hold up a read.
-        with suppress(OperationalError), waiting_briefly(milliseconds=20):
+        with suppress(OperationalError), busy_timeout(milliseconds=20):
             Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return Actor(
         key=f"agent:{token.agent_id}",

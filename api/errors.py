@@ -29,7 +29,7 @@ class Error(msgspec.Struct):
         return cls(Problem(error.code, error.message, error.details))
 
 
-def as_refusal(error: Exception) -> MemseaError | None:
+def as_memsea_error(error: Exception) -> MemseaError | None:
     if isinstance(error, OUTAGE):
         logger.error("The database is unavailable: %s", error)
         if disk_space.note_failure(error):
@@ -39,7 +39,7 @@ def as_refusal(error: Exception) -> MemseaError | None:
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
-    if refusal := as_refusal(error):
+    if refusal := as_memsea_error(error):
         return error_response(refusal)
     if isinstance(error, APIException):
         code = "method_not_allowed" if isinstance(error, MethodNotAllowed) else error.default_code

@@ -2,12 +2,12 @@ from django.urls import include, path, re_path
 
 from api.mcp.view import McpView
 from api.membridge import views as membridge
-from api.rest.views import cards, consolidation, projects, recall, server, transfer
+from api.rest.views import cards, consolidation, projects, search, server, transfer
 
 project_routes = [
     path("cards/", cards.CardsView.as_view()),
-    path("search/", recall.SearchView.as_view()),
-    path("context/", recall.ContextView.as_view()),
+    path("search/", search.SearchView.as_view()),
+    path("context/", search.ContextView.as_view()),
     path("bulk/", cards.BulkView.as_view()),
     path("cards/<str:id>/", cards.CardView.as_view()),
     path("cards/<str:id>/revisions/", cards.RevisionsView.as_view()),

@@ -55,8 +55,9 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "accounts",
     "memory",
-    "api",
+    "api.membridge",
     "console",
+    "config.server",
 ]
 MIDDLEWARE = [
     *(["config.server.metrics.measure_requests"] if MEMSEA_METRICS_TOKEN else []),
@@ -65,8 +66,8 @@ MIDDLEWARE = [
     "config.server.proxy.restore_scheme",
     "django.middleware.common.CommonMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "console.security.protect_pages",
-    "config.server.wsgi_bridge.skip_browser_middleware",
+    "console.middleware.protect_pages",
+    "config.server.wsgi_adapter.skip_browser_middleware",
     "console.roomy_stack.make_room",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -135,7 +136,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": __version__,
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": r"/api/v1(/projects/\{project\}(?=/.))?",
-    "POSTPROCESSING_HOOKS": ["api.rest.schema.add_components"],
+    "POSTPROCESSING_HOOKS": ["api.rest.openapi.add_components"],
 }
 
 CELERY_BROKER_URL = MEMSEA_REDIS_URL or "memory://"

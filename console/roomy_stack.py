@@ -7,7 +7,7 @@ take a chunk large enough for everything that is called from it.
 
 from django.http import HttpRequest, HttpResponse
 
-from console.security import Handler
+from console.middleware import Handler
 
 # Just over 128 KB, which gets a chunk of 256 KB.
 _FRAME_SLOTS = 17_000

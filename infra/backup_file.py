@@ -61,7 +61,7 @@ def write_automatic_backup(occasion: str) -> Path:
 
 
 @contextmanager
-def opened_backup(path: Path) -> Iterator[str]:
+def open_backup(path: Path) -> Iterator[str]:
     """The alias of a checked, private copy of the backup's database."""
     with ExitStack() as stack:
         try:

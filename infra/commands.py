@@ -64,15 +64,15 @@ def _connect() -> None:
 def migrate_if_needed() -> None:
     if not _awaits_migration():
         return
-    with one_process_at_a_time():
+    with setup_lock():
         if _awaits_migration():  # another process may have done it meanwhile
-            if has_accounts():
+            if has_users():
                 path = write_automatic_backup("upgrade")
                 print(f"Upgrading the database. Its backup is {path}.", file=sys.stderr)
             call_command("migrate", verbosity=0, skip_checks=True)
 
 
-def has_accounts() -> bool:
+def has_users() -> bool:
     """Whether anyone has set the database up, whichever release did."""
     is_there = User._meta.db_table in connection.introspection.table_names()
     return is_there and User.objects.exists()
@@ -84,7 +84,7 @@ def _awaits_migration() -> bool:
 
 
 @contextmanager
-def one_process_at_a_time() -> Iterator[None]:
+def setup_lock() -> Iterator[None]:
     """For set-up that servers, workers and commands may all start at the same moment."""
     if connection.vendor != "mysql":
         with FileLock(settings.MEMSEA_HOME / "setup.lock"):

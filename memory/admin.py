@@ -12,7 +12,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from accounts.access import administered_projects, authorize_admin
+from accounts.access import admin_visible_projects, authorize_admin
 from infra.db.deadlocks import retry_on_deadlock
 from memory.admin_forms import CardForm, NewCardForm, SettingsForm
 from memory.models import Card, State, Store
@@ -30,7 +30,7 @@ class ThroughServices(admin.ModelAdmin):
     project_path: str
 
     def get_queryset(self, request: Any) -> QuerySet:
-        visible = {f"{self.project_path}__in": administered_projects(request.user)}
+        visible = {f"{self.project_path}__in": admin_visible_projects(request.user)}
         return super().get_queryset(request).filter(**visible)
 
     @retry_on_deadlock
@@ -67,7 +67,7 @@ class ProjectFilter(admin.SimpleListFilter):
     title = parameter_name = "project"
 
     def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
-        projects = administered_projects(request.user).select_related("namespace", "owner__user")
+        projects = admin_visible_projects(request.user).select_related("namespace", "owner__user")
         return [(str(each.pk), str(each)) for each in projects.order_by("namespace__name", "name")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Card]) -> QuerySet[Card]:

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib.auth.models import User
 from msgspec import structs
 
-from accounts.access import administered_projects, authorize_admin
+from accounts.access import admin_visible_projects, authorize_admin
 from accounts.models import Project
 from memory.forms import CardChanges, CardFields, Refusable, SettingsFields, notices_of
 from memory.models import Card, Store
@@ -44,7 +44,7 @@ class NewCardForm(CardFields, ServiceForm):
 
     def __init__(self, *args: Any, **kwargs: Any):
         super().__init__(*args, **kwargs)
-        self.fields["project"].queryset = administered_projects(self.user)  # type: ignore[attr-defined]
+        self.fields["project"].queryset = admin_visible_projects(self.user)  # type: ignore[attr-defined]
 
     def call_service(self) -> Card:
         grant = authorize_admin(self.user, self.cleaned_data["project"])

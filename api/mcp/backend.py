@@ -10,12 +10,12 @@ import msgspec
 from django.http import QueryDict
 
 from accounts.access import Actor, Grant, authorize
-from api.errors import as_refusal
-from api.rest import shapes
+from api.errors import as_memsea_error
+from api.rest import schemas
 from api.rest.pagination import listed_cards
 from api.rest.views.cards import saved_card
 from api.rest.views.consolidation import related_results
-from api.rest.views.recall import search_results
+from api.rest.views.search import search_results
 from memory.queries import lookups
 from memory.queries.filters import timeline
 from memory.services.change import edit_card, forget_card
@@ -53,7 +53,7 @@ class ServerBackend:
 
     def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Json:
         paging = {name: filters[name] for name in filters.keys() & {"limit", "ordering"}}
-        query = parse(paging, shapes.ListQuery)
+        query = parse(paging, schemas.ListQuery)
 
         def first_page(grant: Grant) -> Json:
             parameters = QueryDict(urlencode(filters, doseq=True))
@@ -121,7 +121,7 @@ class ServerBackend:
         try:
             return msgspec.to_builtins(action(authorize(self.actor, project)), enc_hook=str)
         except Exception as error:
-            if (refusal := as_refusal(error)) is None:
+            if (refusal := as_memsea_error(error)) is None:
                 raise
             refusal.details = msgspec.to_builtins(refusal.details, enc_hook=str)
             raise refusal from None

@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from api.authentication import actor_of
 from api.mcp.backend import ServerBackend
-from api.rest.schema import IDEMPOTENCY_HEADER
+from api.rest.openapi import IDEMPOTENCY_HEADER
 from memsea.client.configuration import is_loopback
 from memsea.core.cards import Name
 from memsea.core.errors import Forbidden, InvalidInput

@@ -7,10 +7,10 @@ from django.db import transaction
 
 from accounts.access import actor_for, authorize
 from api.membridge.history import History, history_of
+from api.membridge.models import Spelling
 from api.membridge.records import spelling_of
 from api.membridge.tables import Page
 from api.membridge.token_file import member_for
-from api.models import Spelling
 from memory.models import Card, Receipt, Revision, State
 from memory.services.change import erase_with_copies
 from memory.services.transaction import Write, writing

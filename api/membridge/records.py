@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from api.models import Spelling
+from api.membridge.models import Spelling
 from memory.models import Card, Revision
 from memsea.core.membridge.mapping import agent_of, draft_of
 from memsea.core.membridge.requests import Draft

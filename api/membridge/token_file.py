@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from accounts import provisioning, tokens
 from accounts.models import Agent, ClosedPersonal, Member, Token
-from api.models import ImportedToken
+from api.membridge.models import ImportedToken
 from memsea.core.cards import Name
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.requests import Message, Sha256, read

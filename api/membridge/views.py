@@ -15,7 +15,7 @@ from accounts.models import Namespace
 from accounts.throttling import rate_limit
 from api.authentication import BearerAuthentication
 from api.encoding import read_number
-from api.errors import as_refusal
+from api.errors import as_memsea_error
 from api.membridge import reads, writes
 from memsea.core.errors import MemseaError, RateLimited
 from memsea.core.membridge import requests
@@ -78,7 +78,7 @@ def call(request: HttpRequest, route: str) -> HttpResponse:
             response["Retry-After"] = refusal.details["retry_after"]
         return response
     except Exception as error:
-        if outage := as_refusal(error):
+        if outage := as_memsea_error(error):
             return _error(outage.status, "INTERNAL_ERROR")
         logger.exception("A MemBridge request failed.")
         return _error(500, "INTERNAL_ERROR")

@@ -8,9 +8,9 @@ from typing import Any
 from django.db.models import Q
 
 from accounts.access import Actor, Grant, authorize
+from api.membridge.models import Spelling
 from api.membridge.reads import card_ids
 from api.membridge.records import Record, record, spelling_of
-from api.models import Spelling
 from infra.db.deadlocks import retry_on_deadlock
 from memory.digests import digest
 from memory.errors import forgotten

@@ -8,7 +8,7 @@ from django.db.models import DateTimeField, QuerySet
 from django.http import QueryDict
 from rest_framework.request import Request
 
-from api.rest.shapes import ListQuery, PageQuery
+from api.rest.schemas import ListQuery, PageQuery
 from infra.db.paging import after_cursor
 from memory.models import Card, Store
 from memory.queries.filters import filter_cards, newest_cards

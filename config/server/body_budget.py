@@ -17,7 +17,7 @@ from django.db import close_old_connections
 
 from accounts import tokens
 from api.authentication import bearer_secret
-from config.server.wsgi_bridge import AGENT_PATHS
+from config.server.wsgi_adapter import AGENT_PATHS
 from infra.db.watchdog import OUTAGE
 from memsea.core.cards import MAX_BODY_BYTES
 from memsea.core.errors import Unauthorized

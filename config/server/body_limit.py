@@ -13,7 +13,7 @@ from django.conf import settings
 from api.errors import Error
 from api.membridge import views as membridge
 from config.server.body_budget import BodyBudget, identify_caller
-from config.server.wsgi_bridge import AGENT_PATHS
+from config.server.wsgi_adapter import AGENT_PATHS
 from memsea.core.cards import MAX_BODY_BYTES
 from memsea.core.errors import MemseaError, TooLarge, Unavailable
 from memsea.core.formats.records import MAX_IMPORT_BYTES

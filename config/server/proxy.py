@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponseBase
 
-from config.server.wsgi_bridge import Handler
+from config.server.wsgi_adapter import Handler
 
 PROBE_PATHS = frozenset(["/healthz", "/readyz", "/metrics"])
 

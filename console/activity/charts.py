@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils.dateformat import format as format_date
 
-from console.activity.tally import Tally
+from console.activity.counts import Tally
 from memory.labels import KIND_LABELS
 
 MOST_BARS = 8

@@ -10,8 +10,8 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
 
 from console.activity import charts
+from console.activity.counts import tally
 from console.activity.feed import read_page
-from console.activity.tally import tally
 from console.pages import ProjectPlace, go, project_page
 from memory.labels import KIND_LABELS
 from memory.models import Card, Job

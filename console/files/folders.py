@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from accounts.project_aliases import present_name
+from accounts.project_aliases import resolve_name
 from accounts.tokens import authenticate
 from console.pages import ProjectPlace
 from memsea.client.account import file_of, read_binding
@@ -33,4 +33,4 @@ def links_of(place: ProjectPlace) -> list[Link]:
 
 def _follows(link: Link, place: ProjectPlace) -> bool:
     """It may know the project by a former name."""
-    return present_name(place.actor.namespace_id, link.project) == place.grant.stored_as
+    return resolve_name(place.actor.namespace_id, link.project) == place.grant.stored_as

@@ -16,7 +16,7 @@ from accounts.links import invitations, password_resets
 from accounts.models import Member
 from accounts.stale_forms import RefusesStale
 from console.pages import Place, namespace_page
-from console.people.shown_once import OnceForm, link_context
+from console.people.one_time_secrets import OnceForm, link_context
 from infra.db.deadlocks import retry_on_deadlock
 from memsea.core.errors import Conflict
 

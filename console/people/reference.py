@@ -13,7 +13,7 @@ from drf_spectacular.generators import SchemaGenerator
 from markdown_it import MarkdownIt
 
 from console.pages import Place, namespace_page
-from console.people.shown_once import server_url
+from console.people.one_time_secrets import server_url
 
 Json = dict[str, Any]
 

@@ -11,7 +11,7 @@ from accounts.forms import ProjectNamesField
 from accounts.models import Token, validate_name
 from accounts.stale_forms import RefusesStale
 from console.pages import Place
-from console.people.shown_once import OnceForm
+from console.people.one_time_secrets import OnceForm
 from memsea.core.names import PERSONAL
 
 NAME_HELP = _(

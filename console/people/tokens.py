@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from accounts import member_tokens, members
 from console.pages import Place, namespace_page
-from console.people.shown_once import is_local, server_url
+from console.people.one_time_secrets import is_local, server_url
 from console.people.token_forms import NewTokenForm, ScopeChangeForm
 from infra.db.deadlocks import retry_on_deadlock
 from memsea.setup.connect.clients import CLIENTS

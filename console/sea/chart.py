@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from console.sea import discs
+from console.sea import layout
 from console.sea.sample import MapCard, Sample
 from memsea.core.names import KINDS
 
@@ -56,8 +56,8 @@ def draw_chart(sample: Sample) -> Chart:
     if not groups:
         return chart
 
-    radii = discs.radius_for(np.array([len(group.cards) for group in groups]))
-    centres = discs.pack(np.array([group.bearing for group in groups]), radii)
+    radii = layout.radius_for(np.array([len(group.cards) for group in groups]))
+    centres = layout.pack(np.array([group.bearing for group in groups]), radii)
     for number, (group, centre, radius) in enumerate(zip(groups, centres, radii, strict=True)):
         chart.regions.append(Region(group.basis, group.words, *_rounded([*centre, radius])))
         chart.cards += [
@@ -71,20 +71,20 @@ def _by_kind(cards: list[MapCard]) -> list[_Group]:
     kinds = [found for kind in KINDS if (found := [card for card in cards if card.kind == kind])]
     kinds.sort(key=len, reverse=True)
     return [
-        _Group("kind", [], members, discs.spiral(len(members)), bearing)
-        for members, bearing in zip(kinds, discs.spiral(len(kinds)), strict=True)
+        _Group("kind", [], members, layout.spiral(len(members)), bearing)
+        for members, bearing in zip(kinds, layout.spiral(len(kinds)), strict=True)
     ]
 
 
 def _by_meaning(cards: list[MapCard]) -> tuple[list[_Group], list[tuple[int, int, float]]]:
     # A plain install has neither vectors nor the libraries that these import.
-    from console.sea import meaning, naming
+    from console.sea import clustering, naming
 
     embedded = [card for card in cards if card.vector is not None]
     vectors = np.array([card.vector for card in embedded])
-    regions, links = meaning.find_regions(vectors), meaning.find_links(vectors)
-    offsets = meaning.arrange(vectors, regions, links)
-    bearings = meaning.project(np.array([vectors[rows].mean(axis=0) for rows in regions]))
+    regions, links = clustering.find_regions(vectors), clustering.find_links(vectors)
+    offsets = clustering.arrange(vectors, regions, links)
+    bearings = clustering.project(np.array([vectors[rows].mean(axis=0) for rows in regions]))
     members = [[embedded[row] for row in rows] for rows in regions]
     names = naming.name_regions(members)
     groups = [
@@ -94,7 +94,7 @@ def _by_meaning(cards: list[MapCard]) -> tuple[list[_Group], list[tuple[int, int
     if waiting := [card for card in cards if card.vector is None]:
         waiting.sort(key=lambda card: KINDS.index(card.kind))
         beside = np.array([bearings[:, 0].max() * 1.5, 0])
-        groups.append(_Group("waiting", [], waiting, discs.spiral(len(waiting)), beside))
+        groups.append(_Group("waiting", [], waiting, layout.spiral(len(waiting)), beside))
 
     ends = np.argsort(np.concatenate(regions))[links.ends].tolist()
     similarities = _rounded(links.similarities, digits=3)

@@ -48,9 +48,9 @@ def slots(name: str, field: Field, count: int) -> list[Any]:
     return [Slot(name, field, position) for position in range(count)]
 
 
-def room_for(values: Sequence[Any]) -> int:
-    """A power of two, so that few shapes serve lists of any length."""
-    return 1 << (len(values) - 1).bit_length()
+def next_power_of_two(count: int) -> int:
+    """Rounds a list's length up, so that a few statements serve lists of any length."""
+    return 1 << (count - 1).bit_length()
 
 
 class Prepared:

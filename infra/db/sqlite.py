@@ -8,7 +8,7 @@ CHECKPOINT_WAIT_SECONDS = 3
 
 
 @contextmanager
-def waiting_briefly(milliseconds: int) -> Iterator[None]:
+def busy_timeout(milliseconds: int) -> Iterator[None]:
     """For work that would rather fail than queue behind SQLite's one writer."""
     if connection.vendor != "sqlite":
         yield
@@ -28,7 +28,7 @@ def truncate_wal() -> bool:
         return True
     deadline = time.monotonic() + CHECKPOINT_WAIT_SECONDS
     # Short tries, because a checkpoint holds up writers while it waits for readers.
-    with suppress(OperationalError), waiting_briefly(100), connection.cursor() as cursor:
+    with suppress(OperationalError), busy_timeout(100), connection.cursor() as cursor:
         while is_busy := cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             if time.monotonic() > deadline:
                 break

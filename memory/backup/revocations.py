@@ -57,7 +57,7 @@ class Revocations:
             elif self._was_deleted(member.created_at):
                 member.is_active = False
             member.save()
-        members.end_lapsed_access(namespace.pk)
+        members.revoke_stale_access(namespace.pk)
 
     def _was_deleted(self, created_at: datetime) -> bool:
         """Of a row that only the backup has. It may instead be newer than a standby's data."""

@@ -16,7 +16,7 @@ from django.db.models import (
 )
 from django.utils import timezone
 
-from infra.db.prepared import Slot, prepared, room_for, slots
+from infra.db.prepared import Slot, next_power_of_two, prepared, slots
 from memory.models import Card, Proposal, Revision, State, Store, unexpired
 from memsea.core import cards
 
@@ -26,7 +26,7 @@ def by_pk(projects: Mapping[int, str], now: datetime) -> dict[int, cards.Card]:
     if not projects:
         return {}
     pks = list(projects)
-    rows = _by_pk(room_for(pks)).rows(now=now, pks=pks)
+    rows = _by_pk(next_power_of_two(len(pks))).rows(now=now, pks=pks)
     return {row.pk: _as_data(row, projects[row.pk], now) for row in rows}
 
 

@@ -6,7 +6,15 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import BigIntegerField, CharField, QuerySet
 
-from infra.db.prepared import Slot, columns_of, insert_rows, prepared, room_for, slots, update_rows
+from infra.db.prepared import (
+    Slot,
+    columns_of,
+    insert_rows,
+    next_power_of_two,
+    prepared,
+    slots,
+    update_rows,
+)
 from memory.models import Card, Receipt, Revision, Store
 from memsea.core.batching import batched
 
@@ -17,7 +25,7 @@ def load(store: Store, field: str, values: Iterable[Any]) -> list[Card]:
     """With their current revisions."""
     cards, width = [], len(columns_of(Card))
     for part in batched(values, _VALUES_PER_QUERY):
-        for row in _cards_by(field, room_for(part)).rows(store=store.pk, values=part):
+        for row in _cards_by(field, next_power_of_two(len(part))).rows(store=store.pk, values=part):
             card = Card.from_db(DEFAULT_DB_ALIAS, columns_of(Card), row[:width])
             card.current = Revision.from_db(DEFAULT_DB_ALIAS, columns_of(Revision), row[width:])
             cards.append(card)
@@ -25,7 +33,7 @@ def load(store: Store, field: str, values: Iterable[Any]) -> list[Card]:
 
 
 def load_receipts(store: Store, keys: Sequence[str]) -> list[Receipt]:
-    rows = _receipts(room_for(keys)).rows(store=store.pk, keys=keys)
+    rows = _receipts(next_power_of_two(len(keys))).rows(store=store.pk, keys=keys)
     return [Receipt.from_db(DEFAULT_DB_ALIAS, columns_of(Receipt), row) for row in rows]
 
 

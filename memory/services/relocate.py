@@ -50,7 +50,7 @@ def rename_project(grant: Grant, name: str) -> None:
         if Project.objects.filter(namespace=grant.actor.namespace_id, name=name).exists():
             raise InvalidInput(_("There is already a project of that name. Merge them instead."))
         namespace_id = grant.actor.namespace_id
-        if project_aliases.present_name(namespace_id, name) not in (name, grant.stored_as):
+        if project_aliases.resolve_name(namespace_id, name) not in (name, grant.stored_as):
             raise InvalidInput(
                 _("Agents still reach another project by that name. Choose another.")
             )
@@ -88,7 +88,7 @@ def merge_projects(grant: Grant, *, into: Grant) -> None:
             last_change=target.last_change + source.last_change,
             last_vector=target.last_vector + source.last_vector,
         )
-        project_aliases.absorb(source.project, target.project)
+        project_aliases.merge(source.project, target.project)
 
 
 def _free_shared_ids(source: Store, target: Store) -> None:

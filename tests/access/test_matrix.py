@@ -14,7 +14,7 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, resolve
 
 from api.membridge.views import ROUTES as MEMBRIDGE_ROUTES
-from config.server.wsgi_bridge import AGENT_PATHS
+from config.server.wsgi_adapter import AGENT_PATHS
 from memory.models import Store
 from memsea.client.memory import Memory
 from memsea.mcp.toolbox import TOOL_SETS, Toolbox

@@ -44,7 +44,7 @@ def embedded(agent, model):
 
 
 def test_a_plain_install_groups_by_kind(agent, owner, monkeypatch):
-    for name in "meaning", "naming":
+    for name in "clustering", "naming":
         monkeypatch.delattr(f"console.sea.{name}", raising=False)
         monkeypatch.setitem(sys.modules, f"console.sea.{name}", None)
     for text, kind in zip(POTTERY, ["pitfall", "fact", "pitfall"], strict=True):

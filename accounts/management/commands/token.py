@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts import provisioning, tokens
 from accounts.models import Token
-from infra.commands import ServerCommand, one_process_at_a_time
+from infra.commands import ServerCommand, setup_lock
 from memsea.core.parsing import bounded_integer, in_utc, parse_iso_datetime
 
 
@@ -45,7 +45,7 @@ class Command(ServerCommand):
                 if (days := bounded_integer(when, digits=5)) is not None
                 else in_utc(parse_iso_datetime(when, "--expires"), timezone.get_default_timezone())
             )
-        with one_process_at_a_time():
+        with setup_lock():
             secret = provisioning.create_token(
                 agent=options["agent"],
                 namespace=options["namespace"],

@@ -7,7 +7,7 @@ from rest_framework.views import APIView
 
 from accounts.access import Grant, authorize
 from api.authentication import actor_of
-from api.rest.schema import IDEMPOTENCY_HEADER
+from api.rest.openapi import IDEMPOTENCY_HEADER
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import RequestT, parse
 

@@ -3,9 +3,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.errors import Error
-from api.rest import shapes
+from api.rest import schemas
+from api.rest.openapi import documented
 from api.rest.pagination import cut_page, listed_cards, paginate
-from api.rest.schema import documented
 from api.rest.views.base import ProjectView
 from memory.queries import lookups
 from memory.queries.filters import CardFilterSet, timeline
@@ -18,9 +18,9 @@ from memsea.core.errors import MemseaError
 from memsea.core.parsing import parse
 
 
-def saved_card(written: Written) -> shapes.SavedCard:
-    return shapes.extend(
-        written.card, shapes.SavedCard, outcome=written.outcome, redactions=written.redactions
+def saved_card(written: Written) -> schemas.SavedCard:
+    return schemas.extend(
+        written.card, schemas.SavedCard, outcome=written.outcome, redactions=written.redactions
     )
 
 
@@ -29,18 +29,18 @@ def saved(written: Written) -> Response:
 
 
 class CardsView(ProjectView):
-    @documented("list_cards", shapes.CardPage, query=shapes.ListQuery, filters=CardFilterSet)
+    @documented("list_cards", schemas.CardPage, query=schemas.ListQuery, filters=CardFilterSet)
     def get(self, request: Request, project: str) -> Response:
         """List cards, newest first."""
-        query = self.query(shapes.ListQuery, besides=CardFilterSet.base_filters)
+        query = self.query(schemas.ListQuery, besides=CardFilterSet.base_filters)
         store = read_store(self.grant)
         rows = listed_cards(store, request.query_params, query)
         page, following = cut_page(request, rows, query, query.ordering)
         results = [card.as_data(project) for card in page]
-        return Response(shapes.CardPage(results, following, cursors_of({project: store})))
+        return Response(schemas.CardPage(results, following, cursors_of({project: store})))
 
     @documented(
-        "create_card", {201: shapes.SavedCard, 200: shapes.SavedCard}, body=NewCard, writes=True
+        "create_card", {201: schemas.SavedCard, 200: schemas.SavedCard}, body=NewCard, writes=True
     )
     def post(self, request: Request, project: str) -> Response:
         """Save a card. An exact duplicate gives 200 and the card that was there."""
@@ -50,27 +50,27 @@ class CardsView(ProjectView):
 class BulkView(ProjectView):
     @documented(
         "create_cards",
-        shapes.BulkResults,
-        body=shapes.BulkBody,
-        query=shapes.BulkQuery,
+        schemas.BulkResults,
+        body=schemas.BulkBody,
+        query=schemas.BulkQuery,
         writes=True,
     )
     def post(self, request: Request, project: str) -> Response:
         """Save many cards in one transaction. A refused card does not stop the others."""
-        full = self.query(shapes.BulkQuery).full
-        bulk = parse(request.data, shapes.Bulk)
+        full = self.query(schemas.BulkQuery).full
+        bulk = parse(request.data, schemas.Bulk)
 
         def result(each: Written | MemseaError) -> Struct:
             if isinstance(each, MemseaError):
-                return shapes.BulkRefused(Error.of(each).error, each.status)
+                return schemas.BulkRefused(Error.of(each).error, each.status)
             if full:
                 return saved_card(each)
-            return shapes.BulkSaved(each.outcome, each.card.id, each.card.version, each.redactions)
+            return schemas.BulkSaved(each.outcome, each.card.id, each.card.version, each.redactions)
 
         written = create_cards(
             self.grant, bulk.cards, idempotency_key=self.idempotency_key, sent_at=bulk.sent_at
         )
-        return Response(shapes.BulkResults([result(each) for each in written]))
+        return Response(schemas.BulkResults([result(each) for each in written]))
 
 
 class CardView(ProjectView):
@@ -79,16 +79,16 @@ class CardView(ProjectView):
         """Read a card in any state. A forgotten one gives 410."""
         return Response(lookups.get_card(self.grant, id).as_data(project))
 
-    @documented("edit_card", shapes.SavedCard, body=CardEdit, writes=True)
+    @documented("edit_card", schemas.SavedCard, body=CardEdit, writes=True)
     def patch(self, request: Request, project: str, id: str) -> Response:
         """Change the version that you saw. If there is a newer one, 409 carries it."""
         return saved(edit_card(self.grant, id, request.data, idempotency_key=self.idempotency_key))
 
-    @documented("forget_card", Tombstone, query=shapes.ForgetQuery, writes=True)
+    @documented("forget_card", Tombstone, query=schemas.ForgetQuery, writes=True)
     def delete(self, request: Request, project: str, id: str) -> Response:
         """Erase a card and its history for good."""
         self.grant.require_write()
-        version = self.query(shapes.ForgetQuery).expected_version
+        version = self.query(schemas.ForgetQuery).expected_version
         key = self.idempotency_key
         written = forget_card(self.grant, id, expected_version=version, idempotency_key=key)
         return Response(written.card)
@@ -97,12 +97,12 @@ class CardView(ProjectView):
 class StateView(ProjectView):
     def expected_version(self) -> int | None:
         """In the body as for an edit, or in the query as for a forget."""
-        in_body = parse(self.request.data, shapes.StateChange).expected_version
-        return self.query(shapes.StateChange).expected_version if in_body is None else in_body
+        in_body = parse(self.request.data, schemas.StateChange).expected_version
+        return self.query(schemas.StateChange).expected_version if in_body is None else in_body
 
 
 class ArchiveView(StateView):
-    @documented("archive_card", shapes.SavedCard, body=shapes.StateChange, writes=True)
+    @documented("archive_card", schemas.SavedCard, body=schemas.StateChange, writes=True)
     def post(self, request: Request, project: str, id: str) -> Response:
         """Take a card out of recall, and keep it."""
         version = self.expected_version()
@@ -111,7 +111,7 @@ class ArchiveView(StateView):
 
 
 class RestoreView(StateView):
-    @documented("restore_card", shapes.SavedCard, body=shapes.StateChange, writes=True)
+    @documented("restore_card", schemas.SavedCard, body=schemas.StateChange, writes=True)
     def post(self, request: Request, project: str, id: str) -> Response:
         """Bring an archived, superseded or expired card back into recall."""
         version = self.expected_version()
@@ -120,28 +120,28 @@ class RestoreView(StateView):
 
 
 class RevisionsView(ProjectView):
-    @documented("list_revisions", shapes.RevisionPage, query=shapes.PageQuery)
+    @documented("list_revisions", schemas.RevisionPage, query=schemas.PageQuery)
     def get(self, request: Request, project: str, id: str) -> Response:
         """Every version of a card, newest first."""
-        query = self.query(shapes.PageQuery)
+        query = self.query(schemas.PageQuery)
         card = lookups.get_card(self.grant, id)
         page, following = paginate(request, card.revisions.all(), query, "-version")
         results = [
-            shapes.extend(
+            schemas.extend(
                 card.as_data(project, revision),
-                shapes.Revision,
+                schemas.Revision,
                 action=revision.action,
                 changed_by=revision.actor,
             )
             for revision in page
         ]
-        return Response(shapes.RevisionPage(results, following))
+        return Response(schemas.RevisionPage(results, following))
 
 
 class TimelineView(ProjectView):
-    @documented("get_timeline", shapes.Timeline, query=shapes.TimelineQuery)
+    @documented("get_timeline", schemas.Timeline, query=schemas.TimelineQuery)
     def get(self, request: Request, project: str, id: str) -> Response:
         """A card between its neighbours in its thread, or in time, oldest first."""
-        depth = self.query(shapes.TimelineQuery).depth
+        depth = self.query(schemas.TimelineQuery).depth
         cards = timeline(lookups.get_card(self.grant, id), depth)
-        return Response(shapes.Timeline([card.as_data(project) for card in cards]))
+        return Response(schemas.Timeline([card.as_data(project) for card in cards]))

@@ -5,8 +5,8 @@ from rest_framework.views import APIView
 
 from accounts.access import visible_projects
 from api.authentication import actor_of
-from api.rest import shapes
-from api.rest.schema import documented
+from api.rest import schemas
+from api.rest.openapi import documented
 from api.rest.views.base import ProjectView
 from memory.queries import lookups
 from memory.queries.stats import project_stats
@@ -16,29 +16,29 @@ from memsea.core.requests import ProjectSettings
 
 
 class ProjectsView(APIView):
-    @documented("list_projects", shapes.Projects)
+    @documented("list_projects", schemas.Projects)
     def get(self, request: Request) -> Response:
         """The projects that exist and that this token covers."""
         rows = visible_projects(actor_of(request)).order_by("name")
         return Response(
-            shapes.Projects([shapes.ProjectSummary(row.name, row.created_at) for row in rows])
+            schemas.Projects([schemas.ProjectSummary(row.name, row.created_at) for row in rows])
         )
 
 
 class ChangesView(ProjectView):
-    @documented("list_changes", shapes.Changes, query=shapes.ChangesQuery)
+    @documented("list_changes", schemas.Changes, query=schemas.ChangesQuery)
     def get(self, request: Request, project: str) -> Response:
         """Cards and tombstones that changed after the cursor, in commit order."""
-        query = self.query(shapes.ChangesQuery)
+        query = self.query(schemas.ChangesQuery)
         changes = lookups.changes_since(self.grant, query.cursor, query.limit)
-        return Response(shapes.Changes(*changes))
+        return Response(schemas.Changes(*changes))
 
 
 class StatsView(ProjectView):
-    @documented("get_stats", shapes.Stats)
+    @documented("get_stats", schemas.Stats)
     def get(self, request: Request, project: str) -> Response:
         """Counts of cards, and of those not yet searchable by meaning."""
-        return Response(shapes.Stats(**project_stats(self.grant)))
+        return Response(schemas.Stats(**project_stats(self.grant)))
 
 
 class SettingsView(ProjectView):

@@ -11,8 +11,8 @@ from rest_framework.views import APIView
 
 from accounts.models import Member
 from api.authentication import actor_of, bearer_secret
-from api.rest import shapes
-from api.rest.schema import documented
+from api.rest import schemas
+from api.rest.openapi import documented
 from infra.db import disk_space, watchdog
 from memory.digests import digest
 from memory.embedding import semantic
@@ -26,11 +26,11 @@ class ProbeView(APIView):
 
 
 class HealthView(ProbeView):
-    @documented("get_health", shapes.Health)
+    @documented("get_health", schemas.Health)
     def get(self, request: Request) -> Response:
         """Whether the process is alive. It needs no token."""
         status = semantic.status()
-        return Response(shapes.Health("ok", __version__, status.state, status.detail))
+        return Response(schemas.Health("ok", __version__, status.state, status.detail))
 
 
 @extend_schema(exclude=True)
@@ -57,12 +57,12 @@ class MetricsView(ProbeView):
 
 
 class MeView(APIView):
-    @documented("get_identity", shapes.Identity)
+    @documented("get_identity", schemas.Identity)
     def get(self, request: Request) -> Response:
         """Whose token this is, and what it may do."""
         actor = actor_of(request)
         member = Member.objects.select_related("namespace", "user").get(pk=actor.member_id or 0)
-        identity = shapes.Identity(
+        identity = schemas.Identity(
             namespace=member.namespace.name,
             user=member.user.get_username(),
             role=member.role,

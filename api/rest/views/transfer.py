@@ -4,8 +4,8 @@ from django.http import HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from api.rest import shapes
-from api.rest.schema import documented
+from api.rest import schemas
+from api.rest.openapi import documented
 from api.rest.views.base import ProjectView
 from memory.queries.export import Position, attachment, export_lines, export_page
 from memory.services.importing import import_entries
@@ -22,19 +22,19 @@ class ExportView(ProjectView):
 
 
 class RecordsView(ProjectView):
-    @documented("list_records", shapes.RecordPage, query=shapes.RecordsQuery)
+    @documented("list_records", schemas.RecordPage, query=schemas.RecordsQuery)
     def get(self, request: Request, project: str) -> Response:
         """The export, a page at a time."""
-        query = self.query(shapes.RecordsQuery)
+        query = self.query(schemas.RecordsQuery)
         lines, rest = export_page(read_store(self.grant), Position(query.after, query.below))
         following = f"{request.path}?{urlencode(rest._asdict())}" if rest else None
-        return Response(shapes.RecordPage(lines, following))
+        return Response(schemas.RecordPage(lines, following))
 
 
 class ImportView(ProjectView):
-    @documented("import_project", Summary, query=shapes.ImportQuery, lines="in")
+    @documented("import_project", Summary, query=schemas.ImportQuery, lines="in")
     def post(self, request: Request, project: str) -> Response:
         """Add the lines of an export. No card or tombstone is replaced."""
-        dry_run = self.query(shapes.ImportQuery).dry_run
+        dry_run = self.query(schemas.ImportQuery).dry_run
         entries = json_lines(bounded_lines(request.stream) if request.stream else (), "body")
         return Response(import_entries(self.grant, entries, dry_run=dry_run))

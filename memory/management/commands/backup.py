@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.template.defaultfilters import filesizeformat
 
 from infra.backup_file import write_backup
-from infra.commands import ServerCommand, has_accounts
+from infra.commands import ServerCommand, has_users
 
 
 class Command(ServerCommand):
@@ -17,7 +17,7 @@ class Command(ServerCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        if not has_accounts():
+        if not has_users():
             raise CommandError(
                 "The database is empty. Use the server's MEMSEA_HOME or MEMSEA_DATABASE_URL."
             )

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from infra.backup_file import opened_backup, write_automatic_backup
-from infra.commands import ServerCommand, has_accounts, one_process_at_a_time
+from infra.backup_file import open_backup, write_automatic_backup
+from infra.commands import ServerCommand, has_users, setup_lock
 from memory.backup.restoring import restore
 from memory.models import Card, State
 from memsea.cli import asking
@@ -21,20 +21,20 @@ class Command(ServerCommand):
         )
 
     def handle(self, *args: Any, file: Path, yes: bool, **options: Any) -> None:
-        with opened_backup(file.expanduser()) as backup:
-            if has_accounts():
+        with open_backup(file.expanduser()) as backup:
+            if has_users():
                 present = f"The database has accounts and {_count_cards()} cards."
                 if not (yes or asking.agrees(f"{present} Replace them with the backup's?")):
                     raise CommandError(
                         f"{present} Nothing was changed. To replace them, add --yes."
                     )
-            with one_process_at_a_time():
+            with setup_lock():
                 forgotten = restore(backup, save_present=self._save_present)
         kept = f" {forgotten} that were forgotten since stay forgotten." if forgotten else ""
         self.stdout.write(f"Restored {_count_cards()} cards.{kept}")
 
     def _save_present(self) -> None:
-        if has_accounts():
+        if has_users():
             self.stdout.write(f"What was there is in {write_automatic_backup('restore')}.")
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from accounts.provisioning import create_token
 from api.membridge import reads
-from api.models import Spelling
+from api.membridge.models import Spelling
 from memory.models import Card, Receipt, Revision
 from tests.membridge import Bridge, draft, draft_in, forget_request, new_uuid, put_request
 

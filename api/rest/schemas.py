@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from api.errors import Error
-from api.rest.schema import any_of
+from api.rest.openapi import any_of
 from memory.consolidation.report import Report
 from memory.embedding.semantic import Mode, State
 from memsea.core.cards import (

@@ -17,7 +17,7 @@ from accounts import provisioning
 from accounts.links import login_links
 from accounts.models import Namespace, Token
 from accounts.tokens import sha256
-from infra.commands import one_process_at_a_time
+from infra.commands import setup_lock
 from memory.jobs import runner
 from memory.management.base import LastingCommand
 from memsea import __version__
@@ -50,7 +50,7 @@ class Command(LastingCommand):
             settings.ALLOWED_HOSTS = ["*"]
         own_host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         own_host = f"[{own_host}]" if ":" in own_host else own_host
-        with one_process_at_a_time():
+        with setup_lock():
             self._set_up(f"http://{own_host}:{listener.getsockname()[1]}")
         connection.close()
         keeper.start()
@@ -63,7 +63,7 @@ class Command(LastingCommand):
             log_config=None,
             access_log=False,
             server_header=False,
-            http="config.server.head_limit:LimitedHttp",
+            http="config.server.header_limit:LimitedHttp",
             ws="none",
             timeout_keep_alive=75,
             forwarded_allow_ips=settings.MEMSEA_TRUSTED_PROXIES,

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
-from console.sea import discs
+from console.sea import layout
 
 LINKS_PER_CARD = 4
 
@@ -77,14 +77,14 @@ def arrange(vectors: np.ndarray, regions: list[np.ndarray], links: Links) -> np.
         order = np.argsort(np.linalg.norm(flat, axis=1))
         angles = np.arctan2(flat[order, 1], flat[order, 0])
         # The spiral's share parts cards that have the same vector.
-        offsets[rows[order]] = discs.outwards(angles) * 0.9 + discs.spiral(len(rows)) * 0.1
+        offsets[rows[order]] = layout.outwards(angles) * 0.9 + layout.spiral(len(rows)) * 0.1
         inside = links.ends[np.isin(links.ends, rows).all(axis=1)]
         offsets[rows] = _settle(offsets[rows], np.searchsorted(rows, inside))
     return offsets
 
 
 def _settle(points: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    rim = discs.radius_for(len(points))
+    rim = layout.radius_for(len(points))
     # A few cards spread out, for their captions. Many keep close, so that clumps show.
     spacing = 1.25 + 4 / max(len(points), 8)
     pulled, pulling = np.concatenate([ends, ends[:, ::-1]]).T
@@ -99,5 +99,5 @@ def _settle(points: np.ndarray, ends: np.ndarray) -> np.ndarray:
             pushes = np.maximum(spacing - distances, 0) / np.maximum(distances, 1e-9) / 2
             points += ((points[:, None] - points[near]) * pushes[..., None]).sum(axis=1)
         radii = np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
-        points *= radii.clip(discs.HUB_RADIUS, rim) / radii
+        points *= radii.clip(layout.HUB_RADIUS, rim) / radii
     return points
