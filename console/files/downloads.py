@@ -14,7 +14,7 @@ from memory.queries.export import active_cards, attachment, export_lines
 from memsea.core.cards import Card
 from memsea.core.formats.card_file import file_name
 from memsea.core.formats.records import JSON_LINES
-from memsea.folder.drafts import render
+from memsea.folder.markdown import render
 
 CHUNK_BYTES = 256 * 1024
 

@@ -10,10 +10,10 @@ from console.pages import ProjectPlace
 from memsea.client.account import file_of, read_binding
 from memsea.client.configuration import is_loopback, load_connection
 from memsea.core.errors import MemseaError
-from memsea.folder.links import Link, all_links
+from memsea.folder.links import LinkedFolder, all_links
 
 
-def links_of(place: ProjectPlace) -> list[Link]:
+def links_of(place: ProjectPlace) -> list[LinkedFolder]:
     """Only for the member whose token syncs them: the paths are theirs, and no teammate's."""
     try:
         if not (links := all_links()) or not (connection := load_connection()):
@@ -31,6 +31,6 @@ def links_of(place: ProjectPlace) -> list[Link]:
     return [link for link in own if _follows(link, place)]
 
 
-def _follows(link: Link, place: ProjectPlace) -> bool:
+def _follows(link: LinkedFolder, place: ProjectPlace) -> bool:
     """It may know the project by a former name."""
     return resolve_name(place.actor.namespace_id, link.project) == place.grant.stored_as

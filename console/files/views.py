@@ -12,7 +12,7 @@ from console.files.folders import links_of
 from console.files.uploads import LIMITS, UploadForm, import_upload
 from console.pages import ProjectPlace, project_page
 from memsea.core.errors import NotFound, TooLarge
-from memsea.folder import links
+from memsea.folder import service
 from memsea.importers.entries import Remark
 from memsea.importers.readers.outcome import by_reason, has_failed
 
@@ -66,7 +66,7 @@ def rescan(request: HttpRequest, place: ProjectPlace) -> HttpResponse:
     named = (link for link in links_of(place) if link.folder == request.POST.get("folder"))
     if (link := next(named, None)) is None:
         raise NotFound(_("That folder is not linked to this project."))
-    messages.info(request, links.rescan(link))
+    messages.info(request, service.rescan(link))
     return redirect(place.url("files"))
 
 

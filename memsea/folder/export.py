@@ -8,10 +8,10 @@ from memsea.core.formats.card_file import file_name
 from memsea.core.formats.front_matter import write_string
 from memsea.core.types import Json
 from memsea.folder import links
-from memsea.folder.binding import confirm
-from memsea.folder.directory import ChangedMeanwhile, Directory
-from memsea.folder.drafts import Draft, read_draft, render
-from memsea.folder.remote import Remote
+from memsea.folder.disk.directory import ChangedMeanwhile, Directory
+from memsea.folder.markdown import ParsedFile, parse_file, render
+from memsea.folder.project.account_check import confirm
+from memsea.folder.project.remote import Remote
 from memsea.folder.state import State
 
 
@@ -28,9 +28,9 @@ def export_folder(memory: Memory, project: str, directory: Path) -> int:
     files.recover()
     cards, names = remote.state.cards, files.scan().keys()
     try:
-        for card_id, known in list(cards.items()):
+        for card_id, remote_card in list(cards.items()):
             name = file_name({"id": card_id})
-            card = remote.card(card_id) if known.state == "active" else None
+            card = remote.card(card_id) if remote_card.state == "active" else None
             if name in names:
                 _update(remote, files, card_id, card)
             elif card:
@@ -40,11 +40,11 @@ def export_folder(memory: Memory, project: str, directory: Path) -> int:
     finally:
         files.erase_copies(remote.state.forgotten())
         files.keep_late_saves()
-    return sum(known.state == "active" for known in cards.values())
+    return sum(remote_card.state == "active" for remote_card in cards.values())
 
 
 def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -> None:
-    name, known = file_name({"id": card_id}), remote.state.cards[card_id]
+    name, remote_card = file_name({"id": card_id}), remote.state.cards[card_id]
     content = files.read(name)
     if card and content == render(card):
         return
@@ -59,9 +59,9 @@ def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -
         old
         and not old.masked
         and (card or not old.file.foreign)
-        and (old.digests == known.digests or remote.is_in_history(card_id, old.digests))
+        and (old.digests == remote_card.digests or remote.is_in_history(card_id, old.digests))
     )
-    if not is_safe_elsewhere and known.state != "forgotten":
+    if not is_safe_elsewhere and remote_card.state != "forgotten":
         files.keep_copy(card_id, name, content)
     if written:
         files.write(card_id, name, written, replacing=content)
@@ -69,8 +69,8 @@ def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -
         files.remove(card_id, name, content)
 
 
-def _read(remote: Remote, name: str, content: bytes) -> Draft | None:
+def _read(remote: Remote, name: str, content: bytes) -> ParsedFile | None:
     try:
-        return read_draft(name, content, remote.zone)
+        return parse_file(name, content, remote.zone)
     except InvalidInput:
         return None

@@ -17,7 +17,7 @@ from memsea.home import write_private
 PAST_KEPT = 100
 
 
-class Line(NamedTuple):
+class QueuedWrites(NamedTuple):
     """A card's queued writes, in brief."""
 
     last_sequence: int
@@ -33,20 +33,20 @@ class Header(NamedTuple):
     hash: str
 
 
-class Known(Struct, array_like=True, gc=False):
+class RemoteCard(Struct, array_like=True, gc=False):
     """A card as it was last seen, with queued writes applied."""
 
     version: int
     state: str  # one of a card's states, forgotten or moved
     digests: Digests = b""
-    line: Line | None = None
+    queued: QueuedWrites | None = None
 
     @property
     def is_gone(self) -> bool:
         return self.state in ("forgotten", "moved")
 
 
-class Tracked(Struct, array_like=True, gc=False):
+class TrackedFile(Struct, array_like=True, gc=False):
     """A card's file."""
 
     name: bytes | None = None  # None once it is removed. Bytes, as not every name is Unicode
@@ -75,7 +75,7 @@ class Tracked(Struct, array_like=True, gc=False):
         self.file = file
 
 
-class Earlier(Struct, array_like=True):
+class FormerFile(Struct, array_like=True):
     """What a file held when Memsea replaced or removed it."""
 
     header: Header
@@ -85,8 +85,8 @@ class Earlier(Struct, array_like=True):
     changed: set[str] = set()  # the fields that have been changed elsewhere since
 
 
-class History(Struct, array_like=True):
-    earlier: list[Earlier] = []
+class FileHistory(Struct, array_like=True):
+    earlier: list[FormerFile] = []
     written: bytes = b""  # hashes of the word pairs in the text that Memsea wrote last
 
 
@@ -94,17 +94,21 @@ class State(Struct):
     cursor: str = ""
     zone: str = ""
     last_sequence: int = 0  # of the outbox. A lower one means that its file was replaced
-    cards: dict[str, Known] = {}
-    files: dict[str, Tracked] = {}  # by card id
+    cards: dict[str, RemoteCard] = {}
+    files: dict[str, TrackedFile] = {}  # by card id
     copies: dict[bytes, tuple[bytes, str]] = {}  # name: its checksum, and the card it repeats
     # Of files that are gone, and whose header would not tell an old copy: the card.
     former_texts: dict[bytes, str] = msgspec.field(default_factory=dict, name="forgotten_texts")
     former_names: dict[bytes, str] = {}  # hashes of those files' names: the card
-    histories: dict[str, History] = {}  # by card id
+    histories: dict[str, FileHistory] = {}  # by card id
     parked: dict[str, str] = {}  # card id: the copy that holds its own keys while it is not active
 
     def forgotten(self) -> set[str]:
-        return {card_id for card_id, known in self.cards.items() if known.state == "forgotten"}
+        return {
+            card_id
+            for card_id, remote_card in self.cards.items()
+            if remote_card.state == "forgotten"
+        }
 
     def drop_file(self, card_id: str) -> None:
         """The card may be forgotten later, and an old copy must then be known."""
@@ -115,11 +119,11 @@ class State(Struct):
                 if tracked.name:
                     self.former_names[digest(tracked.name)] = card_id
 
-    def start_again(self) -> None:
+    def reset(self) -> None:
         """The server, or the outbox, may lack what it had. So the files may be all that is left."""
         self.cursor = ""
         self.cards = {
-            card_id: Known(card.version, card.state)
+            card_id: RemoteCard(card.version, card.state)
             for card_id, card in self.cards.items()
             if card.is_gone
         }

@@ -19,7 +19,7 @@ from memsea.client.workspace.workspace_file import WORKSPACE_FILE, memory_is_off
 from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
 from memsea.core.types import Json
-from memsea.folder import keeper
+from memsea.folder import background
 from memsea.mcp.backend import QueuingBackend
 from memsea.mcp.lines import claim_stdin, read_messages
 from memsea.mcp.server import build_server
@@ -52,7 +52,7 @@ class Workspace:
             self.memory.keep_in_step(
                 [*self.memory.projects_read(self.choose_project(None)), PERSONAL]
             )
-            keeper.start()
+            background.start()
         except MemseaError as error:  # each call reports it too, where the model can read it
             logger.warning("memsea: %s", error.message)
 

@@ -8,7 +8,7 @@ from django.test import Client
 from console.files import downloads, uploads
 from memsea.client import configuration
 from memsea.client.memory import Memory
-from memsea.folder import links
+from memsea.folder import service
 from tests.console.conftest import KILN
 from tests.memsea.client.conftest import URL, home, network  # noqa: F401
 
@@ -93,8 +93,8 @@ def test_who_may_upload_and_download(agent, owner, viewer, stranger):
 def folder(agent, network, tmp_path):  # noqa: F811
     configuration.save({"url": URL, "token": agent.token})
     memory = Memory(via="test")
-    links.link(memory, "kiln", tmp_path / "memory")
-    links.sync(memory, tmp_path / "memory")
+    service.link(memory, "kiln", tmp_path / "memory")
+    service.sync(memory, tmp_path / "memory")
     return (tmp_path / "memory").resolve()
 
 

@@ -13,8 +13,8 @@ from memsea.client.memory import Memory
 from memsea.client.workspace.projects import chosen_project, resolve_project
 from memsea.client.workspace.workspace_file import memory_is_off
 from memsea.core.formats.decoding import encoding_option
-from memsea.folder import keeper, links
-from memsea.folder.links import Link
+from memsea.folder import background, links, service
+from memsea.folder.links import LinkedFolder
 
 WATCH_SECONDS = 1
 MAX_LINES = 50
@@ -33,19 +33,19 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
 def _act(options: Namespace) -> None:
     if options.unlink:
-        links.unlink(options.directory)
+        service.unlink(options.directory)
         text = f"Unlinked {options.directory}. Its files and its cards are as they were."
         return display.show({"unlinked": str(options.directory)}, text, as_json=options.json)
 
     memory = Memory(via=links.VIA)
-    link = links.link(
+    link = service.link(
         memory,
         _project(options.project, options.directory),
         options.directory,
         encoding=options.encoding,
         again=options.relink,
     )
-    link = links.sync(memory, link.path, missing=options.missing)
+    link = service.sync(memory, link.path, missing=options.missing)
     if link.report.missing and not options.json and asking.can_ask():
         link = _ask_about_missing(memory, link)
     _show(link, as_json=options.json)
@@ -65,11 +65,11 @@ def offer(directory: Path | None) -> None:
         if links.local_links(project) or not asking.agrees(question):
             return
     memory = Memory(via=links.VIA)
-    link = links.link(memory, _project(None, directory), directory)
-    _show(links.sync(memory, link.path), as_json=False)
+    link = service.link(memory, _project(None, directory), directory)
+    _show(service.sync(memory, link.path), as_json=False)
 
 
-def _show(link: Link, *, as_json: bool) -> None:
+def _show(link: LinkedFolder, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(link.as_json(), ensure_ascii=False), flush=True)
         return
@@ -106,32 +106,32 @@ def _project(given: str | None, directory: Path) -> str:
     return chosen_project(given)
 
 
-def _ask_about_missing(memory: Memory, link: Link) -> Link:
+def _ask_about_missing(memory: Memory, link: LinkedFolder) -> LinkedFolder:
     print(display.inert(f"Files missing from {link.path / 'cards'}: {link.report.missing}."))
     if asking.agrees("Archive their cards?"):
-        return links.sync(memory, link.path, missing="archive")
+        return service.sync(memory, link.path, missing="archive")
     if asking.agrees("Write the files again?"):
-        return links.sync(memory, link.path, missing="restore")
+        return service.sync(memory, link.path, missing="restore")
     return link
 
 
-def _watch(memory: Memory, shown: Link, *, as_json: bool) -> None:
+def _watch(memory: Memory, shown: LinkedFolder, *, as_json: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     started = time.monotonic()
     while True:
-        keeper.rest_after(started, WATCH_SECONDS)
+        background.rest_after(started, WATCH_SECONDS)
         started = time.monotonic()
         with suppress(links.Busy):
-            link = links.sync(memory, shown.path, is_attended=False, wait=0)
+            link = service.sync(memory, shown.path, is_interactive=False, wait=0)
             if link.report.changes or link.report.notes or _troubles(link) != _troubles(shown):
                 _show(shown := link, as_json=as_json)
 
 
-def _troubles(link: Link) -> object:
+def _troubles(link: LinkedFolder) -> object:
     return link.report.stopped, link.report.problems, bool(link.report.offline)
 
 
 def _list(*, as_json: bool) -> None:
     found = links.all_links()
-    text = "\n".join(map(Link.described, found)) or "No folder is linked."
+    text = "\n".join(map(LinkedFolder.described, found)) or "No folder is linked."
     display.show({"results": [link.as_json() for link in found]}, text, as_json=as_json)

@@ -3,7 +3,7 @@
 import pytest
 
 from memsea.client.memory import Memory
-from memsea.folder import syncing
+from memsea.folder.sync import runner
 from memsea.importers.importing import import_entries
 from memsea.importers.readers.contents import read_entries
 from memsea.importers.readers.files import Listing
@@ -100,7 +100,7 @@ def test_an_import_keeps_no_trace_of_the_password(network, memory, agent, tmp_pa
 @pytest.mark.parametrize("header", [f"---\nid: db\ntitle: {TITLE}\n---\n", ""])
 @pytest.mark.parametrize("has_server", [True, False])
 def test_a_folder_masks_a_changed_file(network, tmp_path, monkeypatch, header, has_server):
-    monkeypatch.setattr(syncing, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(runner, "SAVE_SECONDS", 0)
     memory = network.client() if has_server else Memory(via="test")
     memory.add("kiln", {"id": "db", "title": TITLE, "text": "Ask the platform team."})
     folder = Folder(memory, tmp_path / "notes")

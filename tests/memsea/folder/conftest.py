@@ -1,7 +1,8 @@
 import pytest
 
 from memsea.core.formats.card_file import read_card_file
-from memsea.folder import links, syncing
+from memsea.folder import links, service
+from memsea.folder.sync import runner
 from tests.memsea.client.conftest import home, network  # noqa: F401
 
 
@@ -11,10 +12,10 @@ class Folder:
     def __init__(self, memory, root, project="kiln"):
         memory.via = links.VIA
         self.memory, self.root, self.cards = memory, root, root / "cards"
-        links.link(memory, project, root)
+        service.link(memory, project, root)
 
     def sync(self, **options):
-        return links.sync(self.memory, self.root, **options).report
+        return service.sync(self.memory, self.root, **options).report
 
     def save(self, name, text):
         (self.cards / name).write_bytes(text.encode())
@@ -42,7 +43,7 @@ class Folder:
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
-    monkeypatch.setattr(syncing, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(runner, "SAVE_SECONDS", 0)
 
 
 @pytest.fixture

@@ -5,14 +5,15 @@ from types import SimpleNamespace
 import pytest
 
 from memsea.client.sync import sender
-from memsea.folder import intake, upload, writes
+from memsea.folder.project import upload, writes
+from memsea.folder.sync import push
 
 
 @pytest.mark.parametrize("many_to_create", [0, 500])
 @pytest.mark.parametrize("seconds_fast", [20, 400 * 86_400])
 def test_an_undated_file_gets_a_sane_time(agent, folder, monkeypatch, seconds_fast, many_to_create):
     clock = SimpleNamespace(time=lambda: time.time() + seconds_fast, monotonic=time.monotonic)
-    for module in intake, sender, upload:
+    for module in push, sender, upload:
         monkeypatch.setattr(module, "time", clock)
     monkeypatch.setattr(writes, "MANY_TO_CREATE", many_to_create)
     folder.sync()

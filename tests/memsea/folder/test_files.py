@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-from memsea.folder import directory, links, survey
+from memsea.folder import links, service
+from memsea.folder.disk import directory
+from memsea.folder.sync import scan
 from tests.memsea.client.test_writes import SECRET
 from tests.memsea.folder.conftest import Folder, stored
 
@@ -139,7 +141,7 @@ def test_a_missing_folder_or_a_mass_removal_waits_for_an_answer(
     [(1, 1, False), (2, 2, True), (2, 3, False), (6, 12, False), (7, 12, True), (10, 999, True)],
 )
 def test_what_counts_as_a_mass_removal(removed, tracked, stops):
-    assert survey.is_mass_removal(removed, tracked) == stops
+    assert scan.is_mass_removal(removed, tracked) == stops
 
 
 @pytest.mark.parametrize("own", ["aliases: [rota]", "# ask Ana"])
@@ -166,9 +168,9 @@ def test_files_in_a_subfolder_are_pointed_out(folder):
 def test_notes_from_the_background_wait_for_a_person(agent, folder, home):
     for name in "kept", "Quokka":
         folder.save(f"{name}.md", f"{name} {SECRET}")
-    folder.sync(is_attended=False, is_shown=False)
+    folder.sync(is_interactive=False, is_shown=False)
     agent.forget(next(c for c in agent.ok("GET", "cards/")["results"] if "Quokka" in c["text"]))
-    folder.sync(is_attended=False, is_shown=False)
+    folder.sync(is_interactive=False, is_shown=False)
     assert b"Quokka" not in b"".join(path.read_bytes() for path in home.glob("folders/*"))
     (note,) = folder.sync().notes
     assert (note.startswith("kept.md: a secret was masked"), folder.sync().notes) == (True, [])
@@ -240,7 +242,7 @@ def test_a_forget_reaches_conflicts_while_the_cards_are_missing(agent, folder, c
     assert folder.sync().conflicts == 1
     shutil.rmtree(folder.cards)
     agent.forget(edited)
-    assert folder.sync(is_attended=False).stopped
+    assert folder.sync(is_interactive=False).stopped
     assert folder.texts("conflicts") == []
 
 
@@ -300,7 +302,7 @@ def test_an_unreadable_file_is_named_and_left_alone(agent, folder, card, content
 def test_a_named_encoding_is_for_the_files_that_are_not_utf_8(agent, folder):
     (folder.cards / "old.md").write_bytes("旧的".encode("gbk"))
     folder.save("new.md", "新的")
-    links.link(folder.memory, "kiln", folder.root, encoding="gbk")
+    service.link(folder.memory, "kiln", folder.root, encoding="gbk")
     folder.sync()
     assert sorted(agent.listed()) == ["新的", "旧的"]
 

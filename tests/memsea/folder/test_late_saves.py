@@ -9,7 +9,8 @@ from contextlib import suppress
 import pytest
 
 from memsea.core.errors import Conflict
-from memsea.folder import links, renaming
+from memsea.folder import service
+from memsea.folder.disk import syscalls
 from memsea.folder.export import export_folder
 from tests.memsea.folder.conftest import stored
 from tests.memsea.folder.test_servers import Crash
@@ -25,7 +26,7 @@ def system(request, monkeypatch):
         raise OSError(errno.EPERM, "Operation not permitted")
 
     if request.param == "plain":
-        monkeypatch.setattr(renaming, "exchange", lambda *paths: False)
+        monkeypatch.setattr(syscalls, "exchange", lambda *paths: False)
         monkeypatch.setattr(os, "link", unsupported)
         monkeypatch.setattr("fcntl.fcntl", unsupported)
 
@@ -34,7 +35,7 @@ def system(request, monkeypatch):
 def update(request, agent, folder, card):
     if request.param == "folder":
         return folder.sync
-    links.unlink(folder.root)
+    service.unlink(folder.root)
     return lambda: export_folder(folder.memory, "kiln", folder.root)
 
 
@@ -64,7 +65,7 @@ def at_step(patch, step, action):
 
         return wrapped
 
-    for owner, name in (os, "rename"), (os, "link"), (os, "unlink"), (renaming, "exchange"):
+    for owner, name in (os, "rename"), (os, "link"), (os, "unlink"), (syscalls, "exchange"):
         patch.setattr(owner, name, preceded(getattr(owner, name)))
 
 
@@ -103,7 +104,7 @@ def test_a_save_just_before_the_file_is_moved_is_kept(
 
         return wrapped
 
-    for owner, name in (os, "rename"), (renaming, "exchange"):
+    for owner, name in (os, "rename"), (syscalls, "exchange"):
         monkeypatch.setattr(owner, name, preceded(getattr(owner, name)))
     with suppress(Conflict):  # an export says that the file was just changed
         update()
@@ -180,7 +181,7 @@ def test_a_replaced_file_that_may_be_open_goes_in_the_end(
     folder.sync()
     assert "Mondays" in everything_in(folder)
     if end == "unlink":
-        links.unlink(folder.root)
+        service.unlink(folder.root)
     else:
         monkeypatch.setattr(time, "time_ns", lambda: int((time.time() + 8 * 86400) * 1e9))
         folder.sync()

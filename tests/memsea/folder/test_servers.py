@@ -12,9 +12,10 @@ from memsea.client import configuration
 from memsea.client.memory import Memory
 from memsea.client.store import replica
 from memsea.core.errors import Conflict
-from memsea.folder import links, remote, upload, writes
-from memsea.folder.directory import Directory
-from memsea.folder.remote import Remote
+from memsea.folder import links, service
+from memsea.folder.disk.directory import Directory
+from memsea.folder.project import remote, upload, writes
+from memsea.folder.project.remote import Remote
 from memsea.folder.state import StateFile
 from tests.memsea.folder.conftest import Folder, stored
 
@@ -99,7 +100,7 @@ def test_the_background_does_not_write_for_a_read_only_token(agent, network, tmp
     folder.save("new.md", "New")
     folder.memory = network.client()
     with pytest.raises(links.Busy, match="read-only"):
-        folder.sync(is_attended=False)
+        folder.sync(is_interactive=False)
     assert agent.listed() == []
 
 
@@ -107,7 +108,7 @@ def test_it_works_offline_after_another_agent_has_synced_it(agent, folder, card,
     mine, folder.memory = folder.memory, network.client()
     folder.memory.via = links.VIA
     card = agent.edit(card, tags=["rota"])
-    assert folder.sync(is_attended=False).written == 1
+    assert folder.sync(is_interactive=False).written == 1
     folder.memory = mine
     network.cut(mine)
     folder.change("pager.md", "Mondays", "Fridays")
@@ -210,10 +211,10 @@ def test_with_no_server_it_all_works_and_waits_for_consent(agent, network, tmp_p
     assert (folder.texts(), folder.texts("conflicts")) == (["Saved", "typed again"], [])
 
     folder.memory = network.client()
-    assert folder.sync(is_attended=False).stopped
+    assert folder.sync(is_interactive=False).stopped
     assert agent.listed() == []
     folder.memory.upload_local()
-    assert folder.sync(is_attended=False).summary == "Nothing changed."
+    assert folder.sync(is_interactive=False).summary == "Nothing changed."
     assert folder.texts() == sorted(agent.listed())
 
 
@@ -229,15 +230,15 @@ def test_files_outlive_a_lost_outbox(home, tmp_path):
 
 def test_another_project_or_server_needs_a_new_link(agent, outsider, folder, card, network):
     with pytest.raises(Conflict, match="linked to the project kiln"):
-        links.link(folder.memory, "ferry", folder.root)
+        service.link(folder.memory, "ferry", folder.root)
     folder.memory = network.client()  # another agent of the same member
-    assert not folder.sync(is_attended=False).stopped
+    assert not folder.sync(is_interactive=False).stopped
 
     configuration.save(configuration.read_saved() | {"token": outsider.token})
     folder.memory = Memory(links.VIA)
     assert "--relink" in folder.sync().stopped
     assert outsider.listed() == []
-    links.link(folder.memory, "kiln", folder.root, again=True)
+    service.link(folder.memory, "kiln", folder.root, again=True)
     folder.sync()
     assert outsider.listed() == [card["text"]]
 
@@ -260,7 +261,7 @@ class Crash(BaseException):
 STEPS = [
     *[(Directory, name) for name in ("write", "remove", "keep_copy")],
     (Remote, "refresh"),
-    *[(writes.Writes, name) for name in ("queue_changes", "take_back")],
+    *[(writes.Writes, name) for name in ("queue_changes", "withdraw")],
     (StateFile, "save"),
     (Memory, "queue_new"),
 ]

@@ -22,7 +22,7 @@ from memory.jobs import runner
 from memory.management.base import LastingCommand
 from memsea import __version__
 from memsea.client import configuration
-from memsea.folder import keeper
+from memsea.folder import background
 
 # A proxy gets this long to see that the process is no longer ready, while it still answers.
 NOTICE_SECONDS = 3
@@ -53,7 +53,7 @@ class Command(LastingCommand):
         with setup_lock():
             self._set_up(f"http://{own_host}:{listener.getsockname()[1]}")
         connection.close()
-        keeper.start()
+        background.start()
 
         # Uvicorn raises the signal again once it has stopped, and that is a clean exit.
         for stop in signal.SIGTERM, signal.SIGINT:

@@ -20,10 +20,10 @@ from memsea.core.formats.front_matter import Entry
 from memsea.core.parsing import in_utc
 from memsea.core.types import Json
 from memsea.folder.digests import Digests, differing, digest, digests_of, version_hash
-from memsea.folder.state import Header, Known
+from memsea.folder.state import Header, RemoteCard
 
 
-class Draft(NamedTuple):
+class ParsedFile(NamedTuple):
     name: str
     checksum: bytes
     file: CardFile
@@ -39,7 +39,7 @@ class Draft(NamedTuple):
     def header(self) -> Header:
         return Header(self.id, self.file.version, self.file.version_hash)
 
-    def is_based_on(self, card: Known) -> bool:
+    def is_based_on(self, card: RemoteCard) -> bool:
         """Whether the header names this very version. Files of 0.2.0 have only its number."""
         is_same = self.file.version_hash in ("", version_hash(card.digests))
         return is_same and self.file.version == card.version
@@ -60,7 +60,7 @@ def render(card: Json, foreign: Sequence[Entry] = ()) -> bytes:
     return render_card_file(card, foreign, version_hash(digests_of(card))).encode()
 
 
-def read_draft(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> Draft:
+def parse_file(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> ParsedFile:
     """Raises InvalidInput, which names the file. `encoding` is for files that are not UTF-8."""
     text = decode(content, name, encoding)
     file = read_card_file(text, name)
@@ -76,4 +76,4 @@ def read_draft(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> D
     for field in "occurred_at", "expires_at":
         if moment := getattr(card, field):
             fields[field] = in_utc(moment, zone).isoformat()
-    return Draft(name, digest(content), file, fields, list(card.masked), digests_of(fields))
+    return ParsedFile(name, digest(content), file, fields, list(card.masked), digests_of(fields))

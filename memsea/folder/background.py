@@ -32,7 +32,7 @@ def _run() -> None:
         time.sleep(INTERVAL_SECONDS)
 
     from memsea.client.memory import Memory
-    from memsea.folder import links
+    from memsea.folder import links, service
 
     memory = Memory(links.VIA)
     while True:
@@ -40,7 +40,7 @@ def _run() -> None:
         for link in links.all_links():
             try:
                 with suppress(MemseaError):  # another process has it, or has just unlinked it
-                    links.sync(memory, link.path, is_attended=False, is_shown=False, wait=0)
+                    service.sync(memory, link.path, is_interactive=False, is_shown=False, wait=0)
             except Exception:
                 logger.exception("Syncing %s failed.", link.path)
         rest_after(started, INTERVAL_SECONDS)

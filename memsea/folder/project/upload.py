@@ -1,4 +1,4 @@
-"""Sends a great many new cards past the outbox. Their files keep them safe until they land."""
+"""Uploads many new cards in bulk, bypassing the outbox. Until then, their files are the copy."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""A folder's writes in the outbox: queuing them, learning their fate, and taking them back."""
+"""Queues a folder's writes in the outbox, looks up their status, and withdraws them."""
 
 from collections.abc import Iterable
 
@@ -9,8 +9,8 @@ from memsea.core.errors import Conflict, NotFound
 from memsea.core.types import Json
 from memsea.folder.digests import Digests
 from memsea.folder.links import VIA
-from memsea.folder.remote import Remote
-from memsea.folder.upload import upload
+from memsea.folder.project.remote import Remote
+from memsea.folder.project.upload import upload
 
 # With more cards than these, the outbox is the slow way.
 MANY_TO_CREATE = 500
@@ -26,51 +26,55 @@ class Writes:
         self.project = remote.project
         self.state = remote.state
 
-    def has_had(self, card_id: str, digests: Digests) -> bool:
+    def is_stored_elsewhere(self, card_id: str, digests: Digests) -> bool:
         """Whether this content is safe elsewhere: in the card's history, or in the outbox."""
-        if line := self._line(card_id):
-            return not (line[0].is_optional and self.replica.server_copy(self.project, card_id))
+        if queued := self._queued(card_id):
+            return not (queued[0].is_optional and self.replica.server_copy(self.project, card_id))
         return self.remote.is_in_history(card_id, digests)
 
-    def is_own_line(self, card_id: str) -> bool:
-        """Whether all of a card's queued writes came from files, which hold their words too."""
-        return all(operation.via == VIA for operation in self._line(card_id))
+    def has_only_file_writes(self, card_id: str) -> bool:
+        """Whether all of a card's queued writes came from files, which hold their text too."""
+        return all(operation.via == VIA for operation in self._queued(card_id))
 
     def is_lost_in_restore(self, card_id: str) -> bool:
         """Whether all that waits is the replica's offer to put it back, and its file's changes."""
-        others = [operation for operation in self._line(card_id) if operation.via != VIA]
+        others = [operation for operation in self._queued(card_id) if operation.via != VIA]
         return bool(others) and all(
             (operation.error or {}).get("code") == "server_restored" for operation in others
         )
 
-    def awaits_verdict(self, card_id: str) -> bool:
-        """Whether a file's change is the last in line, and a server has yet to answer it."""
-        line = self._line(card_id) if self.account.connection else []
-        return bool(line) and line[-1].via == VIA
+    def is_awaiting_server(self, card_id: str) -> bool:
+        """Whether a file's change is the last in the queue, and a server has yet to answer it."""
+        queued = self._queued(card_id) if self.account.connection else []
+        return bool(queued) and queued[-1].via == VIA
 
-    def refusal(self, card_id: str) -> Operation | None:
-        known = self.state.cards.get(card_id)
-        line = self._line(card_id) if known and known.line and known.line.refused else []
-        return next((operation for operation in line if operation.status != "pending"), None)
+    def refused_write(self, card_id: str) -> Operation | None:
+        remote_card = self.state.cards.get(card_id)
+        queued = (
+            self._queued(card_id)
+            if remote_card and remote_card.queued and remote_card.queued.refused
+            else []
+        )
+        return next((operation for operation in queued if operation.status != "pending"), None)
 
-    def take_back(self, card_id: str) -> int | None:
+    def withdraw(self, card_id: str) -> int | None:
         """Drop a card's queued writes. Returns the version that the first was made from."""
         with self.replica.database.transaction(durable=True):
-            line = self.replica.outbox.touching(self.project, card_id)
-            self.replica.withdraw(self.project, card_id, [operation for operation, _ in line])
+            queued = self.replica.outbox.touching(self.project, card_id)
+            self.replica.withdraw(self.project, card_id, [operation for operation, _ in queued])
             self.replica.database.plan_scrub()
-        if known := self.state.cards.get(card_id):
-            known.line = None
-            if line and line[0][0].kind == "create" and not known.is_gone:
+        if remote_card := self.state.cards.get(card_id):
+            remote_card.queued = None
+            if queued and queued[0][0].kind == "create" and not remote_card.is_gone:
                 del self.state.cards[card_id]
-        return line[0][1].expected if line else None
+        return queued[0][1].expected if queued else None
 
     def create(self, cards: list[Json], *, queued_at: float) -> None:
         if self.remote.is_online and len(cards) > MANY_TO_CREATE:
             free = [card for card in cards if not self._is_in_client(card["id"])]
             created = upload(self.account, self.project, free, queued_at)
             for card_id in created:
-                self.state.cards[card_id].line = None
+                self.state.cards[card_id].queued = None
             cards = [card for card in cards if card["id"] not in created]
         for batch in batched(cards, QUEUED_AT_ONCE):
             self.remote.memory.queue_new(self.project, batch, queued_at=queued_at)
@@ -80,18 +84,18 @@ class Writes:
         writer, refused = Writer(self.account, self.project, VIA), []
         with self.replica.database.transaction(durable=True):
             for kind, card_id, fields in changes:
-                known = self.state.cards[card_id]
+                remote_card = self.state.cards[card_id]
                 try:
-                    operation = writer.queue_change(kind, card_id, known.version, fields)
+                    operation = writer.queue_change(kind, card_id, remote_card.version, fields)
                 except (Conflict, NotFound):  # only with no server, which would judge it later
                     refused.append(card_id)
                     continue
-                known.version = self.replica.outbox.touches_of(operation)[0].shown
-                self.remote.note_queued(card_id)
+                remote_card.version = self.replica.outbox.touches_of(operation)[0].shown
+                self.remote.mark_queued(card_id)
         return refused
 
-    def _line(self, card_id: str) -> list[Operation]:
+    def _queued(self, card_id: str) -> list[Operation]:
         return self.replica.outbox.line(self.project, card_id)
 
     def _is_in_client(self, card_id: str) -> bool:
-        return bool(self._line(card_id) or self.replica.card(self.project, card_id))
+        return bool(self._queued(card_id) or self.replica.card(self.project, card_id))

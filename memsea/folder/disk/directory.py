@@ -12,8 +12,8 @@ from pathlib import Path
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import MAX_FILE_BYTES, file_name
 from memsea.folder.digests import digest
-from memsea.folder.displaced import Displaced
-from memsea.folder.renaming import move_if_free
+from memsea.folder.disk.replacing import Replacer
+from memsea.folder.disk.syscalls import move_if_free
 
 # FAT keeps times to 2 s. Until then, another save could leave them as they are.
 SETTLED_NANOSECONDS = 2_100_000_000
@@ -43,8 +43,8 @@ class Directory:
         self.subfolders: set[str] = set()  # that a scan has passed over
         self._written = itertools.count()
         self._drafts: list[Path] = []  # that a scan has found
-        self._displaced = Displaced(self.cards)
-        for folder in self.cards, self.conflicts, self._displaced.folder, self._displaced.incoming:
+        self._replacer = Replacer(self.cards)
+        for folder in self.cards, self.conflicts, self._replacer.folder, self._replacer.incoming:
             if folder.is_symlink():
                 raise InvalidInput(f"{folder} is a link. Make it a real folder.")
 
@@ -97,14 +97,14 @@ class Directory:
             else:
                 shutil.copymode(target, draft)
                 self._expect(name, replacing)
-                is_written = self._displaced.replace(card_id, target, replacing, draft, content)
+                is_written = self._replacer.replace(card_id, target, replacing, draft, content)
             if not is_written:
                 raise ChangedMeanwhile
 
     def remove(self, card_id: str, name: str, content: bytes) -> None:
         self._expect(name, content)
         with naming(name):
-            if not self._displaced.remove(card_id, self.cards / name, content):
+            if not self._replacer.remove(card_id, self.cards / name, content):
                 raise ChangedMeanwhile
 
     def keep_copy(self, card_id: str, name: str, content: bytes) -> str:
@@ -118,8 +118,8 @@ class Directory:
 
     def recover(self) -> None:
         """Finish what a crash interrupted, before a missing file is taken for a removal."""
-        with naming(self._displaced.folder):
-            self._displaced.finish_replacements()
+        with naming(self._replacer.folder):
+            self._replacer.finish_replacements()
 
     def keep_late_saves(self, *, is_last_chance: bool = False) -> list[str]:
         """Move the old files that were written to into conflicts/, and return their names there.
@@ -127,7 +127,7 @@ class Directory:
         The others are deleted once nobody can write to them.
         """
         copies = []
-        for old in self._displaced.files():
+        for old in self._replacer.files():
             with naming(old.path), suppress(FileNotFoundError):
                 # Asked before it is read, or a write and a close could come in between.
                 is_done = not old.may_be_written(is_last_chance=is_last_chance)
@@ -135,7 +135,7 @@ class Directory:
                     copies.append(self._move_to_conflicts(old.path, f"{_stem(old.card_id)}.late"))
                 elif is_done:
                     old.path.unlink()
-        self._displaced.remove_folder_if_empty()
+        self._replacer.remove_folder_if_empty()
         return copies
 
     def read_copy(self, copy: str) -> bytes:
@@ -155,7 +155,7 @@ class Directory:
     def erase_copies(self, card_ids: Collection[str]) -> None:
         """Those in conflicts/, the old files, and the drafts that a crash left."""
         copies = [(path.name.lstrip("_").partition(".")[0], path) for path in self.kept_copies()]
-        copies += [(old.card_id, old.path) for old in self._displaced.files()]
+        copies += [(old.card_id, old.path) for old in self._replacer.files()]
         copies += [(path.stem.removeprefix(_DRAFT_PREFIX), path) for path in self._drafts]
         for card_id, path in copies:
             if card_id in card_ids:

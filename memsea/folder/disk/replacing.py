@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from memsea.core.formats.card_file import MAX_FILE_BYTES
 from memsea.core.names import CARD_ID_PATTERN
-from memsea.folder import renaming
 from memsea.folder.digests import digest
+from memsea.folder.disk import syscalls
 
 # For systems that do not tell whether a file is open.
 KEPT_NANOSECONDS = 7 * 86_400 * 10**9
@@ -42,13 +42,13 @@ class OldFile(NamedTuple):
     def may_be_written(self, *, is_last_chance: bool) -> bool:
         if not stat.S_ISREG(self.path.lstat().st_mode):
             return False
-        is_open = renaming.is_open_for_writing(self.path)
+        is_open = syscalls.is_open_for_writing(self.path)
         if is_open is None:
             return not is_last_chance and time.time_ns() - self.moved_at < KEPT_NANOSECONDS
         return is_open
 
 
-class Displaced:
+class Replacer:
     def __init__(self, cards: Path):
         self.cards = cards
         self.folder = cards / ".memsea"
@@ -59,7 +59,7 @@ class Displaced:
         """Put `draft` in the place of `target`. False if a save got there first."""
         path = self._reserve(card_id, old, new).path
         draft.rename(path)
-        if renaming.exchange(path, target):
+        if syscalls.exchange(path, target):
             return True
         # In two steps, then. After a crash between them, `finish_replacements` takes the second.
         self.incoming.mkdir(exist_ok=True)
@@ -75,7 +75,7 @@ class Displaced:
         """False if the file turns out to have been saved. It is then put back."""
         file = self._reserve(card_id, old)
         target.rename(file.path)
-        return not (file.has_new_words() and renaming.move_if_free(file.path, target))
+        return not (file.has_new_words() and syscalls.move_if_free(file.path, target))
 
     def finish_replacements(self) -> None:
         for path in list(self.incoming.glob("*")):
@@ -105,6 +105,6 @@ class Displaced:
         return OldFile(path, card_id, now, checksums)
 
     def _move_in(self, incoming: Path) -> bool:
-        if not (is_moved := renaming.move_if_free(incoming, self.cards / incoming.name)):
+        if not (is_moved := syscalls.move_if_free(incoming, self.cards / incoming.name)):
             incoming.unlink()
         return is_moved

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from memsea.client.memory import Memory
-from memsea.folder.directory import Directory
-from memsea.folder.drafts import Draft, read_draft
-from memsea.folder.intake import Intake
-from memsea.folder.output import Output
-from memsea.folder.remote import Remote
+from memsea.folder.disk.directory import Directory
+from memsea.folder.markdown import ParsedFile, parse_file
+from memsea.folder.project.remote import Remote
 from memsea.folder.report import Report
 from memsea.folder.state import StateFile
-from memsea.folder.survey import Survey, is_mass_removal, survey
+from memsea.folder.sync.pull import Puller
+from memsea.folder.sync.push import Pusher
+from memsea.folder.sync.scan import Scan, is_mass_removal, survey
 
 # Some editors move a file away before they write it anew.
 SAVE_SECONDS = 0.2
@@ -31,14 +31,14 @@ class FolderSync:
         self.report = Report()
         self.directory = Directory(root)
         self.remote = Remote(memory, project, self.state)
-        self.output = Output(self.remote, self.report, self.directory, self._read_draft)
+        self.output = Puller(self.remote, self.report, self.directory, self._parse_file)
 
-    def run(self, *, missing: Missing | None, is_attended: bool) -> Report:
+    def run(self, *, missing: Missing | None, is_interactive: bool) -> Report:
         """`missing` is a person's answer: what to do about the cards whose files are gone."""
         report, has_files = self.report, any(each.name for each in self.state.files.values())
-        if missing or (is_attended and not has_files):
+        if missing or (is_interactive and not has_files):
             self.directory.create()
-        self.remote.refresh(ignore_backoff=is_attended)
+        self.remote.refresh(ignore_backoff=is_interactive)
         if self.directory.cards.is_dir():
             self._sync_files(missing)
         else:
@@ -48,10 +48,10 @@ class FolderSync:
         self.file.save()
         self.remote.replica.database.scrub_if_planned()
 
-        if is_attended:
+        if is_interactive:
             report.notes += self._passed_over()
         report.files, report.conflicts = self._tracked(), len(self.directory.kept_copies())
-        report.pending = sum(bool(known.line) for known in self.state.cards.values())
+        report.pending = sum(bool(remote_card.queued) for remote_card in self.state.cards.values())
         report.offline = self.remote.outage.message if self.remote.outage else ""
         return report
 
@@ -74,24 +74,24 @@ class FolderSync:
         still_there = sorted(filter(self.directory.has, found.unreadable))
         self.report.problems += (found.unreadable[name] for name in still_there)
 
-    def _exchange(self, found: Survey) -> None:
-        intake = Intake(self.remote, self.report, found)
-        if intake.take_in():
-            self.remote.note_outbox()
+    def _exchange(self, found: Scan) -> None:
+        pusher = Pusher(self.remote, self.report, found)
+        if pusher.take_in():
+            self.remote.check_outbox()
             self.file.save()  # sending can take long
             self.remote.refresh()
         self.output.erase_forgotten(found.unreadable)
-        for card_id, draft in intake.strays:
-            self.output.set_aside(card_id, draft)
+        for card_id, parsed in pusher.strays:
+            self.output.set_aside(card_id, parsed)
         self.output.write_out(found.unreadable)
 
-    def _survey(self) -> Survey:
+    def _survey(self) -> Scan:
         copies = self.state.copies
-        found = survey(self.directory, self.state, self._read_draft)
+        found = survey(self.directory, self.state, self._parse_file)
         if found.missing:
             time.sleep(SAVE_SECONDS)
             self.state.copies = copies
-            found = survey(self.directory, self.state, self._read_draft)
+            found = survey(self.directory, self.state, self._parse_file)
         return found
 
     def _passed_over(self) -> list[str]:
@@ -113,5 +113,5 @@ class FolderSync:
     def _tracked(self) -> int:
         return sum(tracked.name is not None for tracked in self.state.files.values())
 
-    def _read_draft(self, name: str, content: bytes) -> Draft:
-        return read_draft(name, content, self.remote.zone, self.encoding)
+    def _parse_file(self, name: str, content: bytes) -> ParsedFile:
+        return parse_file(name, content, self.remote.zone, self.encoding)

@@ -1,4 +1,4 @@
-"""Keeps a folder from being poured into a server that it was not linked to."""
+"""Checks that a folder is synced only with the server and member that it was linked to."""
 
 import math
 import time
@@ -8,14 +8,14 @@ from memsea.client.store import database
 from memsea.client.sync import feed
 from memsea.client.transport.server import is_outage
 from memsea.core.errors import Conflict, MemseaError
-from memsea.folder.links import Busy, Link
+from memsea.folder.links import Busy, LinkedFolder
 from memsea.folder.state import State, StateFile
 
 CONFIRM_SECONDS = 4
 
 
 def confirm(account: Account) -> None:
-    """Who the token belongs to decides which file holds its outbox."""
+    """Ask the server whose token this is, which decides the file that holds its outbox."""
     try:
         if account.connection:
             account.confirm(time.monotonic() + CONFIRM_SECONDS)
@@ -24,27 +24,29 @@ def confirm(account: Account) -> None:
             raise
 
 
-def bind(account: Account, link: Link, file: StateFile, *, is_attended: bool) -> None:
-    """Moves the link to this account's outbox, if that leads to the same project."""
+def check_account(
+    account: Account, link: LinkedFolder, file: StateFile, *, is_interactive: bool
+) -> None:
+    """Point the link at this account's outbox. Raises if that leads to another project."""
     confirm(account)
     is_read_only = (account.identity or {}).get("access") == "ro"
-    if is_attended:
+    if is_interactive:
         link.is_read_only = is_read_only
     elif link.is_read_only and not is_read_only:
         raise Busy(f"{link.path} was last synced with a read-only token, and is left to that one.")
     outbox = account.replica.database.path.name
     if outbox != link.outbox:
         state = file.state
-        is_waiting = any(known.line for known in state.cards.values())
-        if not _may_move(account, link, state, is_attended):
+        is_waiting = any(remote_card.queued for remote_card in state.cards.values())
+        if not _may_switch_outbox(account, link, state, is_interactive):
             raise Conflict(
                 f"{link.path} was linked with another server or token, or with none. "
                 "Run `memsea folder` on it with --relink to copy its cards to this one."
             )
-        if is_waiting and link.server and not is_attended:
+        if is_waiting and link.server and not is_interactive:
             raise Conflict("Its changes wait in another token's queue. Run `memsea folder` on it.")
         if is_waiting or not link.server:
-            state.start_again()
+            state.reset()
         state.last_sequence = 0
         file.save()
         if link.server:
@@ -52,15 +54,17 @@ def bind(account: Account, link: Link, file: StateFile, *, is_attended: bool) ->
     link.outbox, link.server = outbox, _server_of(account)
 
 
-def _may_move(account: Account, link: Link, state: State, is_attended: bool) -> bool:
+def _may_switch_outbox(
+    account: Account, link: LinkedFolder, state: State, is_interactive: bool
+) -> bool:
     if not account.connection:
         return False
     if link.outbox == LOCAL_FILE:
         # Cards kept on this machine are uploaded only if the user agrees, as `login` asks.
         local = account.replica_at(database.folder() / LOCAL_FILE)
-        return is_attended or not local.pending_cards([link.project])
+        return is_interactive or not local.pending_cards([link.project])
     if not link.server:
-        return is_attended or link.outbox == file_of(account.connection, None).name
+        return is_interactive or link.outbox == file_of(account.connection, None).name
     if link.server != _server_of(account):
         return False
     if account.replica.database.path.name in link.former_outboxes:

@@ -7,33 +7,33 @@ from contextlib import contextmanager
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import file_name
 from memsea.core.types import Json
-from memsea.folder import stale
 from memsea.folder.digests import digest, text_digest, version_hash
-from memsea.folder.directory import ChangedMeanwhile, Directory
-from memsea.folder.drafts import Draft, render
-from memsea.folder.remote import Remote
+from memsea.folder.disk.directory import ChangedMeanwhile, Directory
+from memsea.folder.markdown import ParsedFile, render
+from memsea.folder.project.remote import Remote
+from memsea.folder.project.writes import Writes
 from memsea.folder.report import Report
-from memsea.folder.state import Header, Known, Tracked
-from memsea.folder.writes import Writes
+from memsea.folder.state import Header, RemoteCard, TrackedFile
+from memsea.folder.sync import stale_saves
 
 
-class Output:
+class Puller:
     def __init__(
         self,
         remote: Remote,
         report: Report,
         directory: Directory,
-        read_draft: Callable[[str, bytes], Draft],
+        parse_file: Callable[[str, bytes], ParsedFile],
     ):
         self.remote = remote
         self.writes = Writes(remote)
         self.state = remote.state
         self.report = report
         self.directory = directory
-        self.read_draft = read_draft
+        self.parse_file = parse_file
 
     def erase_forgotten(self, unreadable: Collection[str]) -> None:
-        gone = {card_id for card_id, known in self.state.cards.items() if known.is_gone}
+        gone = {card_id for card_id, remote_card in self.state.cards.items() if remote_card.is_gone}
         for card_id in gone & self.state.files.keys():
             with self._one_file():
                 self._erase(card_id, self.state.files[card_id])
@@ -57,82 +57,93 @@ class Output:
                 for copy in self.directory.keep_late_saves()
             )
 
-    def set_aside(self, card_id: str, draft: Draft) -> None:
+    def set_aside(self, card_id: str, parsed: ParsedFile) -> None:
         """A file that has turned up for a card that is not active, or that has another file."""
         state = self.state.cards[card_id].state
         with self._one_file():
-            content = self._read_as_of(draft.name, draft.checksum)
+            content = self._read_as_of(parsed.name, parsed.checksum)
             if state == "forgotten":
-                is_known = text_digest(draft.digests) in self.state.former_texts
-                if draft.id == card_id and not (draft.file.version or is_known):
+                is_known = text_digest(parsed.digests) in self.state.former_texts
+                if parsed.id == card_id and not (parsed.file.version or is_known):
                     raise InvalidInput(  # it may be new words, under an id that was typed again
-                        f"{draft.name}: the card {card_id} was forgotten. "
+                        f"{parsed.name}: the card {card_id} was forgotten. "
                         "Remove the file, or give it another id."
                     )
-                self.report.notes.append(f"{draft.name} is removed: its card was forgotten.")
+                self.report.notes.append(f"{parsed.name} is removed: its card was forgotten.")
             else:
                 fate = "has another file" if state == "active" else f"is {state}"
-                self._keep(card_id, draft.name, content, f"its card {fate}")
-            self._remove(card_id, draft.name, content)
+                self._keep(card_id, parsed.name, content, f"its card {fate}")
+            self._remove(card_id, parsed.name, content)
 
     def write_out(self, unreadable: Collection[str]) -> None:
         self.remote.prefetch(
             [
                 card_id
-                for card_id, known in self.state.cards.items()
-                if known.state == "active" and not _is_in_step(known, self.state.files.get(card_id))
+                for card_id, remote_card in self.state.cards.items()
+                if remote_card.state == "active"
+                and not _is_in_step(remote_card, self.state.files.get(card_id))
             ]
         )
-        for card_id, known in list(self.state.cards.items()):
+        for card_id, remote_card in list(self.state.cards.items()):
             tracked = self.state.files.get(card_id)
-            is_refused = known.line and known.line.refused
-            if not (known.is_gone or (_is_in_step(known, tracked) and not is_refused)):
+            is_refused = remote_card.queued and remote_card.queued.refused
+            if not (remote_card.is_gone or (_is_in_step(remote_card, tracked) and not is_refused)):
                 with self._one_file():
                     self._update(card_id, tracked, unreadable)
-            elif tracked and not known.line:
+            elif tracked and not remote_card.queued:
                 tracked.is_unsent = False
 
-    def _update(self, card_id: str, tracked: Tracked | None, unreadable: Collection[str]) -> None:
+    def _update(
+        self, card_id: str, tracked: TrackedFile | None, unreadable: Collection[str]
+    ) -> None:
         name = os.fsdecode(tracked.name) if tracked and tracked.name else None
         if (name or file_name({"id": card_id})) in unreadable:
             return
-        if tracked and (refused := self.writes.refusal(card_id)):
-            if refused.status == "conflict" and self.writes.is_own_line(card_id):
-                self.writes.take_back(card_id)  # the file has the same words, and is kept below
+        if tracked and (refused := self.writes.refused_write(card_id)):
+            if refused.status == "conflict" and self.writes.has_only_file_writes(card_id):
+                self.writes.withdraw(card_id)  # the file has the same words, and is kept below
             elif tracked.is_unsent:
                 cause = (refused.error or {}).get("message", "")
                 raise InvalidInput(
                     f"{name or card_id}: its change is held as {refused.status}. {cause} "
                     "See `memsea pending`."
                 )
-        is_waiting = name and tracked and tracked.is_unsent and self.writes.awaits_verdict(card_id)
+        is_waiting = (
+            name and tracked and tracked.is_unsent and self.writes.is_awaiting_server(card_id)
+        )
         if is_waiting or card_id not in self.state.cards:
             return
         card = self.remote.card(card_id) if self.state.cards[card_id].state == "active" else None
-        known = self.state.cards[card_id]
-        if known.is_gone or _is_in_step(known, tracked) or (known.state == "active" and not card):
+        remote_card = self.state.cards[card_id]
+        if (
+            remote_card.is_gone
+            or _is_in_step(remote_card, tracked)
+            or (remote_card.state == "active" and not card)
+        ):
             return
         if tracked and name:
-            self._replace(card_id, name, tracked, card if known.state == "active" else None)
-        elif card and known.state == "active":
-            self._write_anew(card, tracked or Tracked())
+            self._replace(card_id, name, tracked, card if remote_card.state == "active" else None)
+        elif card and remote_card.state == "active":
+            self._write_anew(card, tracked or TrackedFile())
 
-    def _write_anew(self, card: Json, tracked: Tracked) -> None:
+    def _write_anew(self, card: Json, tracked: TrackedFile) -> None:
         """A card that is active again gets back the keys that its last file had."""
         copy = self.state.parked.get(card["id"], "")
         content = self.directory.read_copy(copy) if copy else b""
-        old = self.read_draft(copy, content) if content else None
+        old = self.parse_file(copy, content) if content else None
         self._write(self.directory.free_name(card), card, tracked, old)
-        stale.note_written(self.state, card)
+        stale_saves.note_written(self.state, card)
         self.state.parked.pop(card["id"], None)
         if old:
             self.directory.remove_copy(copy)
 
-    def _replace(self, card_id: str, name: str, tracked: Tracked, card: Json | None) -> None:
+    def _replace(self, card_id: str, name: str, tracked: TrackedFile, card: Json | None) -> None:
         content = self._read_as_of(name, tracked.checksum)
-        old = self.read_draft(name, content)
+        old = self.parse_file(name, content)
         before = tracked.card
-        is_conflict = not before or (tracked.is_unsent and not self.writes.has_had(card_id, before))
+        is_conflict = not before or (
+            tracked.is_unsent and not self.writes.is_stored_elsewhere(card_id, before)
+        )
         if is_conflict:
             self._keep(card_id, name, content, "it conflicts with its card")
         elif old.masked:
@@ -145,29 +156,32 @@ class Output:
         else:
             self._remove(card_id, name, content)
             self.state.drop_file(card_id)
-        stale.note_displaced(self.state, card_id, old, is_conflict=is_conflict)
+        stale_saves.note_displaced(self.state, card_id, old, is_conflict=is_conflict)
         if card:
-            stale.note_written(self.state, card, before or old.digests)
+            stale_saves.note_written(self.state, card, before or old.digests)
 
     def _write(
         self,
         name: str,
         card: Json,
-        tracked: Tracked,
-        old: Draft | None = None,
+        tracked: TrackedFile,
+        old: ParsedFile | None = None,
         replacing: bytes | None = None,
     ) -> None:
         content = render(card, old.file.foreign if old else ())
         if content != replacing:
             self.directory.write(card["id"], name, content, replacing=replacing)
             self.report.written += 1
-        known = self.state.cards[card["id"]]
-        header = Header(card["id"], card["version"], version_hash(known.digests))
-        tracked.note(name, digest(content), header, known.digests)
-        tracked.card, tracked.is_unsent = known.digests, tracked.is_unsent and bool(known.line)
+        remote_card = self.state.cards[card["id"]]
+        header = Header(card["id"], card["version"], version_hash(remote_card.digests))
+        tracked.note(name, digest(content), header, remote_card.digests)
+        tracked.card, tracked.is_unsent = (
+            remote_card.digests,
+            tracked.is_unsent and bool(remote_card.queued),
+        )
         self.state.files[card["id"]] = tracked
 
-    def _erase(self, card_id: str, tracked: Tracked) -> None:
+    def _erase(self, card_id: str, tracked: TrackedFile) -> None:
         name = os.fsdecode(tracked.name or b"")
         if name and self.directory.has(name):
             content = self.directory.read(name)
@@ -181,8 +195,8 @@ class Output:
                     "Remove it, or rename it to make it a new card."
                 )
             self._remove(card_id, name, content)
-        if self.writes.refusal(card_id) and self.writes.is_own_line(card_id):
-            self.writes.take_back(card_id)
+        if self.writes.refused_write(card_id) and self.writes.has_only_file_writes(card_id):
+            self.writes.withdraw(card_id)
         self.state.drop_file(card_id)
 
     def _read_as_of(self, name: str, checksum: bytes) -> bytes:
@@ -210,7 +224,7 @@ class Output:
             pass
 
 
-def _is_in_step(known: Known, tracked: Tracked | None) -> bool:
-    if known.state != "active":
+def _is_in_step(remote_card: RemoteCard, tracked: TrackedFile | None) -> bool:
+    if remote_card.state != "active":
         return not (tracked and tracked.name)
-    return bool(tracked and tracked.name and tracked.card == known.digests)
+    return bool(tracked and tracked.name and tracked.card == remote_card.digests)

@@ -11,8 +11,8 @@ from zlib import crc32
 
 from memsea.core.types import Json
 from memsea.folder.digests import Digests, differing, digest, digest_of_text
-from memsea.folder.drafts import Draft
-from memsea.folder.state import Earlier, History, State, Tracked
+from memsea.folder.markdown import ParsedFile
+from memsea.folder.state import FileHistory, FormerFile, State, TrackedFile
 
 EARLIER_KEPT = 4  # of each sort: with a version hash, and without
 
@@ -31,13 +31,13 @@ def _share_of(part: set[bytes], whole: set[bytes]) -> float:
     return len(part & whole) / len(part) if part else 1
 
 
-def note_displaced(state: State, card_id: str, old: Draft, *, is_conflict: bool) -> None:
+def note_displaced(state: State, card_id: str, old: ParsedFile, *, is_conflict: bool) -> None:
     """Remember a file that Memsea has just replaced or removed. An editor may still show it."""
-    history = state.histories.setdefault(card_id, History())
+    history = state.histories.setdefault(card_id, FileHistory())
     if is_conflict and any(each.header == old.header for each in history.earlier):
         return  # it was made from that one, and its own words would only blur the comparison
     pairs = b"".join(word_pairs(old.content["text"]))
-    history.earlier.append(Earlier(old.header, old.digests, pairs, is_conflict))
+    history.earlier.append(FormerFile(old.header, old.digests, pairs, is_conflict))
     alike = [each for each in history.earlier if bool(each.header.hash) == bool(old.header.hash)]
     if len(alike) > EARLIER_KEPT:
         history.earlier.remove(alike[0])
@@ -52,22 +52,24 @@ def note_written(state: State, card: Json, before: Digests = b"") -> None:
             each.changed |= changed
 
 
-def undoes_a_change(history: History, tracked: Tracked, draft: Draft, edited: set[str]) -> bool:
+def undoes_a_change(
+    history: FileHistory, tracked: TrackedFile, parsed: ParsedFile, edited: set[str]
+) -> bool:
     """Whether the save may lack what was changed elsewhere, in a field that it would set."""
-    if draft.header.hash and draft.header == tracked.header:
+    if parsed.header.hash and parsed.header == tracked.header:
         return False
     for earlier in history.earlier:
-        if draft.header.version not in (None, earlier.header.version):
+        if parsed.header.version not in (None, earlier.header.version):
             continue
         # The header has gone back to what it was, so the rest has probably done so too.
-        is_suspect = draft.header == earlier.header != tracked.header
+        is_suspect = parsed.header == earlier.header != tracked.header
         fields = edited & earlier.changed
-        reverted = fields if is_suspect else fields - differing(draft.digests, earlier.file)
+        reverted = fields if is_suspect else fields - differing(parsed.digests, earlier.file)
         if reverted - {"text"}:
             return True
         if "text" in fields:
             old, new = _split(earlier.pairs), _split(history.written)
-            saved = word_pairs(draft.content["text"])
+            saved = word_pairs(parsed.content["text"])
             if is_suspect and not _has_change(old, new, saved, earlier):
                 return True
             if not is_suspect and _is_nearer_to_old(old, new, saved):
@@ -75,35 +77,35 @@ def undoes_a_change(history: History, tracked: Tracked, draft: Draft, edited: se
     return False
 
 
-def assumed_history(tracked: Tracked, text: str) -> History:
+def assumed_history(tracked: TrackedFile, text: str) -> FileHistory:
     """For a file that got its version unobserved: through git, before a crash, or from 0.2.0."""
     header = tracked.header._replace(version=None, hash="")
     earlier = [
-        Earlier(header._replace(id=card_id), file, b"", changed=differing(file, tracked.file))
+        FormerFile(header._replace(id=card_id), file, b"", changed=differing(file, tracked.file))
         for version, file in tracked.past
         if version is None
         for card_id in {None, header.id}
     ]
-    return History(earlier, b"".join(word_pairs(text)))
+    return FileHistory(earlier, b"".join(word_pairs(text)))
 
 
-def removed_card_of(state: State, draft: Draft) -> str | None:
+def removed_card_of(state: State, parsed: ParsedFile) -> str | None:
     """The card whose file had this name and much of this text, until Memsea removed it."""
-    card_id = state.former_names.get(digest(os.fsencode(draft.name)), "")
-    if (known := state.cards.get(card_id)) is None:
+    card_id = state.former_names.get(digest(os.fsencode(parsed.name)), "")
+    if (remote_card := state.cards.get(card_id)) is None:
         return None
-    if known.state == "forgotten":
+    if remote_card.state == "forgotten":
         # Only hashes of whole texts are left, which can show lines added at either end.
-        lines = draft.content["text"].split("\n")
+        lines = parsed.content["text"].split("\n")
         parts = (part for n in range(1, len(lines)) for part in (lines[:n], lines[n:]))
         texts = (digest_of_text("\n".join(part).strip("\n").rstrip()) for part in parts)
         return card_id if card_id in map(state.former_texts.get, texts) else None
-    saved, history = word_pairs(draft.content["text"]), state.histories.get(card_id, History())
+    saved, history = word_pairs(parsed.content["text"]), state.histories.get(card_id, FileHistory())
     is_alike = any(_share_of(_split(each.pairs), saved) >= 0.5 for each in history.earlier)
     return card_id if is_alike else None
 
 
-def _has_change(old: set[bytes], new: set[bytes], saved: set[bytes], earlier: Earlier) -> bool:
+def _has_change(old: set[bytes], new: set[bytes], saved: set[bytes], earlier: FormerFile) -> bool:
     """Whether the saved text clearly holds the change from the old one to the new."""
     added, removed = new - old, old - new
     if removed & saved:  # in a file that was in conflict, those may be its author's own words

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from memsea.core.errors import InvalidInput
 from memsea.folder.digests import digest, text_digest
-from memsea.folder.directory import Directory
-from memsea.folder.drafts import Draft
+from memsea.folder.disk.directory import Directory
+from memsea.folder.markdown import ParsedFile
 from memsea.folder.state import State
 
 MANY_FILES = 10
 
 
-class Survey(NamedTuple):
-    changed: dict[str, Draft]  # by card id
-    new: list[Draft]
+class Scan(NamedTuple):
+    changed: dict[str, ParsedFile]  # by card id
+    new: list[ParsedFile]
     missing: set[str]  # card ids. Some of these files are among the new, under another name
     unreadable: dict[str, str]  # name: why
 
@@ -34,10 +34,12 @@ def is_mass_removal(removed: int, tracked: int) -> bool:
     return removed >= MANY_FILES or (removed >= 2 and 2 * removed > tracked + 1)
 
 
-def survey(directory: Directory, state: State, read_draft: Callable[[str, bytes], Draft]) -> Survey:
+def survey(
+    directory: Directory, state: State, parse_file: Callable[[str, bytes], ParsedFile]
+) -> Scan:
     stamps = directory.scan()
     owners = {os.fsdecode(file.name): card_id for card_id, file in state.files.items() if file.name}
-    found = Survey({}, [], {owners[name] for name in owners.keys() - stamps.keys()}, {})
+    found = Scan({}, [], {owners[name] for name in owners.keys() - stamps.keys()}, {})
     copies, state.copies = state.copies, {}
     for name, stamp in stamps.items():
         card_id = owners.get(name, "")
@@ -56,28 +58,30 @@ def survey(directory: Directory, state: State, read_draft: Callable[[str, bytes]
             if copy and copy[0] == checksum and _has_file(state, copy[1], found.missing):
                 state.copies[os.fsencode(name)] = copy
                 continue
-            draft = read_draft(name, content)
+            parsed = parse_file(name, content)
         except InvalidInput as error:
             if directory.has(name):
                 found.unreadable[name] = error.message
             continue
         if tracked and (
-            draft.id in (None, card_id, tracked.claimed_id) or _had_id(state, card_id, draft)
+            parsed.id in (None, card_id, tracked.claimed_id) or _had_id(state, card_id, parsed)
         ):
-            found.changed[card_id] = draft
+            found.changed[card_id] = parsed
         else:
-            found.new.append(draft)
+            found.new.append(parsed)
             if tracked:
                 found.missing.add(card_id)
     return found
 
 
-def _had_id(state: State, card_id: str, draft: Draft) -> bool:
+def _had_id(state: State, card_id: str, parsed: ParsedFile) -> bool:
     """A copied file claims its original's id, until Memsea writes it."""
     history = state.histories.get(card_id)
-    return bool(history and any(each.header == draft.header for each in history.earlier))
+    return bool(history and any(each.header == parsed.header for each in history.earlier))
 
 
 def _has_file(state: State, card_id: str, missing: set[str]) -> bool:
-    known, tracked = state.cards.get(card_id), state.files.get(card_id)
-    return bool(known and known.state == "active" and tracked and card_id not in missing)
+    remote_card, tracked = state.cards.get(card_id), state.files.get(card_id)
+    return bool(
+        remote_card and remote_card.state == "active" and tracked and card_id not in missing
+    )
