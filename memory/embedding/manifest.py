@@ -8,8 +8,8 @@ import msgspec
 # Raise this when a change moves the vectors: it is part of every space and folder name, so
 # models are prepared again and cards are embedded again.
 PIPELINE_VERSION = 1
-# Add one when models should be prepared again, but their vectors stay comparable. Newest last.
-FORMAT_SUFFIXES = ("", "-f2")
+# Raise this when models should be prepared again, but their vectors stay comparable.
+FORMAT_VERSION = 2
 
 MANIFEST_FILE = "manifest.json"
 TOKENIZER_FILE = "tokenizer.json"

@@ -7,13 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import msgspec
 from sentence_transformers import SentenceTransformer
 
 from memory.embedding.compile import samples
 from memory.embedding.compile.exporting import export_graph, save_graph
 from memory.embedding.compile.fidelity import Reference
-from memory.embedding.compile.merges import lean_merges
 from memory.embedding.compile.modern_bert import write_modern_bert
 from memory.embedding.compile.quantising import quantise
 from memory.embedding.manifest import (
@@ -73,10 +71,7 @@ def _input_format(model: SentenceTransformer) -> InputFormat:
 
 def _save_tokenizer(model: SentenceTransformer, path: Path) -> None:
     tokenizer = getattr(model.tokenizer, "backend_tokenizer", model.tokenizer)
-    settings = msgspec.json.decode(tokenizer.to_str())
-    if "merges" in settings["model"]:
-        settings["model"]["merges"] = lean_merges(settings["model"])
-    path.write_bytes(msgspec.json.encode(settings))
+    tokenizer.save(str(path), pretty=False)
 
 
 def _compile_graph(

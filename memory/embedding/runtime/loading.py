@@ -4,10 +4,8 @@ import hashlib
 import logging
 import os
 import re
-import shutil
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +14,7 @@ from platformdirs import user_cache_path
 
 from memory.embedding import messages
 from memory.embedding.encoder import Encoder, ModelUnavailable
-from memory.embedding.manifest import FORMAT_SUFFIXES, PIPELINE_VERSION, Manifest, is_prepared
+from memory.embedding.manifest import FORMAT_VERSION, PIPELINE_VERSION, is_prepared
 from memory.embedding.source import space_of
 
 logger = logging.getLogger(__name__)
@@ -47,7 +45,9 @@ def load_encoder(
         raise ModelUnavailable(NOT_INSTALLED)
     os.environ.update(LIBRARY_SETTINGS)
     try:
-        folder = _prepared_folder(*_locate(model), report)
+        source, folder = locate_model(model)
+        if not is_prepared(folder):
+            _prepare_in_child(source, folder, report)
     except OSError as error:
         raise messages.file_trouble(error) from error
 
@@ -64,44 +64,20 @@ def load_encoder(
         ) from error
 
 
-def _locate(model: str) -> tuple[str, Path]:
-    """Return the model's hub name or absolute path, and how its prepared copies' paths begin."""
+def locate_model(model: str) -> tuple[str, Path]:
+    """Return the model's hub name or absolute path, and the folder of its prepared copy."""
     models = user_cache_path("memsea") / "models"
     path = Path(os.path.expanduser(model))  # noqa: PTH111 (pathlib raises on an unknown user)
     if (path / "modules.json").is_file() or (path / "config.json").is_file():
-        return str(path.resolve()), models / f"folder-{space_of(path)}"
+        return str(path.resolve()), models / f"folder-{space_of(path)}-f{FORMAT_VERSION}"
     if not HUB_NAME.fullmatch(model):
         raise ModelUnavailable(
             f"{messages.hide_credentials(model)!r} is neither a hub name nor a folder with a "
             "model in it. Set MEMSEA_MODEL to a sentence-transformers model, or to off."
         )
     digest = hashlib.sha256(model.encode()).hexdigest()[:8]
-    return model, models / f"{model.rpartition('/')[2]}-v{PIPELINE_VERSION}-{digest}"
-
-
-def _prepared_folder(source: str, stem: Path, report: Callable[[str], None]) -> Path:
-    *earlier, newest = (Path(f"{stem}{suffix}") for suffix in FORMAT_SUFFIXES)
-    outdated = next(filter(is_prepared, reversed(earlier)), None)
-    if not outdated:
-        if not is_prepared(newest):
-            _prepare_in_child(source, newest, report)
-        return newest
-    if not is_prepared(newest):
-        threading.Thread(target=_renew, args=[source, newest], name="renew", daemon=True).start()
-        return outdated
-    if Manifest.read(newest).space != Manifest.read(outdated).space:
-        return outdated  # The hub has a newer revision, and only the user may choose it.
-    shutil.rmtree(outdated, ignore_errors=True)
-    return newest
-
-
-def _renew(source: str, folder: Path) -> None:
-    try:
-        _prepare_in_child(source, folder, logger.debug)
-    except (ModelUnavailable, OSError) as error:
-        logger.info("The model stays in its earlier, slower form. %s", error)
-    else:
-        logger.info("A faster form of the model is ready for the next start.")
+    name = model.rpartition("/")[2]
+    return model, models / f"{name}-v{PIPELINE_VERSION}-{digest}-f{FORMAT_VERSION}"
 
 
 def _prepare_in_child(source: str, folder: Path, report: Callable[[str], None]) -> None:

@@ -2,16 +2,13 @@ import json
 import shutil
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import msgspec
 import pytest
 from filelock import FileLock
 
 from memory.embedding.encoder import ModelUnavailable
-from memory.embedding.manifest import FORMAT_SUFFIXES, WEIGHTS_FILE, Manifest, is_prepared
+from memory.embedding.manifest import WEIGHTS_FILE, is_prepared
 from memory.embedding.messages import hide_credentials
 from memory.embedding.runtime import loading
 from memory.embedding.runtime.loading import load_encoder
@@ -21,7 +18,7 @@ from .fake_hub import NAME, REVISION
 
 LOAD_SCRIPT = """
 import pathlib, sys
-from memory.embedding import loading
+from memory.embedding.runtime import loading
 loading.user_cache_path = lambda name: pathlib.Path(sys.argv[2]).parent
 encoder = loading.load_encoder(sys.argv[1], lambda line: print(line, flush=True))
 encoder.encode_query("hello")
@@ -31,17 +28,6 @@ print(sorted({"torch", "transformers", "sentence_transformers"} & set(sys.module
 
 def load_command(model, models):
     return [sys.executable, "-c", LOAD_SCRIPT, model, models]
-
-
-def copies_of(model):
-    _, stem = loading._locate(str(model))
-    return [Path(f"{stem}{suffix}") for suffix in FORMAT_SUFFIXES]
-
-
-def finish_renewal():
-    for thread in threading.enumerate():
-        if thread.name == "renew":
-            thread.join()
 
 
 def failure_of(model):
@@ -84,7 +70,7 @@ def test_a_killed_start_leaves_no_child_and_no_litter(hub, models):
 def test_a_damaged_copy_is_prepared_again_whatever_the_surroundings(
     tiny_source, tiny_prepared, models, tmp_path, monkeypatch
 ):
-    folder = shutil.copytree(tiny_prepared, copies_of(tiny_source)[-1])
+    folder = shutil.copytree(tiny_prepared, loading.locate_model(str(tiny_source))[1])
     (folder / WEIGHTS_FILE).write_bytes(b"")
     (tmp_path / "filelock.py").write_text("raise SystemExit('imported from the working folder')")
     (tmp_path / "site").mkdir()
@@ -96,22 +82,10 @@ def test_a_damaged_copy_is_prepared_again_whatever_the_surroundings(
     assert is_prepared(folder)
 
 
-def test_an_earlier_form_serves_until_the_new_one_is_ready(hub, models, tiny_prepared, monkeypatch):
-    earlier, *_, newest = copies_of(NAME)
-    shutil.copytree(tiny_prepared, earlier)
-    for offline in "1", "0":
-        monkeypatch.setenv("HF_HUB_OFFLINE", offline)
-        assert load_encoder(NAME).folder == earlier
-        finish_renewal()
-        assert is_prepared(newest) == (offline == "0")
-    assert load_encoder(NAME).folder == newest
-    assert not earlier.exists()
-
-
-def test_a_new_form_does_not_bring_in_another_revision(hub, models, tiny_prepared):
-    earlier, *_, newest = (shutil.copytree(tiny_prepared, folder) for folder in copies_of(NAME))
-    msgspec.structs.replace(Manifest.read(newest), space="another").write(newest)
-    assert load_encoder(NAME).folder == earlier
+def test_a_model_prepared_by_release_0_2_0_serves_without_the_hub(hub, models, tiny_prepared):
+    folder = shutil.copytree(tiny_prepared, models / "tiny-v1-e7f063ad-f2")
+    assert load_encoder(NAME).folder == folder
+    assert hub.downloaded == []
 
 
 def test_the_hub_cache_stands_in_when_offline(hub, models, tiny_source, tmp_path, monkeypatch):
