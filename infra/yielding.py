@@ -1,6 +1,7 @@
-"""Lets a long stretch of Python, such as loading an index, give way to requests.
+"""Pauses a long batch loop, such as loading an index, while requests are being answered.
 
-A search gives up the GIL hundreds of times. Beside a busy thread it waits for each return.
+A search releases the GIL hundreds of times, and beside a busy thread it waits to get it back each
+time. Use this only in the outer loop of a batch job, never in a helper that requests also call.
 """
 
 import threading
@@ -8,46 +9,48 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-# How long that wait is. Python's default is 5 ms.
+# How long each of those waits is, for `sys.setswitchinterval`. Python's default is 5 ms.
 SWITCH_SECONDS = 0.0005
 # An older request is a long job itself, or is waiting for one.
-_URGENT_SECONDS = 0.05
+_PRIORITY_SECONDS = 0.05
 _POLL_SECONDS = 0.001
-_ITEMS_PER_STEP = 32
 
 _Item = TypeVar("_Item")
 
-_urgent_until: dict[int, float] = {}  # by thread
-_turn_ends = 0.0
+_priority_until: dict[int, float] = {}  # by the request's thread
+_no_pause_until = 0.0
 
 
 def request_began(**_: Any) -> None:
-    _urgent_until[threading.get_ident()] = time.monotonic() + _URGENT_SECONDS
+    _priority_until[threading.get_ident()] = time.monotonic() + _PRIORITY_SECONDS
 
 
 def request_ended(**_: Any) -> None:
-    _urgent_until.pop(threading.get_ident(), None)
+    _priority_until.pop(threading.get_ident(), None)
 
 
-def giving_way(items: Iterable[_Item]) -> Iterator[_Item]:
-    for number, item in enumerate(items, start=1):
-        if not number % _ITEMS_PER_STEP and _urgent_until:
-            give_way()
+def yield_to_requests(items: Iterable[_Item]) -> Iterator[_Item]:
+    """Iterate over `items`, pausing for requests before each."""
+    for item in items:
+        pause_for_requests()
         yield item
 
 
-def give_way() -> None:
-    """Waiting earns a turn of half its length, so that no crowd of requests stops the work."""
-    global _turn_ends
+def pause_for_requests() -> None:
+    """Sleep while another thread is answering a recent request.
+
+    After a pause the work runs for half as long, so that constant requests cannot starve it.
+    """
+    global _no_pause_until
     began = now = time.monotonic()
-    if now < _turn_ends:
+    if now < _no_pause_until:
         return
-    while now < began + _URGENT_SECONDS and _is_another_urgent(now):
+    while now < began + _PRIORITY_SECONDS and _other_request_has_priority(now):
         time.sleep(_POLL_SECONDS)
         now = time.monotonic()
-    _turn_ends = now + (now - began) / 2
+    _no_pause_until = now + (now - began) / 2
 
 
-def _is_another_urgent(now: float) -> bool:
+def _other_request_has_priority(now: float) -> bool:
     own = threading.get_ident()
-    return any(until > now for thread, until in _urgent_until.copy().items() if thread != own)
+    return any(until > now for thread, until in _priority_until.copy().items() if thread != own)

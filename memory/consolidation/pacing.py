@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from infra.yielding import give_way
+from infra.yielding import pause_for_requests
 from memory.search.arrays import run_starts
 
 _HEARTBEAT_SECONDS = 1
@@ -21,7 +21,7 @@ class Pacer:
         if (now := time.monotonic()) >= self._next_beat:
             self._heartbeat()
             self._next_beat = now + _HEARTBEAT_SECONDS
-        give_way()
+        pause_for_requests()
 
 
 def steps(costs: np.ndarray, limit: int) -> list[slice]:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from accounts.access import Grant
 from infra.db.deadlocks import retry_on_deadlock
-from infra.yielding import giving_way
+from infra.yielding import yield_to_requests
 from memory.digests import content_digest
 from memory.models import Card
 from memory.services.receipts import Claim, Receipts, Written, claim
@@ -73,16 +73,18 @@ def create_cards(
         except MemseaError as error:
             return error
 
-    prepared = [prepare(position, item) for position, item in enumerate(giving_way(items))]
+    prepared = []
+    for position, item in enumerate(yield_to_requests(items)):
+        prepared.append(prepare(position, item))
     drafts = [draft for draft in prepared if isinstance(draft, _Draft)]
     if not drafts:
         return [error for error in prepared if isinstance(error, MemseaError)]
     with writing(grant, may_create_project=True) as write:
         creation = _Creation(write, drafts)
-        return [
-            creation.attempt(item) if isinstance(item, _Draft) else item
-            for item in giving_way(prepared)
-        ]
+        outcomes = []
+        for item in yield_to_requests(prepared):
+            outcomes.append(creation.attempt(item) if isinstance(item, _Draft) else item)
+        return outcomes
 
 
 def _by_own_clock(queued_at: datetime, clock_error: timedelta) -> datetime:

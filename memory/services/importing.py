@@ -8,7 +8,7 @@ import msgspec
 
 from accounts.access import Grant
 from infra.db.deadlocks import retry_on_deadlock
-from infra.yielding import giving_way
+from infra.yielding import yield_to_requests
 from memory.errors import forgotten
 from memory.models import Card, Revision, State
 from memory.services import card_rows, imported_decisions
@@ -35,7 +35,7 @@ def import_entries(grant: Grant, entries: Iterable[Entry], *, dry_run: bool = Fa
     """One short transaction for each batch, so that other writers are never held up for long."""
     grant.require_write()
     summary = Summary()
-    for batch in batches(giving_way(entries), summary):
+    for batch in batches(yield_to_requests(entries), summary):
         for origin, record, _ in batch:
             if isinstance(record, SettingsRecord):
                 _take_settings(grant, origin, record.settings, summary, dry_run)
@@ -84,7 +84,7 @@ def _of_type(batch: list[Checked], kind: type[RecordT]) -> list[tuple[str, Recor
 def _take_cards(write: Write, records: list[tuple[str, Record]], summary: Summary) -> None:
     write.load("key", (record.id for _, record in records))
     write.load("key", (record.superseded_by for _, record in records if record.superseded_by))
-    for origin, record in giving_way(records):
+    for origin, record in yield_to_requests(records):
         try:
             if card := write.cards.get(record.id):
                 _compare(write, card, record)

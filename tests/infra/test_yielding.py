@@ -22,8 +22,8 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     monkeypatch.setattr(yielding, "time", Clock())
-    monkeypatch.setattr(yielding, "_urgent_until", {})
-    monkeypatch.setattr(yielding, "_turn_ends", 0.0)
+    monkeypatch.setattr(yielding, "_priority_until", {})
+    monkeypatch.setattr(yielding, "_no_pause_until", 0.0)
     return yielding.time
 
 
@@ -34,7 +34,7 @@ def elsewhere():
 
 
 def work_for_a_second(clock):
-    for _ in yielding.giving_way(range(10_000)):
+    for _ in yielding.yield_to_requests(range(10_000)):
         clock.now += 0.0001
 
 

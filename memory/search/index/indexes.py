@@ -13,16 +13,19 @@ from django.db import connection
 from django.db.models import BigIntegerField, CharField, OuterRef, QuerySet, Subquery
 
 from infra.db.prepared import Slot, prepared
-from infra.yielding import giving_way
+from infra.yielding import pause_for_requests, yield_to_requests
 from memory.embedding.backlog import unpack
 from memory.embedding.encoder import Encoder
 from memory.embedding.semantic import Model
 from memory.models import Card, State, Store, Vector
 from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memory.search.index.term_codes import cache_bytes
+from memsea.core.batching import batched
 
 # Short reads, so that SQLite can checkpoint while a large project loads.
 PAGE_ROWS = 2000
+# About 5 ms of work, after which a request can go first.
+_CARDS_PER_STEP = 200
 # What a caller in a hurry will still wait for.
 _QUICK_ROWS = 600
 _QUICK_SECONDS = 0.03
@@ -76,7 +79,8 @@ class _Follower:
         while True:
             rows = _changed_cards(PAGE_ROWS).stored_rows(store=store.pk, after=self.change)
             self.index.remove([row[2] for row in rows if row[1] != _ACTIVE])
-            self.index.put(_indexed(*row[2:]) for row in giving_way(rows) if row[1] == _ACTIVE)
+            for step in yield_to_requests(batched(rows, _CARDS_PER_STEP)):
+                self.index.put(_indexed(*row[2:]) for row in step if row[1] == _ACTIVE)
             self.change = rows[-1][0] if rows else self.change
             if len(rows) < PAGE_ROWS:
                 return
@@ -87,10 +91,10 @@ class _Follower:
             rows = _landed_vectors(PAGE_ROWS).stored_rows(
                 store=store.pk, space=encoder.space, after=self.vector, last=store.last_vector
             )
-            self.index.put_vectors(
-                (pk, unpack(data, encoder.dimensions)) for _, pk, data in giving_way(rows)
-            )
+            self.index.put_vectors((pk, unpack(data, encoder.dimensions)) for _, pk, data in rows)
             self.vector = rows[-1][0] if len(rows) == PAGE_ROWS else store.last_vector
+            if len(rows) == PAGE_ROWS:
+                pause_for_requests()
             on_page()
 
 

@@ -11,7 +11,6 @@ from hashlib import blake2b
 
 import numpy as np
 
-from infra.yielding import giving_way
 from memory.search.arrays import NO_ROW, Column, at_least_nth_largest
 from memory.search.index.cards import IndexedCard
 from memory.search.index.keywords import KeywordStore
@@ -79,8 +78,8 @@ class Shelf:
         self.occurred_at.extend([card.occurred_at for card in cards])
         self.threads.extend(threads)
         self.traits.extend(card_traits([card.text for card in cards], codes, lengths))
-        self.wordings.extend([_digest(f"{card.title}\0{card.text}") for card in giving_way(cards)])
-        self.statements.extend([_statement(card) for card in giving_way(cards)])
+        self.wordings.extend([_digest(f"{card.title}\0{card.text}") for card in cards])
+        self.statements.extend([_statement(card) for card in cards])
         self._expires_at.extend([math.inf if c.expires_at is None else c.expires_at for c in cards])
         self._kinds.extend([_label(card.kind) for card in cards])
         self._authors.extend([_label(card.author) for card in cards])

@@ -6,7 +6,6 @@ from zlib import crc32
 
 import numpy as np
 
-from infra.yielding import giving_way
 from memsea.core.text.terms import piece_terms, pieces
 
 _LONGEST_CACHED_WORD = 24
@@ -43,7 +42,7 @@ def code_terms(terms: Iterable[str]) -> np.ndarray:
 
 def code_texts(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
     """The codes of all the texts' terms end to end, and how many each text has."""
-    packed = [b"".join(map(_codes_by_word.__getitem__, text.split())) for text in giving_way(texts)]
+    packed = [b"".join(map(_codes_by_word.__getitem__, text.split())) for text in texts]
     counts = np.array([len(codes) // 4 for codes in packed], np.int64)
     return np.frombuffer(b"".join(packed), "<u4"), counts
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from infra.yielding import giving_way
 from memory.search.arrays import distinct, locate
 from memory.search.index.term_codes import code_terms
 from memsea.core.text import word_lists
@@ -43,7 +42,7 @@ _QUESTION_FORMS = {
 
 def card_traits(texts: Sequence[str], codes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Each card's traits, from its text and its run of term codes."""
-    examined = (text[:_EXAMINED_CHARACTERS] for text in giving_way(texts))
+    examined = (text[:_EXAMINED_CHARACTERS] for text in texts)
     traits = np.fromiter(map(_text_traits, examined), np.uint8)
     ends = lengths.cumsum()
     for trait, marking in _MARKING_CODES.items():
