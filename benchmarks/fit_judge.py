@@ -17,7 +17,7 @@ from benchmarks.fit_ranker import DEFAULT_MODEL
 from benchmarks.fitting.pair_trials import UNLABELLED, Judged, Trial, run_trials
 from benchmarks.fitting.regression import fit_logistic
 from benchmarks.fitting.vector_cache import CachingEncoder
-from memory.consolidation.selection import few_per_card
+from memory.consolidation.selection import limit_per_card
 from memory.embedding.runtime.loading import load_encoder
 from memsea.core.judging import verdicts
 from memsea.core.judging.verdicts import Weights, features_of, surely_differs, verdict_on
@@ -112,7 +112,7 @@ def _proposals(trial: Trial, mode: str, weights: Weights) -> dict[frozenset[str]
         (pair.first, pair.second, verdict_on(pair.contrast, _cosine(pair, mode), weights))
         for pair in trial.candidates
     )
-    kept = few_per_card(judged, DEFAULT_THRESHOLD)
+    kept = limit_per_card(judged, DEFAULT_THRESHOLD)
     return {frozenset(cards): verdict.type for *cards, verdict in kept}
 
 

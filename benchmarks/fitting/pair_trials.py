@@ -12,8 +12,8 @@ from benchmarks.loading import projects_of
 from benchmarks.pair_sets import LabelledPair, agent_pairs, load_pairs
 from memory.consolidation.candidates import candidates
 from memory.consolidation.snapshot import snapshot_of
+from memory.embedding.calibration import calibrate
 from memory.embedding.encoder import Encoder
-from memory.search.calibration import calibrate
 from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memsea.core.judging.claims import read_claim
 from memsea.core.judging.contrast import Contrast, contrast

@@ -7,7 +7,7 @@ from statistics import fmean
 from benchmarks.datasets import LABELLED_SETS
 from benchmarks.fitting.training import INJECTION_THRESHOLD
 from benchmarks.fitting.trials import AGENT_NOTES, COMMITS, UNSEEN, Trial
-from memory.search.ranking.ranker import judge
+from memory.search.ranking.ranker import score_candidates
 from memory.search.ranking.weights import ModeWeights
 
 # A project's defaults, and an estimate of how its relevant block is filled.
@@ -41,7 +41,11 @@ class Outcome:
 
 
 def outcome_of(trial: Trial, weights: ModeWeights) -> Outcome:
-    hits = judge(trial.evidence, weights, trial.now, 10, _HALF_LIFE_DAYS) if trial.evidence else []
+    hits = (
+        score_candidates(trial.extracted, weights, trial.now, 10, _HALF_LIFE_DAYS)
+        if trial.extracted
+        else []
+    )
     injected, room = [], _BLOCK_CHARACTERS
     for hit in hits[:_BLOCK_CARDS]:
         room -= _LABEL_CHARACTERS + len(trial.texts[hit.pk])

@@ -10,9 +10,9 @@ from scipy.special import logit
 
 from benchmarks.fitting.regression import fit_logistic, fit_softmax
 from benchmarks.fitting.trials import COMMITS, MOST_COMMITS, UNSEEN, Trial
-from memory.search.ranking.ranker import judge
+from memory.search.ranking.keyword_features import Features
+from memory.search.ranking.ranker import score_candidates
 from memory.search.ranking.weights import ModeWeights, weighted_sum
-from memory.search.ranking.word_features import Features
 
 INJECTION_THRESHOLD = 0.25
 
@@ -109,11 +109,11 @@ def _fit_order(
 def _fit_confidence(weights: ModeWeights, trials: Sequence[Trial]) -> None:
     """Tell labelled cards near the top from the leaders that off-topic prompts bring up."""
     names = [
-        name for name in CONFIDENCE if name in _features(next(t for t in trials if t.evidence))
+        name for name in CONFIDENCE if name in _features(next(t for t in trials if t.extracted))
     ]
     lines, labels, groups = [], [], []
     for trial in trials:
-        if not trial.evidence:
+        if not trial.extracted:
             continue
         features = _features(trial, weights.first_pass)
         leaders = (-weighted_sum(weights.order, features)).argsort()[:_LEADERS]
@@ -148,7 +148,7 @@ def _place_threshold(weights: ModeWeights, trials: Sequence[Trial]) -> None:
             _score_passed_by(other_set_rate, other_sets, weights),
             _score_passed_by(everyday_rate, everyday, weights),
         )
-        sizes.append(np.mean([t.evidence.features["store_size"][0] for t in sized if t.evidence]))
+        sizes.append(np.mean([t.extracted.features["store_size"][0] for t in sized if t.extracted]))
         shifts.append(logit(INJECTION_THRESHOLD) - logit(passing))
     # The highest line in the store's size that stays under every shift.
     lines = np.array([sizes, np.ones(len(sizes))]).T
@@ -158,22 +158,25 @@ def _place_threshold(weights: ModeWeights, trials: Sequence[Trial]) -> None:
 
 
 def _score_passed_by(rate: float, trials: Sequence[Trial], weights: ModeWeights) -> float:
-    best = [judge(t.evidence, weights, t.now, 1, 0)[0].score if t.evidence else 0 for t in trials]
+    best = [
+        score_candidates(t.extracted, weights, t.now, 1, 0)[0].score if t.extracted else 0
+        for t in trials
+    ]
     return sorted(best, reverse=True)[int(rate * len(trials))] if trials else 0
 
 
 def _features(trial: Trial, first_pass: dict[str, float] | None = None) -> Features:
-    assert trial.evidence
-    features = trial.evidence.features
+    assert trial.extracted
+    features = trial.extracted.features
     if first_pass is None:
         return features
-    return trial.evidence.with_feedback(weighted_sum(first_pass, features))
+    return trial.extracted.with_feedback(weighted_sum(first_pass, features))
 
 
 def _labels(trial: Trial) -> np.ndarray:
-    if not trial.evidence:
+    if not trial.extracted:
         return np.zeros(0, bool)
-    return (trial.evidence.pks[:, None] == trial.relevant).any(axis=1)
+    return (trial.extracted.pks[:, None] == trial.relevant).any(axis=1)
 
 
 def _named(names: Sequence[str], fitted: np.ndarray) -> dict[str, float]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.datasets import LABELLED_SETS, DataSet, load
+from memory.embedding.calibration import calibrate
 from memory.embedding.encoder import Encoder
-from memory.search.calibration import calibrate
 from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memory.search.query.analysis import parse_query
-from memory.search.ranking.evidence import Evidence, examine
+from memory.search.ranking.features import CandidateFeatures, extract_features
 from memsea.core.filters import CardFilter
 
 FOLDS = 5
@@ -28,8 +28,8 @@ _REQUEST_FILES = {
     UNSEEN: _HERE / "unseen_prompts.txt",
 }
 _NOW = datetime(2027, 1, 1, tzinfo=UTC)
-_OFF_TOPIC_FROM_EACH_SET = 25
-_SMALL_STORES = {20: 4, 5: 3, 1: 6}  # Size, and how many such stores each project gives.
+OFF_TOPIC_FROM_EACH_SET = 25
+SMALL_STORES = {20: 4, 5: 3, 1: 6}  # Size, and how many such stores each project gives.
 _ANSWERABLE_PER_SMALL_STORE = 36
 # The crowds that an agent's notes are hidden in: of one language, and of both.
 _MIXTURES = [
@@ -39,7 +39,7 @@ _MIXTURES = [
     (COMMITS,),
 ]
 _COMMITS_AS_WHOLE = 5_000  # About the size of the labelled sets' largest projects.
-_COMMIT_STORES = 20, 20, 300, _COMMITS_AS_WHOLE, MOST_COMMITS
+COMMIT_STORES = 20, 20, 300, _COMMITS_AS_WHOLE, MOST_COMMITS
 
 _Record = dict[str, Any]
 
@@ -59,7 +59,7 @@ class Trial:
     relevant: list[int]
     texts: Sequence[str]
     """The store's cards by key."""
-    evidence: Evidence | None
+    extracted: CandidateFeatures | None
 
 
 def load_sets(folder: Path) -> list[DataSet]:
@@ -84,14 +84,14 @@ def run_trials(sets: Sequence[DataSet], encoder: Encoder | None) -> list[Trial]:
                 if encoder:
                     index.put_vectors(enumerate(encoder.encode_cards(texts)))
                 pks = {card["key"]: pk for pk, card in enumerate(cards)}
-                (shelf,) = index.shelves_for(CardFilter())
+                (partition,) = index.partitions_for(CardFilter())
                 for prompt in prompts:
                     text, now = prompt["query"], _time(prompt)
                     query = parse_query(text, encoder=encoder, now=now, time_zone="UTC")
                     relevant = [pks[key] for key in prompt["relevant"]]
-                    evidence = examine(shelf, query, calibration, CardFilter(), 10)
+                    extracted = extract_features(partition, query, calibration, CardFilter(), 10)
                     about = data_set.name, fold, store, str(prompt["category"])
-                    trials.append(Trial(*about, text, now, relevant, texts, evidence))
+                    trials.append(Trial(*about, text, now, relevant, texts, extracted))
     return trials
 
 
@@ -101,7 +101,7 @@ def _stores(
     chance = random.Random(project)
     cards = [card for card in data_set.cards if card["project"] == project]
     if data_set.name == COMMITS:
-        for size in _COMMIT_STORES:
+        for size in COMMIT_STORES:
             kept = chance.sample(cards, min(size, len(cards)))
             store = "whole" if size == _COMMITS_AS_WHOLE else str(size)
             yield store, kept, _requests("everyday") + _requests(UNSEEN)
@@ -113,16 +113,16 @@ def _stores(
     def off_topic(count: int) -> list[_Record]:
         return _off_topic(sets, data_set, count, chance) + near_misses
 
-    yield "whole", cards, answerable + off_topic(_OFF_TOPIC_FROM_EACH_SET * 2)
+    yield "whole", cards, answerable + off_topic(OFF_TOPIC_FROM_EACH_SET * 2)
     if any("source" in card for card in cards) and len({c["source"] for c in cards}) > 1:
         yield "threadless", [card | {"source": ""} for card in cards], answerable[::2]
     if data_set.name == AGENT_NOTES:
         for names in _MIXTURES:
             crowd = [_apart(card) for other in sets if other.name in names for card in other.cards]
             absent = [other for other in sets if other.name not in names]
-            strangers = _off_topic(absent, data_set, _OFF_TOPIC_FROM_EACH_SET * 2, chance)
+            strangers = _off_topic(absent, data_set, OFF_TOPIC_FROM_EACH_SET * 2, chance)
             yield "mixed", cards + chance.sample(crowd, 3_000), answerable + strangers
-    for size, count in _SMALL_STORES.items():
+    for size, count in SMALL_STORES.items():
         for _ in range(count):
             kept = _small_store(cards, answerable, size, chance)
             keys = {card["key"] for card in kept}

@@ -12,7 +12,7 @@ from benchmarks.fitting.vector_cache import CachingEncoder
 from benchmarks.speed.measuring import megabytes
 from memory.embedding import backlog, semantic
 from memory.models import Store
-from memory.search.index.indexes import current_index
+from memory.search.index.registry import current_index
 
 
 def loaded_model() -> semantic.Model:

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.speed.inside import loaded_model
 from memory.embedding.backlog import unpack
 from memory.models import Store, Vector
-from memory.search.index.indexes import current_index
+from memory.search.index.registry import current_index
 from memsea.core.filters import CardFilter
 
 TOP = 10
@@ -29,9 +29,9 @@ def kept_shares(queries: list[str]) -> dict[str, float]:
 
     shares = {}
     with current_index(store, model) as index:
-        (shelf,) = index.shelves_for(CardFilter())
-        assert shelf.vectors
-        seconds = np.percentile(shelf.occurred_at.values, [50, 95])
+        (partition,) = index.partitions_for(CardFilter())
+        assert partition.vectors
+        seconds = np.percentile(partition.occurred_at.values, [50, 95])
         middle, late = (datetime.fromtimestamp(each, UTC) for each in seconds)
         for name, filters in {
             "no filter": CardFilter(),
@@ -42,12 +42,12 @@ def kept_shares(queries: list[str]) -> dict[str, float]:
             "a tag, a kind and a period": CardFilter(kinds=["fact"], tags=["rails"], until=middle),
             "a short period": CardFilter(since=late),
         }.items():
-            allowed = shelf.allowed(filters, time.time())
-            chunks = np.isin(owners, shelf.pks.values[allowed]).nonzero()[0]
+            allowed = partition.allowed(filters, time.time())
+            chunks = np.isin(owners, partition.pks.values[allowed]).nonzero()[0]
             kept = []
             for query, scores in zip(asked, cosines, strict=True):
                 exact = owners[chunks[np.argpartition(-scores[chunks], TOP)[:TOP]]]
-                rows, _ = shelf.vectors.nearest(query, allowed, ASKED)
-                kept.append(np.isin(exact, shelf.pks.values[rows]).mean())
+                rows, _ = partition.vectors.nearest(query, allowed, ASKED)
+                kept.append(np.isin(exact, partition.pks.values[rows]).mean())
             shares[f"{name} ({allowed.mean():.0%} of cards)"] = float(np.mean(kept))
     return shares

@@ -18,7 +18,7 @@ from infra.db import watchdog
 from infra.shared_state import through_redis
 from memory.embedding import backlog, semantic
 from memory.models import Job
-from memory.search.index import indexes
+from memory.search.index import registry
 
 _METHODS = frozenset(HTTPMethod)
 
@@ -63,7 +63,7 @@ class _State(Collector):
         status = semantic.status()
         states = {state: state == status.state for state in get_args(semantic.State)}
         yield _gauges("memsea_model_state", "1 for the model's present state.", "state", states)
-        yield GaugeMetricFamily("memsea_index_bytes", "Memory in indexes.", indexes.total_bytes())
+        yield GaugeMetricFamily("memsea_index_bytes", "Memory in indexes.", registry.total_bytes())
         is_up = through_redis(lambda redis: bool(redis.ping()), otherwise=lambda: False)
         yield GaugeMetricFamily("memsea_redis_up", "1 if Redis is set and answers.", is_up)
         stored: list[Metric] = []

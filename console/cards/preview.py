@@ -14,7 +14,7 @@ from console.pages import ProjectPlace, project_page
 from memory.context.service import StoredCards
 from memory.embedding import semantic
 from memory.forms import SettingsFields
-from memory.search.service import Found, find, with_also
+from memory.search.service import SearchHit, find, stores_to_search
 from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core.cards import Card
@@ -37,7 +37,7 @@ RANKED_CARDS = 40
 class _SearchedOnce(StoredCards):
     """One search serves both the block and its near misses."""
 
-    _found: Sequence[Found] = ()
+    _found: Sequence[SearchHit] = ()
     _limit = 0
     matches: Sequence[Card] = ()
 
@@ -45,7 +45,7 @@ class _SearchedOnce(StoredCards):
         self.matches = matches = super().matching(prompt, limit, min_score)
         return matches
 
-    def ranking(self, prompt: str, at_least: int = 0) -> Sequence[Found]:
+    def ranking(self, prompt: str, at_least: int = 0) -> Sequence[SearchHit]:
         if prompt and (limit := max(at_least, RANKED_CARDS)) > self._limit:
             self._limit, self._found = (
                 limit,
@@ -53,7 +53,7 @@ class _SearchedOnce(StoredCards):
             )
         return self._found
 
-    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
+    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[SearchHit]:
         ranking = self.ranking(prompt, limit)
         # Cards that disagree have traded scores, but the threshold applies to their own.
         if any(disagreements_of(each.card) for each in ranking):
@@ -87,7 +87,7 @@ def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
     prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, place.store.settings
     also = [] if place.actor.excludes_personal else [PERSONAL]
     request = parse_context({"prompt": prompt, "also": also}, settings)
-    source = _SearchedOnce(with_also(place.grant, place.store, request.also))
+    source = _SearchedOnce(stores_to_search(place.grant, place.store, request.also))
     chosen = choose(source, request, sent=None, project=place.project, zone=place.store.zone)
 
     def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
@@ -118,7 +118,11 @@ def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
 
 
 def _why_not(
-    miss: Found, rivals: list[Card], distinct: list[Card], prompt: str, settings: ProjectSettings
+    miss: SearchHit,
+    rivals: list[Card],
+    distinct: list[Card],
+    prompt: str,
+    settings: ProjectSettings,
 ) -> str:
     """`rivals` competed for the relevant block, and `distinct` are those that repeat no other."""
     if not (settings.relevant_chars and settings.relevant_cards):

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory.consolidation.by_meaning import cosines, neighbours_by_meaning
-from memory.consolidation.by_words import neighbours_by_words, overlaps
-from memory.consolidation.links import best_of_each, joined
-from memory.consolidation.pacing import Pacer, steps
+from memory.consolidation.checkpoints import Checkpoint, slices_by_cost
+from memory.consolidation.neighbours.by_keyword import keyword_neighbours, overlaps
+from memory.consolidation.neighbours.by_vector import cosines, vector_neighbours
+from memory.consolidation.neighbours.edges import concatenate_edges, top_per_group
 from memory.consolidation.snapshot import Snapshot
 from memory.search.arrays import distinct
 
 # A small run can afford to look further from each card than a large one.
 _PAIRS_PER_RUN = 40_000
 _FEWEST_PER_CARD, _MOST_PER_CARD = 4, 16
-_BY_MEANING = 2
+_VECTOR_NEIGHBOURS = 2
 # A card of this many terms is slow to read, and close only to one that shares most of them.
 _LONG_CARD, _LONG_OVERLAP = 400, 0.4
 _TERMS_PER_RUN = 6_000_000
@@ -30,33 +30,35 @@ class Candidate(NamedTuple):
 
 
 def candidates(
-    snapshot: Snapshot, rows: np.ndarray, eligible: np.ndarray, pace: Pacer
+    snapshot: Snapshot, rows: np.ndarray, eligible: np.ndarray, checkpoint: Checkpoint
 ) -> Iterator[list[Candidate]]:
     """Pairs of one of `rows` and any eligible row, by primary key, in batches of modest size."""
     count = int(np.clip(_PAIRS_PER_RUN // len(rows), _FEWEST_PER_CARD, _MOST_PER_CARD))
-    found = [neighbours_by_words(snapshot.keywords, rows, eligible, count, pace)]
+    found = [keyword_neighbours(snapshot.keywords, rows, eligible, count, checkpoint)]
     if snapshot.vectors:
-        found.append(neighbours_by_meaning(snapshot.vectors, rows, eligible, _BY_MEANING, pace))
-    sources, targets, _ = joined(found)
+        found.append(
+            vector_neighbours(snapshot.vectors, rows, eligible, _VECTOR_NEIGHBOURS, checkpoint)
+        )
+    sources, targets, _ = concatenate_edges(found)
     pairs = distinct(np.minimum(sources, targets) << 32 | np.maximum(sources, targets))
     first, second = pairs >> 32, pairs & 0xFFFFFFFF
 
-    overlap = overlaps(snapshot.keywords, first, second, pace)
+    overlap = overlaps(snapshot.keywords, first, second, checkpoint)
     cosine = np.full(len(pairs), np.nan, np.float32)
     if snapshot.vectors:
-        cosine = cosines(snapshot.vectors, first, second, pace)
-    promise = np.where(np.isnan(cosine), overlap, (overlap + cosine) / 2)
+        cosine = cosines(snapshot.vectors, first, second, checkpoint)
+    priority = np.where(np.isnan(cosine), overlap, (overlap + cosine) / 2)
     # Each card's likeliest pairs come first, so that a crowd of alike cards takes no one's turn.
-    likeliest = best_of_each(np.concatenate([first, second]), np.tile(promise, 2), count)
-    promise[likeliest % max(len(pairs), 1)] += 1
+    likeliest = top_per_group(np.concatenate([first, second]), np.tile(priority, 2), count)
+    priority[likeliest % max(len(pairs), 1)] += 1
 
     lengths = snapshot.keywords.lengths.values
     costs = lengths[first] + lengths[second]
     is_long = np.maximum(lengths[first], lengths[second]) > _LONG_CARD
-    order = (-promise).argsort()
+    order = (-priority).argsort()
     order = order[(~is_long | (overlap >= _LONG_OVERLAP))[order]][: max(_PAIRS_PER_RUN, len(rows))]
     chosen = np.sort(order[costs[order].cumsum() <= max(_TERMS_PER_RUN, 3 * lengths[rows].sum())])
-    for step in steps(costs[chosen], _TERMS_PER_BATCH):
+    for step in slices_by_cost(costs[chosen], _TERMS_PER_BATCH):
         at = chosen[step]
         columns = snapshot.pks[first[at]], snapshot.pks[second[at]], cosine[at]
         yield list(map(Candidate, *(column.tolist() for column in columns)))

@@ -92,7 +92,7 @@ def _attempt(job: Job) -> None:
         _update(job, status=Job.Status.FAILED, error="It was cut short each time it ran.")
         return
     try:
-        report = Run(job, heartbeat).carry_out()
+        report = Run(job, heartbeat).execute()
     except _Interrupted:
         _update(job, status=Job.Status.QUEUED)
     except OUTAGE:

@@ -11,14 +11,14 @@ from django.utils import timezone
 
 from infra.db.paging import pages
 from memory.consolidation.candidates import Candidate, candidates
-from memory.consolidation.pacing import Pacer
-from memory.consolidation.selection import few_per_card
+from memory.consolidation.checkpoints import Checkpoint
+from memory.consolidation.selection import limit_per_card
 from memory.consolidation.snapshot import Snapshot, snapshot_of
 from memory.embedding import semantic
+from memory.embedding.calibration import Calibration
 from memory.models import Card, Proposal, State, Store, Vector, unexpired
 from memory.search.arrays import run_starts
-from memory.search.calibration import Calibration
-from memory.search.index.indexes import PAGE_ROWS, current_index
+from memory.search.index.registry import PAGE_ROWS, current_index
 from memsea.core.batching import batched
 from memsea.core.judging.claims import Claim, read_claim
 from memsea.core.judging.verdicts import PairType, Verdict, judge
@@ -29,21 +29,21 @@ _CARDS_PER_READ = 500
 _LEAST_TRUST = 0.8
 
 
-class Seen(NamedTuple):
+class CardVersion(NamedTuple):
     pk: int
     version: int
 
 
 class Pair(NamedTuple):
-    first: Seen
-    second: Seen
+    first: CardVersion
+    second: CardVersion
     type: PairType
     score: float
 
 
 class Findings(NamedTuple):
     examined: int
-    same: list[list[Seen]]
+    same: list[list[CardVersion]]
     """Groups with equal statement keys, each from its newest card to its oldest."""
     close: list[Pair]
     """Best first. Only the newest card of a group appears here."""
@@ -59,37 +59,43 @@ def find_pairs(
     heartbeat: Callable[[], None],
 ) -> Findings:
     """What involves a card whose change or vector is past the given numbers."""
-    pace = Pacer(heartbeat)
+    checkpoint = Checkpoint(heartbeat)
     cards = Card.objects.filter(store=store)
-    fresh_pks = list(_pks_past(cards, "change", after_change, pace))
+    fresh_pks = list(_pks_after(cards, "change", after_change, checkpoint))
     if model:
-        fresh_pks += _pks_past(Vector.objects.filter(store=store), "sequence", after_vector, pace)
+        fresh_pks += _pks_after(
+            Vector.objects.filter(store=store), "sequence", after_vector, checkpoint
+        )
     snapshot = None
     if fresh_pks:
-        with current_index(store, model, pace) as index:
+        with current_index(store, model, checkpoint) as index:
             snapshot = snapshot_of(index)
     if snapshot is None:
         return Findings(0, [], [])
     fresh = snapshot.in_recall & np.isin(snapshot.pks, fresh_pks)
-    due = fresh | np.isin(snapshot.pks, _left_behind(store, after_change))
+    due = fresh | np.isin(snapshot.pks, _cards_of_closed_proposals(store, after_change))
     leaders, groups = _group_by_statement(snapshot, due)
     close = []
     if len(rows := (due & leaders).nonzero()[0]):
-        judged = _judged(candidates(snapshot, rows, leaders, pace), snapshot.calibration, pace)
+        judged = _judged(
+            candidates(snapshot, rows, leaders, checkpoint), snapshot.calibration, checkpoint
+        )
         close = [
             Pair(one, other, verdict.type, verdict.score)
-            for one, other, verdict in few_per_card(judged, threshold)
+            for one, other, verdict in limit_per_card(judged, threshold)
         ]
-    return Findings(int(fresh.sum()), _confirmed(groups, pace), close)
+    return Findings(int(fresh.sum()), _regroup_by_text(groups, checkpoint), close)
 
 
-def _pks_past(rows: QuerySet[Any], counter: str, after: int, pace: Pacer) -> Iterator[int]:
+def _pks_after(
+    rows: QuerySet[Any], counter: str, after: int, checkpoint: Checkpoint
+) -> Iterator[int]:
     for page in pages(rows, counter, "pk", size=PAGE_ROWS, after=after):
         yield from (pk for _, pk in page)
-        pace()
+        checkpoint()
 
 
-def _left_behind(store: Store, after_change: int) -> list[int]:
+def _cards_of_closed_proposals(store: Store, after_change: int) -> list[int]:
     """Cards whose pair has just ended. It may have taken the place of another of theirs."""
     statuses = Proposal.Status.APPLIED, Proposal.Status.OUTDATED
     ended = Proposal.objects.filter(store=store, status__in=statuses)
@@ -100,9 +106,9 @@ def _left_behind(store: Store, after_change: int) -> list[int]:
 def _group_by_statement(snapshot: Snapshot, fresh: np.ndarray) -> tuple[np.ndarray, list[int]]:
     """Which rows lead their group, and the cards of groups with a fresh member, newest first."""
     rows = snapshot.in_recall.nonzero()[0]
-    keys = -snapshot.pks[rows], -snapshot.occurred_at[rows], snapshot.statements[rows]
+    keys = -snapshot.pks[rows], -snapshot.occurred_at[rows], snapshot.statement_hashes[rows]
     rows = rows[np.lexsort(keys)]
-    starts = run_starts(snapshot.statements[rows])
+    starts = run_starts(snapshot.statement_hashes[rows])
     sizes = np.diff(starts, append=len(rows))
     leaders = np.zeros_like(fresh)
     leaders[rows[starts]] = True
@@ -110,40 +116,44 @@ def _group_by_statement(snapshot: Snapshot, fresh: np.ndarray) -> tuple[np.ndarr
     return leaders, snapshot.pks[rows[wanted.repeat(sizes)]].tolist()
 
 
-def _confirmed(pks: list[int], pace: Pacer) -> list[list[Seen]]:
+def _regroup_by_text(pks: list[int], checkpoint: Checkpoint) -> list[list[CardVersion]]:
     """Grouped again by their present words, since the index holds only hashes and may lag."""
     groups = defaultdict(list)
-    for seen, title, text in _read(pks, pace):
+    for seen, title, text in _read(pks, checkpoint):
         groups[statement_key(title), statement_key(text)].append(seen)
     return [group for group in groups.values() if len(group) > 1]
 
 
 def _judged(
-    batches: Iterable[list[Candidate]], calibration: Calibration | None, pace: Pacer
-) -> Iterator[tuple[Seen, Seen, Verdict]]:
+    batches: Iterable[list[Candidate]], calibration: Calibration | None, checkpoint: Checkpoint
+) -> Iterator[tuple[CardVersion, CardVersion, Verdict]]:
     for batch in batches:
         pks = {pk for first, second, _ in batch for pk in (first, second)}
-        read = {seen.pk: (seen, read_claim(text, title)) for seen, title, text in _read(pks, pace)}
+        read = {
+            seen.pk: (seen, read_claim(text, title)) for seen, title, text in _read(pks, checkpoint)
+        }
         for first, second, cosine in batch:
             if first in read and second in read:
                 (one, claim), (other, other_claim) = read[first], read[second]
-                trusted = not math.isnan(cosine) and _reads_both(calibration, claim, other_claim)
+                trusted = not math.isnan(cosine) and _model_supports_both(
+                    calibration, claim, other_claim
+                )
                 yield one, other, judge(claim, other_claim, cosine if trusted else None)
-                pace()
+                checkpoint()
 
 
-def _reads_both(calibration: Calibration | None, *claims: Claim) -> bool:
+def _model_supports_both(calibration: Calibration | None, *claims: Claim) -> bool:
     """A model that cannot read Chinese finds all Chinese alike."""
     ours, theirs = (int(any(map(is_cjk, claim.words[:8]))) for claim in claims)
     return calibration is not None and calibration.trusts[ours, theirs] > _LEAST_TRUST
 
 
-def _read(pks: Iterable[int], pace: Pacer) -> Iterator[tuple[Seen, str, str]]:
+def _read(pks: Iterable[int], checkpoint: Checkpoint) -> Iterator[tuple[CardVersion, str, str]]:
     """The title and text of those cards that still take part, in the order given."""
     for batch in batched(pks, _CARDS_PER_READ):
         cards = Card.objects.filter(unexpired(timezone.now()), pk__in=batch, state=State.ACTIVE)
         fields = "pk", "version", "current__title", "current__text"
         rows = {row[0]: row for row in cards.exclude(kind="message").values_list(*fields)}
         for pk, version, title, text in (rows[pk] for pk in batch if pk in rows):
-            yield Seen(pk, version), title, text
-            pace()
+            yield CardVersion(pk, version), title, text
+            checkpoint()

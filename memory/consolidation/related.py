@@ -11,9 +11,9 @@ from memory.embedding import semantic
 from memory.models import Card, Store
 from memory.queries import recall_rows
 from memory.search.arrays import distinct
-from memory.search.index.indexes import index_if_ready
-from memory.search.index.partition import Shelf
-from memory.search.index.term_codes import code_terms
+from memory.search.index.partition import IndexPartition
+from memory.search.index.registry import index_if_ready
+from memory.search.index.term_hashes import hash_terms
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.filters import CardFilter
@@ -44,19 +44,19 @@ def related_cards(grant: Grant, key: str) -> list[Related]:
 def _candidates(store: Store, card: cards.Card, now: datetime) -> list[cards.Card]:
     terms = content_terms(f"{card.title}\n{card.text[:OPENING_CHARS]}")
     with index_if_ready(store, semantic.status().model) as index:
-        shelves = index.shelves_for(CardFilter()) if index is not None else []
-        pks = [pk for shelf in shelves for pk in _sharing_terms(shelf, terms, now)]
+        partitions = index.partitions_for(CardFilter()) if index is not None else []
+        pks = [pk for partition in partitions for pk in _sharing_terms(partition, terms, now)]
     if index is None:
         return recall_rows.newest(card.project, store, now, pinned=False, limit=2 * _CANDIDATES)
     rows = recall_rows.by_pk(dict.fromkeys(pks, card.project), now)
     return [rows[pk] for pk in pks if pk in rows and rows[pk].kind != "message"]
 
 
-def _sharing_terms(shelf: Shelf, terms: list[str], now: datetime) -> list[int]:
-    codes = distinct(code_terms(terms))
-    frequencies = shelf.keywords.frequencies(codes)
+def _sharing_terms(partition: IndexPartition, terms: list[str], now: datetime) -> list[int]:
+    hashes = distinct(hash_terms(terms))
+    frequencies = partition.keywords.frequencies(hashes)
     shared = (frequencies > 1).nonzero()[0]
     rarest = shared[frequencies[shared].argsort()[:_RAREST_TERMS]]
-    scores = shelf.keywords.bm25(codes[rarest], np.log1p(shelf.size / frequencies[rarest]))
-    rows = ((scores > 0) & shelf.allowed(CardFilter(), now.timestamp())).nonzero()[0]
-    return shelf.pks.values[shelf.best(rows, scores[rows], _CANDIDATES + 1)].tolist()
+    scores = partition.keywords.bm25(hashes[rarest], np.log1p(partition.size / frequencies[rarest]))
+    rows = ((scores > 0) & partition.allowed(CardFilter(), now.timestamp())).nonzero()[0]
+    return partition.pks.values[partition.best(rows, scores[rows], _CANDIDATES + 1)].tolist()

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from accounts.access import server_grant
 from memory import facets
-from memory.consolidation.pairs import Pair, Seen, find_pairs
+from memory.consolidation.pairs import CardVersion, Pair, find_pairs
 from memory.consolidation.report import Report
 from memory.embedding import semantic
 from memory.models import Card, Job, Proposal, Revision, State, Store
@@ -42,7 +42,7 @@ class Run:
         self.report = Report()
         self.has_skipped = False
 
-    def carry_out(self) -> Report:
+    def execute(self) -> Report:
         store, threshold = self.store, self.job.threshold
         self._archive_expired()
         if threshold < store.consolidated_threshold:
@@ -62,8 +62,8 @@ class Run:
         for group in findings.same:
             self._plan(group, merges, proposals)
         # Proposals first, since a merge gives the kept card a version that they have not seen.
-        self._settle(proposals, may_merge=False, dismissals=self._dismissals_handed_on(merges))
-        self._settle(merges, may_merge=True, dismissals={})
+        self._save_pairs(proposals, may_merge=False, dismissals=self._inherited_dismissals(merges))
+        self._save_pairs(merges, may_merge=True, dismissals={})
         # A card that changed under the run may have been all that joined two others.
         if not (self.job.dry_run or self.has_skipped):
             Store.objects.filter(pk=store.pk, epoch=store.epoch).update(
@@ -83,14 +83,16 @@ class Run:
             .exclude(revisions__via=MEMBRIDGE)
             .values_list("pk", flat=True)
         ]
-        for part in self._paced(due):
+        for part in self._in_batches(due):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
                 for card in write.load("pk", part):
                     if card.state == State.ACTIVE and not card.in_recall(write.now):
                         write.revise(card, "expire", state=State.ARCHIVED.value)
                         self.report.expired += 1
 
-    def _plan(self, group: Sequence[Seen], merges: list[Pair], proposals: list[Pair]) -> None:
+    def _plan(
+        self, group: Sequence[CardVersion], merges: list[Pair], proposals: list[Pair]
+    ) -> None:
         """Of cards that say the same, those in the same setting merge into the newest."""
         seen = {each.pk: each for each in group}
         cards: list[Card] = []
@@ -99,57 +101,57 @@ class Run:
             cards += Card.objects.filter(pk__in=part)
             apart = Revision.objects.filter(Q(action="unmerge") | Q(via=MEMBRIDGE), card__in=part)
             kept_apart.update(apart.values_list("card", flat=True))
-        kept: dict[Hashable, Seen] = {}
+        kept: dict[Hashable, CardVersion] = {}
         for card in sorted(cards, key=lambda card: (card.occurred_at, card.pk), reverse=True):
-            setting = card.pk if card.pk in kept_apart else self._setting_of(card)
-            if setting in kept:
-                merges.append(Pair(kept[setting], seen[card.pk], "duplicate", 1.0))
-            kept.setdefault(setting, seen[card.pk])
+            merge_key = card.pk if card.pk in kept_apart else self._merge_key(card)
+            if merge_key in kept:
+                merges.append(Pair(kept[merge_key], seen[card.pk], "duplicate", 1.0))
+            kept.setdefault(merge_key, seen[card.pk])
         newest, *others = kept.values()
         proposals += (Pair(newest, each, "duplicate", 1.0) for each in others[:PROPOSALS_PER_GROUP])
         self.heartbeat()
 
-    def _setting_of(self, card: Card) -> Hashable:
+    def _merge_key(self, card: Card) -> Hashable:
         """In a diary or a conversation, the same words on another day are another event."""
         day = card.thread_digest and card.occurred_at.astimezone(self.store.zone).date()
         return card.kind, card.expires_at, card.thread_digest, day
 
-    def _dismissals_handed_on(self, merges: Sequence[Pair]) -> dict[_Pks, str]:
+    def _inherited_dismissals(self, merges: Sequence[Pair]) -> dict[_Pks, str]:
         """Who dismissed each pair, for a card that is only said again has not changed."""
-        heirs = {merge.second.pk: merge.first.pk for merge in merges}
+        merged_into = {merge.second.pk: merge.first.pk for merge in merges}
         dismissed = Proposal.objects.filter(store=self.store, status=Proposal.Status.DISMISSED)
-        handed_on = {}
+        inherited = {}
         for *pks, decider in dismissed.values_list("first", "second", "decided_by"):
-            if not heirs.keys().isdisjoint(pks):
-                first, second = sorted(heirs.get(pk, pk) for pk in pks)
-                handed_on[first, second] = decider
-        return handed_on
+            if not merged_into.keys().isdisjoint(pks):
+                first, second = sorted(merged_into.get(pk, pk) for pk in pks)
+                inherited[first, second] = decider
+        return inherited
 
-    def _settle(
+    def _save_pairs(
         self, pairs: Sequence[Pair], *, may_merge: bool, dismissals: dict[_Pks, str]
     ) -> None:
-        absorbed: dict[Seen, int] = {}  # the versions that this run has given to kept cards
-        for part in self._paced(pairs):
+        absorbed: dict[CardVersion, int] = {}  # the versions that this run has given to kept cards
+        for part in self._in_batches(pairs):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
                 if write.store.epoch != self.store.epoch:
                     return  # after a restore, these keys and versions may be other cards'
                 pks = {seen.pk for pair in part for seen in (pair.first, pair.second)}
                 cards = {card.pk: card for card in write.load("pk", pks)}
-                known = _standing_pairs(pks)
+                known = _existing_proposals(pks)
                 rows = []
                 for pair in part:
                     sides = pair.first, pair.second
-                    if not all(_is_as_seen(write, cards, seen, absorbed) for seen in sides):
+                    if not all(_is_unchanged(write, cards, seen, absorbed) for seen in sides):
                         self.has_skipped = True
                         continue
                     first, second = (cards[seen.pk] for seen in sorted(sides))
                     row = Proposal(store=write.store, first=first, second=second)
                     row.type, row.score, row.updated_at = pair.type, pair.score, write.now
-                    standing = known.get((first.pk, second.pk))
-                    if may_merge and standing != Proposal.Status.DISMISSED and _merge(write, row):
+                    existing = known.get((first.pk, second.pk))
+                    if may_merge and existing != Proposal.Status.DISMISSED and _merge(write, row):
                         absorbed[pair.first] = cards[pair.first.pk].version
                         self.report.add("merged", row)
-                    elif standing:
+                    elif existing:
                         continue
                     elif decider := dismissals.get((first.pk, second.pk)):
                         row.status = Proposal.Status.DISMISSED
@@ -162,22 +164,22 @@ class Run:
             if self.job.dry_run:
                 absorbed.clear()
 
-    def _paced(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+    def _in_batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
         for part in batched(items, CARDS_PER_TRANSACTION):
             yield part
             self.heartbeat()
             time.sleep(PAUSE_SECONDS)
 
 
-def _is_as_seen(
-    write: Write, cards: dict[int, Card], seen: Seen, absorbed: dict[Seen, int]
+def _is_unchanged(
+    write: Write, cards: dict[int, Card], seen: CardVersion, absorbed: dict[CardVersion, int]
 ) -> bool:
     card = cards.get(seen.pk)
     version = absorbed.get(seen, seen.version)
     return card is not None and card.version == version and card.in_recall(write.now)
 
 
-def _standing_pairs(pks: set[int]) -> dict[_Pks, str]:
+def _existing_proposals(pks: set[int]) -> dict[_Pks, str]:
     statuses = Proposal.Status.OPEN, Proposal.Status.DISMISSED
     rows = Proposal.objects.filter(first__in=pks, status__in=statuses)
     return {

@@ -11,14 +11,14 @@ MOST_PER_CARD = 5
 _SERIES = 3
 
 
-class _InOrderOfArrival(Protocol):
+class _Ordered(Protocol):
     def __lt__(self, other: Any, /) -> bool: ...
 
 
-_Card = TypeVar("_Card", bound=_InOrderOfArrival)
+_Card = TypeVar("_Card", bound=_Ordered)
 
 
-def few_per_card(
+def limit_per_card(
     judged: Iterable[tuple[_Card, _Card, Verdict]], threshold: float
 ) -> list[tuple[_Card, _Card, Verdict]]:
     """Those that reach the threshold, best first."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory.search.calibration import Calibration
-from memory.search.index.keywords import KeywordStore
+from memory.embedding.calibration import Calibration
+from memory.search.index.keywords import KeywordIndex
 from memory.search.index.project_index import ProjectIndex
-from memory.search.index.vectors import Openings
+from memory.search.index.vectors import FirstChunkVectors
 from memsea.core.filters import CardFilter
 
 
@@ -18,23 +18,23 @@ class Snapshot(NamedTuple):
     in_recall: np.ndarray
     pks: np.ndarray
     occurred_at: np.ndarray
-    statements: np.ndarray
+    statement_hashes: np.ndarray
     """A hash of the statement keys of the title and the text."""
-    keywords: KeywordStore
-    vectors: Openings | None
+    keywords: KeywordIndex
+    vectors: FirstChunkVectors | None
     calibration: Calibration | None
 
 
 def snapshot_of(index: ProjectIndex) -> Snapshot | None:
     """None when the project has nothing but messages."""
-    for shelf in index.shelves_for(CardFilter()):
+    for partition in index.partitions_for(CardFilter()):
         return Snapshot(
-            shelf.allowed(CardFilter(), time.time()),
-            shelf.pks.values.copy(),
-            shelf.occurred_at.values,
-            shelf.statements.values,
-            shelf.keywords.snapshot(),
-            shelf.vectors.openings() if shelf.vectors else None,
+            partition.allowed(CardFilter(), time.time()),
+            partition.pks.values.copy(),
+            partition.occurred_at.values,
+            partition.statement_hashes.values,
+            partition.keywords.snapshot(),
+            partition.vectors.first_chunk_vectors() if partition.vectors else None,
             index.calibration,
         )
     return None

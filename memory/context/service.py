@@ -10,7 +10,7 @@ from accounts.access import Grant
 from memory.context import sessions, usage
 from memory.models import Store
 from memory.queries import recall_rows
-from memory.search.service import Found, find, with_also
+from memory.search.service import SearchHit, find, stores_to_search
 from memory.stores import cursors_of, read_store
 from memsea.core.cards import Card
 from memsea.core.context import disputes, injection
@@ -31,7 +31,7 @@ class Context(NamedTuple):
 def build_context(grant: Grant, data: Any) -> Context:
     store = read_store(grant)
     request = parse_context(data, store.settings)
-    source = StoredCards(with_also(grant, store, request.also))
+    source = StoredCards(stores_to_search(grant, store, request.also))
     continues = request.session and not request.reset
     with sessions.lock(grant, request.session) if request.session else nullcontext():
         sent = request.sent
@@ -63,7 +63,7 @@ class StoredCards:
         self.scores = {injection.stamp(each.card): each.score for each in found}
         return self._with_corrections([each.card for each in found])
 
-    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[Found]:
+    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[SearchHit]:
         return find(self.stores, prompt, CardFilter(), limit=limit, min_score=min_score).found
 
     def _with_corrections(self, cards: list[Card]) -> list[Card]:

@@ -41,14 +41,14 @@ def summarise(error: BaseException) -> str:
     return first_line[:200].rstrip(".") or type(error).__name__
 
 
-def file_trouble(error: OSError) -> ModelUnavailable:
+def file_error(error: OSError) -> ModelUnavailable:
     return ModelUnavailable(
         f"The model's files could not be read or written ({summarise(error)}). "
         "Check permissions and free disk space, then restart."
     )
 
 
-def broken_install(error: ImportError) -> ModelUnavailable:
+def import_error(error: ImportError) -> ModelUnavailable:
     return ModelUnavailable(
         f"A library for search by meaning does not load ({summarise(error)}). "
         "Install Memsea again in a new environment."

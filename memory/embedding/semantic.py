@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from django.conf import settings
 
 from infra import traffic
+from memory.embedding.calibration import Calibration, calibrate
 from memory.embedding.encoder import Encoder, ModelUnavailable
 from memory.embedding.runtime.loading import NOT_INSTALLED, load_encoder, semantic_installed
-from memory.search.calibration import Calibration, calibrate
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from memory.consolidation import schedule
 from memory.context import usage
 from memory.embedding import backlog, semantic
 from memory.jobs import runner
-from memory.search.index import indexes
+from memory.search.index import registry
 from memory.services import erasure
 from memory.tasks import embed_pending
 
@@ -38,7 +38,7 @@ def _load_indexes() -> None:
     import_module(settings.ROOT_URLCONF)
     gc.freeze()  # What is loaded by now stays, so full collections need not stop to walk it.
     try:
-        indexes.load_recent(semantic.status().model)
+        registry.load_recent(semantic.status().model)
     finally:
         connection.close()
 

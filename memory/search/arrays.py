@@ -61,22 +61,22 @@ def run_starts(ordered: np.ndarray) -> np.ndarray:
     return changes.nonzero()[0]
 
 
-def at_least_nth_largest(values: np.ndarray, n: int) -> np.ndarray:
+def top_positions(values: np.ndarray, n: int) -> np.ndarray:
     """The positions of the n largest values, and of any that tie with the last of them."""
     if len(values) <= n:
         return np.arange(len(values))
     return (values >= np.partition(values, -n)[-n]).nonzero()[0]
 
 
-def locate(codes: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The positions in `codes` of any of the distinct `wanted` hashes, and which each one is."""
+def locate(hashes: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions in `hashes` of any of the distinct `wanted` hashes, and which each one is."""
     # A table of low bits discards most codes far faster than a binary search can.
     table = np.zeros(_TABLE_SIZE, bool)
     table[wanted & (_TABLE_SIZE - 1)] = True
-    positions = table.take(codes & (_TABLE_SIZE - 1)).nonzero()[0]
-    suspects, order = codes[positions], wanted.argsort()
-    which = order.take(wanted[order].searchsorted(suspects), mode="clip")
-    found = wanted[which] == suspects
+    positions = table.take(hashes & (_TABLE_SIZE - 1)).nonzero()[0]
+    possible, order = hashes[positions], wanted.argsort()
+    which = order.take(wanted[order].searchsorted(possible), mode="clip")
+    found = wanted[which] == possible
     return positions[found], which[found]
 
 

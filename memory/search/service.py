@@ -9,7 +9,7 @@ from accounts.access import Grant, authorize
 from memory.embedding import semantic
 from memory.models import Store
 from memory.queries import recall_rows
-from memory.search.index.indexes import current_index
+from memory.search.index.registry import current_index
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.ranker import rank
 from memory.stores import cursors_of, read_store
@@ -19,26 +19,26 @@ from memsea.core.filters import CardFilter, search_filter
 from memsea.core.requests import SearchRequest
 
 
-class Found(NamedTuple):
+class SearchHit(NamedTuple):
     card: cards.Card
     score: float
     explanation: dict[str, Any] | None
 
 
-class Answer(NamedTuple):
-    found: list[Found]
+class SearchResult(NamedTuple):
+    found: list[SearchHit]
     status: semantic.Status
     cursors: dict[str, str]
 
 
-def search(grant: Grant, request: SearchRequest) -> Answer:
+def search(grant: Grant, request: SearchRequest) -> SearchResult:
     store = read_store(grant)
     filters = search_filter(request, store.zone)
-    stores = with_also(grant, store, request.also)
+    stores = stores_to_search(grant, store, request.also)
     return find(stores, request.query, filters, limit=request.limit, explain=request.explain)
 
 
-def with_also(grant: Grant, store: Store, also: Sequence[str]) -> dict[str, Store]:
+def stores_to_search(grant: Grant, store: Store, also: Sequence[str]) -> dict[str, Store]:
     """The stores to look in by project name, the caller's own project first."""
     others = (name for name in dict.fromkeys(also) if name != grant.project)
     return {grant.project: store} | {
@@ -54,7 +54,7 @@ def find(
     limit: int,
     min_score: float = 0,
     explain: bool = False,
-) -> Answer:
+) -> SearchResult:
     status, now = semantic.status(), timezone.now()
     query = parse_query(
         text,
@@ -81,11 +81,13 @@ def find(
 
     # A card may have been forgotten since the index was read.
     rows = recall_rows.by_pk({hit.pk: project for project, hit in best}, now)
-    found = [Found(rows[hit.pk], hit.score, hit.explanation) for _, hit in best if hit.pk in rows]
-    return Answer(_newer_first(found), status, cursors_of(stores))
+    found = [
+        SearchHit(rows[hit.pk], hit.score, hit.explanation) for _, hit in best if hit.pk in rows
+    ]
+    return SearchResult(_newer_first(found), status, cursors_of(stores))
 
 
-def _newer_first(found: list[Found]) -> list[Found]:
+def _newer_first(found: list[SearchHit]) -> list[SearchHit]:
     """Cards that disagree trade places, and the scores stay in falling order."""
     order = disputes.newer_first([each.card for each in found])
     return [found[old]._replace(score=found[new].score) for new, old in enumerate(order)]

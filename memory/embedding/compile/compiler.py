@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from sentence_transformers import SentenceTransformer
 
 from memory.embedding.compile import samples
+from memory.embedding.compile.accuracy import Reference
 from memory.embedding.compile.exporting import export_graph, save_graph
-from memory.embedding.compile.fidelity import Reference
 from memory.embedding.compile.modern_bert import write_modern_bert
 from memory.embedding.compile.quantising import quantise
 from memory.embedding.manifest import (
@@ -21,9 +21,9 @@ from memory.embedding.manifest import (
     Manifest,
     Runtime,
 )
+from memory.embedding.model_files import files_in, space_of
+from memory.embedding.runtime.backends import OnnxBackend, open_sentence_transformer
 from memory.embedding.runtime.chunking import Chunker
-from memory.embedding.runtime.networks import OnnxNetwork, open_original
-from memory.embedding.source import files_in, space_of
 
 # Many models take more, but a single fact fades in a longer chunk, and attention grows costly.
 MAX_WINDOW = 256
@@ -34,7 +34,7 @@ INT8_TOLERANCE = 0.01
 
 def compile_model(source: Path, folder: Path, report: Callable[[str], None]) -> None:
     """Fill the empty `folder` with everything needed to serve the model in `source`."""
-    model = open_original(source)
+    model = open_sentence_transformer(source)
     input_format = _input_format(model)
     _save_tokenizer(model, folder / TOKENIZER_FILE)
     chunker = Chunker(folder, input_format)
@@ -78,7 +78,7 @@ def _compile_graph(
     model: SentenceTransformer, chunker: Chunker, reference: Reference, folder: Path
 ) -> Runtime:
     with TemporaryDirectory(dir=folder) as scratch:
-        float_graph = _try_fusing(model, reference, Path(scratch, "fused")) or _faithful(
+        float_graph = _try_fusing(model, reference, Path(scratch, "fused")) or _require_accurate(
             export_graph(model, reference.longest_input, Path(scratch, "traced")), reference
         )
         int8_graph = _try_quantising(float_graph, chunker, reference)
@@ -91,12 +91,14 @@ def _try_fusing(model: SentenceTransformer, reference: Reference, folder: Path) 
     with _optional_step():
         backbone = model.transformers_model
         if backbone and backbone.config.model_type == "modernbert":
-            return _faithful(save_graph(write_modern_bert(backbone, MAX_WINDOW), folder), reference)
+            return _require_accurate(
+                save_graph(write_modern_bert(backbone, MAX_WINDOW), folder), reference
+            )
     return None
 
 
-def _faithful(float_graph: Path, reference: Reference) -> Path:
-    if not reference.error(OnnxNetwork(float_graph)) <= FLOAT_TOLERANCE:
+def _require_accurate(float_graph: Path, reference: Reference) -> Path:
+    if not reference.error(OnnxBackend(float_graph)) <= FLOAT_TOLERANCE:
         raise ValueError("The exported graph gives other vectors than the original")
     return float_graph
 
@@ -105,7 +107,7 @@ def _try_quantising(float_graph: Path, chunker: Chunker, reference: Reference) -
     inputs = [chunker.split_card(text)[0].ids for text in samples.CALIBRATION]
     with _optional_step():
         graph = save_graph(quantise(float_graph, inputs), float_graph.parent.with_name("int8"))
-        if reference.error(OnnxNetwork(graph)) <= INT8_TOLERANCE:
+        if reference.error(OnnxBackend(graph)) <= INT8_TOLERANCE:
             return graph
     return None
 

@@ -13,7 +13,7 @@ from huggingface_hub import errors
 
 from memory.embedding.encoder import ModelUnavailable
 from memory.embedding.messages import hide_credentials, summarise
-from memory.embedding.source import files_in, has_weights, needed_files
+from memory.embedding.model_files import files_in, has_weights, needed_files
 
 RETRY_PAUSES = (1, 3)
 TIMEOUT_SECONDS = 10

@@ -9,7 +9,7 @@ import onnx
 import torch
 from sentence_transformers import SentenceTransformer
 
-from memory.embedding.compile.graphs import OPSET
+from memory.embedding.compile.graph_writer import OPSET
 from memory.embedding.manifest import GRAPH_FILE, WEIGHTS_FILE
 
 

@@ -12,7 +12,7 @@ import onnx
 import torch
 from onnx import helper
 
-from memory.embedding.compile.graphs import GraphWriter
+from memory.embedding.compile.graph_writer import GraphWriter
 
 ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
     "gelu": ("Gelu", {}),
@@ -60,10 +60,10 @@ class _Writer(GraphWriter):
     def _attend(self, hidden: str, layer: Any, first_token_only: bool) -> str:
         kind = self._config.layer_types[layer.layer_idx]
         mask = self._local_mask if kind == "sliding_attention" else ""
-        asking = asked = self._normalise(hidden, layer.attn_norm)
+        query_input = key_input = self._normalise(hidden, layer.attn_norm)
         if first_token_only:
             one = self._integers(1)
-            hidden, asking = self._first(hidden, 1, one), self._first(asked, 1, one)
+            hidden, query_input = self._first(hidden, 1, one), self._first(key_input, 1, one)
             mask = mask and self._first(mask, 2, one)
 
         def rotate(heads: str) -> str:
@@ -71,7 +71,7 @@ class _Writer(GraphWriter):
             return self.runtime_node("RotaryEmbedding", heads, start, *self._rotations[kind])
 
         query, key, value = map(
-            self._linear, (asking, asked, asked), layer.attn.Wqkv.weight.chunk(3)
+            self._linear, (query_input, key_input, key_input), layer.attn.Wqkv.weight.chunk(3)
         )
         inputs = rotate(query), rotate(key), value, "", "", mask
         heads = self._config.num_attention_heads

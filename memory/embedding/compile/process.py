@@ -27,11 +27,11 @@ def main(model: str, target: Path) -> None:
 
 def exit_with_parent() -> None:
     # On Windows a pending read of standard input itself would block the loading of libraries.
-    lifeline = os.dup(sys.stdin.fileno())
+    parent_pipe = os.dup(sys.stdin.fileno())
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
 
     def watch() -> None:
-        os.read(lifeline, 1)
+        os.read(parent_pipe, 1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -79,9 +79,9 @@ def explain(model: str, error: Exception) -> ModelUnavailable:
     if isinstance(error, ModelUnavailable):
         return error
     if isinstance(error, OSError) and error.errno:
-        return messages.file_trouble(error)
+        return messages.file_error(error)
     if isinstance(error, ImportError):
-        return messages.broken_install(error)
+        return messages.import_error(error)
     if "trust_remote_code" in str(error):
         return ModelUnavailable(
             f"{model} needs code of its own, which Memsea does not run. "

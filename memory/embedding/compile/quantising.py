@@ -13,13 +13,13 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from memory.embedding.compile.graphs import GraphWriter
-from memory.embedding.runtime.networks import open_session
+from memory.embedding.compile.graph_writer import GraphWriter
+from memory.embedding.runtime.backends import open_session
 
 LEVELS = 127
 TINY = 1e-8
 # Operators whose output channels scale with those of one input, and that input's position.
-CHANNEL_CARRIERS = {"Mul": 1, "MultiHeadAttention": 2}
+CHANNELWISE_OPERATORS = {"Mul": 1, "MultiHeadAttention": 2}
 
 
 def quantise(graph_file: Path, calibration: Sequence[list[int]]) -> onnx.ModelProto:
@@ -41,7 +41,7 @@ def quantise(graph_file: Path, calibration: Sequence[list[int]]) -> onnx.ModelPr
         activation: _smoothing(sizes, [constants[node.input[1]] for node in layers[activation]])
         for activation, sizes in _measure_channels(graph_file, list(layers), calibration).items()
     }
-    absorbed = _absorb_smoothings(graph, constants, layers, smoothings)
+    folded = _fold_smoothings(graph, constants, layers, smoothings)
 
     writer = GraphWriter("int8")
     for node in graph.node:
@@ -55,7 +55,7 @@ def quantise(graph_file: Path, calibration: Sequence[list[int]]) -> onnx.ModelPr
                 layer.output[0]: constants[layer.input[1]] * smoothing[:, None]
                 for layer in layers.pop(activation)
             }
-            if activation not in absorbed:
+            if activation not in folded:
                 activation = writer.node("Mul", activation, writer.constant(1 / smoothing))
             _write_layers(writer, activation, weights)
 
@@ -90,30 +90,30 @@ def _smoothing(channel_sizes: np.ndarray, weights: list[np.ndarray]) -> np.ndarr
     return np.sqrt(_floored(channel_sizes) / _floored(weight_sizes))
 
 
-def _absorb_smoothings(
+def _fold_smoothings(
     graph: onnx.GraphProto,
     constants: dict[str, np.ndarray],
     layers: dict[str, list[onnx.NodeProto]],
     smoothings: dict[str, np.ndarray],
 ) -> set[str]:
     """Divide the weights that make an activation, where nothing else would feel it. Says which."""
-    makers = {name: node for node in graph.node for name in node.output}
-    readers = Counter(name for node in graph.node for name in node.input)
-    absorbed = set()
+    producers = {name: node for node in graph.node for name in node.output}
+    consumers = Counter(name for node in graph.node for name in node.input)
+    folded = set()
     for activation, smoothing in smoothings.items():
-        maker = makers[activation]
-        if readers[activation] > len(layers[activation]):
+        producer = producers[activation]
+        if consumers[activation] > len(layers[activation]):
             continue
-        if maker.op_type in CHANNEL_CARRIERS:
-            source = maker.input[CHANNEL_CARRIERS[maker.op_type]]
-            maker = makers.get(source, maker) if readers[source] == 1 else maker
-        weights = maker.input[1:]
-        if maker.op_type in ("MatMul", "LayerNormalization") and all(
-            name in constants and readers[name] == 1 for name in weights
+        if producer.op_type in CHANNELWISE_OPERATORS:
+            source = producer.input[CHANNELWISE_OPERATORS[producer.op_type]]
+            producer = producers.get(source, producer) if consumers[source] == 1 else producer
+        weights = producer.input[1:]
+        if producer.op_type in ("MatMul", "LayerNormalization") and all(
+            name in constants and consumers[name] == 1 for name in weights
         ):
             constants.update({name: constants[name] / smoothing for name in weights})
-            absorbed.add(activation)
-    return absorbed
+            folded.add(activation)
+    return folded
 
 
 def _write_layers(writer: GraphWriter, activation: str, layers: dict[str, np.ndarray]) -> None:

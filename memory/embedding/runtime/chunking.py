@@ -44,32 +44,32 @@ class Chunker:
 
         probe = self._tokenizer.encode("a")
         content = [index for index, added in enumerate(probe.special_tokens_mask) if not added]
-        self._opening, self._closing = probe.ids[: content[0]], probe.ids[content[-1] + 1 :]
+        self._prefix_ids, self._suffix_ids = probe.ids[: content[0]], probe.ids[content[-1] + 1 :]
         # A prompt's last space belongs to the first token of the text.
         self._prompt_lengths = {
             prompt: len(self._tokenizer.encode(prompt.rstrip(" "), add_special_tokens=False))
             for prompt in (input_format.query_prompt, input_format.document_prompt)
         }
 
-    def cut_query(self, text: str) -> Chunk:
+    def truncate_query(self, text: str) -> Chunk:
         """Keep both ends of a long query: the request often follows what was pasted."""
         half = self._format.window * CHARACTERS_PER_TOKEN // 2
         if len(text) > 2 * half:
             text = f"{text[:half]}\n{text[-half:]}"
         tokens = self._tokenise(self._format.query_prompt, text)
-        length, room = len(tokens.ids), self._room(tokens)
-        if length <= room:
+        length, capacity = len(tokens.ids), self._capacity(tokens)
+        if length <= capacity:
             return self._whole(tokens)
-        return self._join(tokens, range(room // 2), range(length - room // 2, length))
+        return self._join(tokens, range(capacity // 2), range(length - capacity // 2, length))
 
     def split_card(self, text: str) -> list[Chunk]:
         """Cover the text with the fewest overlapping chunks, all of one length."""
         tokens = self._tokenise(self._format.document_prompt, text)
-        length, room = len(tokens.ids), self._room(tokens)
-        if length <= room:
+        length, capacity = len(tokens.ids), self._capacity(tokens)
+        if length <= capacity:
             return [self._whole(tokens)]
-        overlap = int(room * OVERLAP_SHARE)
-        count = math.ceil((length - overlap) / (room - overlap))
+        overlap = int(capacity * OVERLAP_SHARE)
+        count = math.ceil((length - overlap) / (capacity - overlap))
         size = math.ceil((length - overlap) / count) + overlap
         starts = ((length - size) * index // (count - 1) for index in range(count))
         return [self._join(tokens, range(start, start + size)) for start in starts]
@@ -81,16 +81,16 @@ class Chunker:
         ids, split = encoding.ids, self._prompt_lengths[prompt]
         return _Tokens(prompt, ids[:split], text, ids[split:], encoding)
 
-    def _room(self, tokens: _Tokens) -> int:
-        return self._format.window - len(self._opening + tokens.prompt_ids + self._closing)
+    def _capacity(self, tokens: _Tokens) -> int:
+        return self._format.window - len(self._prefix_ids + tokens.prompt_ids + self._suffix_ids)
 
     def _whole(self, tokens: _Tokens) -> Chunk:
-        ids = self._opening + tokens.prompt_ids + tokens.ids + self._closing
+        ids = self._prefix_ids + tokens.prompt_ids + tokens.ids + self._suffix_ids
         return Chunk(ids or [0], tokens.text)  # No model takes an empty input.
 
     def _join(self, tokens: _Tokens, *spans: range) -> Chunk:
         ids = [token for span in spans for token in tokens.ids[span.start : span.stop]]
         return Chunk(
-            self._opening + tokens.prompt_ids + ids + self._closing,
+            self._prefix_ids + tokens.prompt_ids + ids + self._suffix_ids,
             "\n".join(map(tokens.text_of, spans)),
         )

@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from memory.embedding import messages
 from memory.embedding.encoder import Encoder, ModelUnavailable
 from memory.embedding.manifest import FORMAT_VERSION, PIPELINE_VERSION, is_prepared
-from memory.embedding.source import space_of
+from memory.embedding.model_files import space_of
 
 logger = logging.getLogger(__name__)
 
@@ -49,14 +49,14 @@ def load_encoder(
         if not is_prepared(folder):
             _prepare_in_child(source, folder, report)
     except OSError as error:
-        raise messages.file_trouble(error) from error
+        raise messages.file_error(error) from error
 
     try:
-        from memory.embedding.runtime.serving import PreparedEncoder
+        from memory.embedding.runtime.prepared_encoder import PreparedEncoder
 
         return PreparedEncoder(folder, is_busy)
     except ImportError as error:
-        raise messages.broken_install(error) from error
+        raise messages.import_error(error) from error
     except Exception as error:  # ONNX Runtime and tokenizers have no narrower common type.
         raise ModelUnavailable(
             f"The prepared copy of {model} does not load ({messages.summarise(error)}). "

@@ -7,12 +7,12 @@ import numpy as np
 from memory.search.arrays import Column, offsets, spans
 from memory.search.index.postings import Postings
 
-_SATURATION = 0.9  # BM25's k1
-_LENGTH_EFFECT = 0.5  # BM25's b
+_BM25_K1 = 0.9  # BM25's k1
+_BM25_B = 0.5  # BM25's b
 _LONGEST_RATIO = 4.0  # So that one rare term still finds a very long card.
 
 
-class KeywordStore:
+class KeywordIndex:
     def __init__(self) -> None:
         self._codes = Column(np.uint32)
         self._starts = Column(np.int64)
@@ -29,52 +29,52 @@ class KeywordStore:
         return sum(part.nbytes for part in parts)
 
     def remove(self, rows: np.ndarray) -> None:
-        codes, lengths = self.codes_of(rows)
-        self._removed.add(codes, rows.repeat(lengths))
+        hashes, lengths = self.hashes_of(rows)
+        self._removed.add(hashes, rows.repeat(lengths))
         self._card_count -= len(rows)
-        self.term_count -= len(codes)
+        self.term_count -= len(hashes)
 
-    def only(self, rows: np.ndarray) -> "KeywordStore":
+    def only(self, rows: np.ndarray) -> "KeywordIndex":
         """A store of just these rows, numbered afresh."""
-        store = KeywordStore()
-        store.append(*self.codes_of(rows))
+        store = KeywordIndex()
+        store.append(*self.hashes_of(rows))
         return store
 
-    def snapshot(self) -> "KeywordStore":
+    def snapshot(self) -> "KeywordIndex":
         """A view that later changes leave alone. It copies no terms, since they are only added."""
-        view = KeywordStore()
+        view = KeywordIndex()
         vars(view).update({name: copy(part) for name, part in vars(self).items()})
         return view
 
-    def holders(self, codes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    def rows_with_terms(self, hashes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
         """Up to `most` rows that hold each code, removed ones too, after that code's position."""
-        return self._added.latest(codes, most)
+        return self._added.latest(hashes, most)
 
-    def codes_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def hashes_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows' term codes end to end, and how many each row has."""
         lengths = self.lengths.values[rows].astype(np.int64)
         return self._codes.values[spans(self._starts.values[rows], lengths)], lengths
 
-    def frequencies(self, codes: np.ndarray) -> np.ndarray:
+    def frequencies(self, hashes: np.ndarray) -> np.ndarray:
         """How many cards hold each code."""
-        return self._added.frequencies(codes) - self._removed.frequencies(codes)
+        return self._added.frequencies(hashes) - self._removed.frequencies(hashes)
 
-    def bm25(self, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def bm25(self, hashes: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """A score for every row, removed ones too."""
-        if not len(codes):
+        if not len(hashes):
             return np.zeros(len(self.lengths))
-        positions, rows, counts = self._added.read(codes)
+        positions, rows, counts = self._added.read(hashes)
         mean_length = max(self.term_count, 1) / max(self._card_count, 1)
         ratios = np.minimum(self.lengths.values[rows] / mean_length, _LONGEST_RATIO)
-        damping = ratios * (_SATURATION * _LENGTH_EFFECT) + _SATURATION * (1 - _LENGTH_EFFECT)
-        worth = (weights * (_SATURATION + 1))[positions] * counts / (counts + damping)
-        return np.bincount(rows, worth, len(self.lengths))
+        damping = ratios * (_BM25_K1 * _BM25_B) + _BM25_K1 * (1 - _BM25_B)
+        scores = (weights * (_BM25_K1 + 1))[positions] * counts / (counts + damping)
+        return np.bincount(rows, scores, len(self.lengths))
 
-    def append(self, codes: np.ndarray, lengths: np.ndarray) -> None:
+    def append(self, hashes: np.ndarray, lengths: np.ndarray) -> None:
         rows = np.arange(len(self.lengths), len(self.lengths) + len(lengths))
         self._starts.extend(len(self._codes) + offsets(lengths))
         self.lengths.extend(lengths)
-        self._codes.extend(codes)
-        self._added.add(codes, rows.repeat(lengths))
+        self._codes.extend(hashes)
+        self._added.add(hashes, rows.repeat(lengths))
         self._card_count += len(lengths)
-        self.term_count += len(codes)
+        self.term_count += len(hashes)

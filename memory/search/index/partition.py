@@ -11,30 +11,30 @@ from hashlib import blake2b
 
 import numpy as np
 
-from memory.search.arrays import NO_ROW, Column, at_least_nth_largest
+from memory.search.arrays import NO_ROW, Column, top_positions
 from memory.search.index.cards import IndexedCard
-from memory.search.index.keywords import KeywordStore
-from memory.search.index.term_codes import code_texts
-from memory.search.index.traits import card_traits
-from memory.search.index.vectors import VectorStore
+from memory.search.index.keywords import KeywordIndex
+from memory.search.index.term_hashes import hash_texts
+from memory.search.index.text_flags import card_flags
+from memory.search.index.vectors import VectorIndex
 from memsea.core.filters import DEFAULT_KINDS, CardFilter
 from memsea.core.text.statements import statement_key
 
 NO_THREAD = 0
-_RETIRED = -1
+_REMOVED = -1
 
 
-class Shelf:
+class IndexPartition:
     def __init__(self) -> None:
         self.size = 0
-        self.keywords = KeywordStore()
-        self.vectors: VectorStore | None = None
+        self.keywords = KeywordIndex()
+        self.vectors: VectorIndex | None = None
         self.pks = Column(np.int64)
         self.occurred_at = Column(np.float64)
         self.threads = Column(np.int64)
-        self.traits = Column(np.uint8)
-        self.wordings = Column(np.int64)
-        self.statements = Column(np.int64)
+        self.flags = Column(np.uint8)
+        self.text_digests = Column(np.int64)
+        self.statement_hashes = Column(np.int64)
         self._expires_at = Column(np.float64)
         self._kinds = Column(np.int64)
         self._authors = Column(np.int64)
@@ -42,14 +42,14 @@ class Shelf:
         self._previous = Column(np.int32)
         self._next = Column(np.int32)
         self._row_columns = (
-            *(self.pks, self.occurred_at, self.threads, self.traits, self.wordings),
+            *(self.pks, self.occurred_at, self.threads, self.flags, self.text_digests),
             *(self._expires_at, self._kinds, self._authors, self._pinned),
-            *(self.statements, self._previous, self._next),
+            *(self.statement_hashes, self._previous, self._next),
         )
         self._tags = Column(np.int64)
         self._tagged_rows = Column(np.int32)
         self._unlinked_threads: set[int] = set()
-        self._highest_pk = _RETIRED
+        self._highest_pk = _REMOVED
 
     @property
     def nbytes(self) -> int:
@@ -59,41 +59,41 @@ class Shelf:
 
     def find(self, pks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that hold any of these distinct keys, and the position of each one's key."""
-        held = self.pks.values
+        pks_by_row = self.pks.values
         if pks.min() > self._highest_pk:
-            held = held[:0]
-        rows = ((held >= max(pks.min(), 0)) & (held <= pks.max())).nonzero()[0]
-        rows = rows[np.isin(held[rows], pks)]
+            pks_by_row = pks_by_row[:0]
+        rows = ((pks_by_row >= max(pks.min(), 0)) & (pks_by_row <= pks.max())).nonzero()[0]
+        rows = rows[np.isin(pks_by_row[rows], pks)]
         order = pks.argsort()
-        return rows, order[pks.searchsorted(held[rows], sorter=order)]
+        return rows, order[pks.searchsorted(pks_by_row[rows], sorter=order)]
 
     def append(self, cards: Sequence[IndexedCard]) -> np.ndarray:
         rows = np.arange(len(self.pks), len(self.pks) + len(cards))
-        threads = [_label(card.thread) for card in cards]
-        codes, lengths = code_texts("\n".join((c.title, c.text, *c.tags)) for c in cards)
-        self.keywords.append(codes, lengths)
+        threads = [_label_hash(card.thread) for card in cards]
+        hashes, lengths = hash_texts("\n".join((c.title, c.text, *c.tags)) for c in cards)
+        self.keywords.append(hashes, lengths)
         if self.vectors:
             self.vectors.add_rows(len(cards))
         self.pks.extend([card.pk for card in cards])
         self.occurred_at.extend([card.occurred_at for card in cards])
         self.threads.extend(threads)
-        self.traits.extend(card_traits([card.text for card in cards], codes, lengths))
-        self.wordings.extend([_digest(f"{card.title}\0{card.text}") for card in cards])
-        self.statements.extend([_statement(card) for card in cards])
+        self.flags.extend(card_flags([card.text for card in cards], hashes, lengths))
+        self.text_digests.extend([_digest(f"{card.title}\0{card.text}") for card in cards])
+        self.statement_hashes.extend([_statement_hash(card) for card in cards])
         self._expires_at.extend([math.inf if c.expires_at is None else c.expires_at for c in cards])
-        self._kinds.extend([_label(card.kind) for card in cards])
-        self._authors.extend([_label(card.author) for card in cards])
+        self._kinds.extend([_label_hash(card.kind) for card in cards])
+        self._authors.extend([_label_hash(card.author) for card in cards])
         self._pinned.extend([card.pinned for card in cards])
         self._previous.extend(np.full(len(cards), NO_ROW))
         self._next.extend(np.full(len(cards), NO_ROW))
-        self._tags.extend([_label(tag) for card in cards for tag in card.tags])
+        self._tags.extend([_label_hash(tag) for card in cards for tag in card.tags])
         self._tagged_rows.extend(rows.repeat([len(card.tags) for card in cards]))
         self._unlinked_threads.update(threads)
         self._highest_pk = max(self._highest_pk, *(card.pk for card in cards))
         self.size += len(cards)
         return rows
 
-    def retire(self, rows: np.ndarray) -> None:
+    def remove(self, rows: np.ndarray) -> None:
         """Remove the rows' cards. This may renumber every row."""
         if not len(rows):
             return
@@ -102,7 +102,7 @@ class Shelf:
             self.vectors.remove(rows)
         self._unlinked_threads.update(self.threads.values[rows].tolist())
         self.threads.values[rows] = NO_THREAD
-        self.pks.values[rows] = _RETIRED
+        self.pks.values[rows] = _REMOVED
         self._expires_at.values[rows] = -math.inf
         self.size -= len(rows)
         if self.size * 3 < len(self.pks) * 2:
@@ -112,17 +112,17 @@ class Shelf:
         """`CardFilter.matches` for each row, given a search's filter: see `search_filter`."""
         allowed = self._expires_at.values > now
         if not DEFAULT_KINDS.issubset(filters.kinds):  # messages have their own partition
-            allowed &= np.isin(self._kinds.values, [_label(kind) for kind in filters.kinds])
+            allowed &= np.isin(self._kinds.values, [_label_hash(kind) for kind in filters.kinds])
         for tag in filters.tags:
             tagged = np.zeros_like(allowed)
-            tagged[self._tagged_rows.values[self._tags.values == _label(tag)]] = True
+            tagged[self._tagged_rows.values[self._tags.values == _label_hash(tag)]] = True
             allowed &= tagged
         if filters.pinned is not None:
             allowed &= self._pinned.values == filters.pinned
         if filters.thread is not None:
-            allowed &= self.threads.values == _label(filters.thread)
+            allowed &= self.threads.values == _label_hash(filters.thread)
         if filters.author is not None:
-            allowed &= self._authors.values == _label(filters.author)
+            allowed &= self._authors.values == _label_hash(filters.author)
         if filters.since is not None:
             allowed &= self.occurred_at.values >= filters.since.timestamp()
         if filters.until is not None:
@@ -131,26 +131,26 @@ class Shelf:
 
     def best(self, rows: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
         """The `count` rows of highest score, in order. Of equals, the newer is first."""
-        leading = at_least_nth_largest(scores, count)
+        leading = top_positions(scores, count)
         rows, scores = rows[leading], scores[leading]
         order = np.lexsort((self.pks.values[rows], self.occurred_at.values[rows], scores))
         return rows[order[::-1][:count]]
 
-    def neighbours(self, rows: np.ndarray, allowed: np.ndarray, reach: int) -> np.ndarray:
-        """The rows from `reach` before each row to `reach` after it in its thread.
+    def neighbours(self, rows: np.ndarray, allowed: np.ndarray, radius: int) -> np.ndarray:
+        """The rows from `radius` before each row to `radius` after it in its thread.
 
         The result has `2 * reach + 1` lines, with NO_ROW where there is no allowed card.
         """
-        window = np.full((2 * reach + 1, len(rows)), NO_ROW)
-        window[reach] = rows
+        window = np.full((2 * radius + 1, len(rows)), NO_ROW)
+        window[radius] = rows
         if not self.threads.values[rows].any():
             return window
         self._link_threads()
         for links, direction in (self._previous.values, -1), (self._next.values, 1):
             reached = rows
-            for distance in range(1, reach + 1):
+            for distance in range(1, radius + 1):
                 reached = np.where(reached == NO_ROW, NO_ROW, links[reached])
-                window[reach + direction * distance] = reached
+                window[radius + direction * distance] = reached
         window[~allowed[window]] = NO_ROW
         return window
 
@@ -170,7 +170,7 @@ class Shelf:
         self._unlinked_threads.clear()
 
     def _compact(self) -> None:
-        live = self.pks.values != _RETIRED
+        live = self.pks.values != _REMOVED
         rows = live.nonzero()[0]
         self.keywords = self.keywords.only(rows)
         if self.vectors:
@@ -184,12 +184,12 @@ class Shelf:
         self._unlinked_threads = set(self.threads.values.tolist())
 
 
-def _statement(card: IndexedCard) -> int:
+def _statement_hash(card: IndexedCard) -> int:
     return hash((card.title and statement_key(card.title), statement_key(card.text)))
 
 
 @lru_cache(maxsize=4_096)
-def _label(name: str) -> int:
+def _label_hash(name: str) -> int:
     return _digest(name) if name else NO_THREAD
 
 

@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numkong
 import numpy as np
 
-from memory.search.arrays import NO_ROW, Column, at_least_nth_largest, offsets, spans
+from memory.search.arrays import NO_ROW, Column, offsets, spans, top_positions
 
 # Up to this many chunks are all scored. Above it, their signs pick a shortlist to score.
 EXACT_SCAN_LIMIT = 15_000
 _SHORTLIST_PER_ROOT = 4
 # A query's smallest components say little about which sign a match should have.
-_TELLING_SHARE = 0.6
+_COMPARED_SHARE = 0.6
 # Few enough chunks for the sign comparison's temporaries to stay in the processor's cache.
 _SIGN_BLOCK = 32_768
 
 
-class Openings(NamedTuple):
+class FirstChunkVectors(NamedTuple):
     """The vector of each row's first chunk, as it was when this was taken."""
 
     chunks: np.ndarray
@@ -25,7 +25,7 @@ class Openings(NamedTuple):
     scales: np.ndarray
 
 
-class VectorStore:
+class VectorIndex:
     def __init__(self, dimensions: int) -> None:
         self._first_chunks = Column(np.int32)
         self.chunk_counts = Column(np.int32)
@@ -34,7 +34,7 @@ class VectorStore:
         self._scales = Column(np.float32)
         self._signs = [Column(np.uint64) for _ in range(0, dimensions, 64)]
         self._chunk_columns = [self._owners, self._components, self._scales, *self._signs]
-        self._abandoned_chunks = 0
+        self._removed_chunks = 0
 
     @property
     def nbytes(self) -> int:
@@ -60,8 +60,8 @@ class VectorStore:
         chunks, _ = self._chunks_of(rows)
         self._owners.values[chunks] = NO_ROW
         self.chunk_counts.values[rows] = 0
-        self._abandoned_chunks += len(chunks)
-        if self._abandoned_chunks * 3 > len(self._owners):
+        self._removed_chunks += len(chunks)
+        if self._removed_chunks * 3 > len(self._owners):
             self.keep(np.arange(len(self.chunk_counts)))
 
     def keep(self, rows: np.ndarray) -> None:
@@ -73,16 +73,16 @@ class VectorStore:
         self.chunk_counts.keep(rows)
         self._owners.values[:] = np.arange(len(rows)).repeat(counts)
         self._first_chunks.values[:] = offsets(counts)
-        self._abandoned_chunks = 0
+        self._removed_chunks = 0
 
     def export(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows' chunk counts and vectors, as `put` takes them."""
         chunks, counts = self._chunks_of(rows)
         return counts, self._restore(chunks)
 
-    def openings(self) -> Openings:
+    def first_chunk_vectors(self) -> FirstChunkVectors:
         chunks = np.where(self.chunk_counts.values > 0, self._first_chunks.values, NO_ROW)
-        return Openings(chunks, self._components.values, self._scales.values)
+        return FirstChunkVectors(chunks, self._components.values, self._scales.values)
 
     def nearest(
         self, query: np.ndarray, allowed: np.ndarray, count: int
@@ -92,14 +92,14 @@ class VectorStore:
         eligible_count = np.count_nonzero(eligible)
         if eligible_count > EXACT_SCAN_LIMIT:
             size = int(_SHORTLIST_PER_ROOT * eligible_count**0.5)
-            chunks = at_least_nth_largest(self._sign_agreement(query) * eligible, size)
+            chunks = top_positions(self._sign_agreement(query) * eligible, size)
             chunks = chunks[eligible[chunks]]
         else:
             chunks = eligible.nonzero()[0]
         scores, owners = self._score(query, chunks), self._owners.values[chunks]
         wanted_chunks = count
         while True:
-            best = at_least_nth_largest(scores, wanted_chunks)
+            best = top_positions(scores, wanted_chunks)
             best = best[(-scores[best]).argsort()]
             rows, firsts = np.unique(owners[best], return_index=True)
             if len(rows) >= count or len(best) == len(scores):
@@ -148,9 +148,9 @@ class VectorStore:
 
     def _sign_agreement(self, query: np.ndarray) -> np.ndarray:
         """For each chunk, how many of the query's larger components have its sign."""
-        telling = np.zeros(len(query), bool)
-        telling[at_least_nth_largest(np.abs(query), int(len(query) * _TELLING_SHARE))] = True
-        negatives, masks = _pack_bits(np.stack([query <= 0, telling]))
+        compared = np.zeros(len(query), bool)
+        compared[top_positions(np.abs(query), int(len(query) * _COMPARED_SHARE))] = True
+        negatives, masks = _pack_bits(np.stack([query <= 0, compared]))
         agreement = np.zeros(len(self._owners), np.uint16)
         for start in range(0, len(agreement), _SIGN_BLOCK):
             block = slice(start, start + _SIGN_BLOCK)

@@ -7,10 +7,10 @@ import numpy as np
 
 from memory.embedding.encoder import Encoder
 from memory.search.arrays import distinct
-from memory.search.index.term_codes import code_pairs, code_terms
-from memory.search.index.traits import is_mostly_cjk, wanted_traits
+from memory.search.index.term_hashes import hash_pairs, hash_terms
+from memory.search.index.text_flags import expected_flags, is_mostly_cjk
 from memory.search.query.dates import Period, find_periods, without_dates
-from memory.search.query.focus import focus
+from memory.search.query.prompt_parts import split_prompt
 from memory.search.query.routine import instruction_share, specific_terms
 from memsea.core.text import word_lists
 from memsea.core.text.terms import fold, is_cjk, is_stop_term, piece_terms, pieces, stem, terms
@@ -35,7 +35,7 @@ _RECAP_TERMS = _GENERAL_TERMS.union(
 @dataclass(frozen=True, eq=False)
 class Query:
     now: float
-    codes: np.ndarray
+    hashes: np.ndarray
     """The distinct content terms. The next six arrays have a column for each."""
     importance: np.ndarray
     is_identifier: np.ndarray
@@ -51,25 +51,25 @@ class Query:
     is_recap: bool
     """Whether it names a period and no topic, as "what did we do last week" does."""
     instruction_share: float
-    wanted_traits: int
+    expected_flags: int
     is_cjk: bool
     vector: np.ndarray | None
 
 
 def parse_query(text: str, *, encoder: Encoder | None, now: float, time_zone: str) -> Query:
-    request, errors, pasted = focus(text)
+    request, errors, pasted = split_prompt(text)
     if not request and not errors:
         request, pasted = pasted, ""
     parts = {fold(part): found for part in _SENTENCE_END.split(request) if (found := terms(part))}
     asked = list(parts.values())
     failures = [found for line in errors.splitlines() if (found := terms(line))]
     importance = _weigh_terms(asked, failures, terms(pasted))
-    gist = f"{request}\n{errors}".strip()
+    searched_text = f"{request}\n{errors}".strip()
     sentences = [*asked, *failures]
     last_sentence = set(asked[-1] if asked else ())
     periods = find_periods(fold(request), now=now, time_zone=time_zone)
-    specific = specific_terms(f"{gist}\n{pasted}")
-    identifiers = _identifiers(gist) & specific
+    specific = specific_terms(f"{searched_text}\n{pasted}")
+    identifiers = _identifiers(searched_text) & specific
     stated = {term for found in sentences for term in found}
     dated: set[str] = set()
     if periods:
@@ -77,20 +77,20 @@ def parse_query(text: str, *, encoder: Encoder | None, now: float, time_zone: st
     sentence_weights = [sum(importance.get(term, 0) for term in found) for found in asked]
     return Query(
         now=now,
-        codes=code_terms(importance),
+        hashes=hash_terms(importance),
         importance=np.array(list(importance.values())),
         is_identifier=np.array([term in identifiers for term in importance], bool),
         is_specific=np.array([term in specific for term in importance], bool),
         is_incidental=np.array([term in dated or term not in stated for term in importance], bool),
         opening_positions=np.array([_opening_position(term) for term in importance]),
         in_last_sentence=np.array([term in last_sentence for term in importance], bool),
-        pairs=distinct(code_pairs(code_terms(term for found in sentences for term in found))),
+        pairs=distinct(hash_pairs(hash_terms(term for found in sentences for term in found))),
         periods=periods,
         is_recap=bool(periods) and all(map(_names_no_topic, importance.keys() - dated)),
         instruction_share=instruction_share(list(parts), sentence_weights),
-        wanted_traits=wanted_traits(request),
+        expected_flags=expected_flags(request),
         is_cjk=is_mostly_cjk(request or errors),
-        vector=encoder.encode_query(gist) if encoder and sentences else None,
+        vector=encoder.encode_query(searched_text) if encoder and sentences else None,
     )
 
 

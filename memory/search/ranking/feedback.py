@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.search.arrays import locate, run_starts, softmax
-from memory.search.ranking.candidates import Candidates, rarity
+from memory.search.ranking.candidates import Candidates, idf
+from memory.search.ranking.keyword_features import Features
 from memory.search.ranking.matches import Matches
-from memory.search.ranking.threads import Threads
-from memory.search.ranking.word_features import Features
+from memory.search.ranking.thread_context import ThreadContext
 
 _RARE = 0.6
 # A link is worth no more than this, and a card has it with itself. So a near copy of the
@@ -23,69 +23,71 @@ _RESTATED_GAP = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class TermOverlap:
     strength: np.ndarray
     """Candidates by candidates: how far they share rare terms that the query does not have."""
-    alike: tuple[np.ndarray, np.ndarray]
+    similar_pairs: tuple[np.ndarray, np.ndarray]
     """The older and the newer card of each pair that has half its terms in common."""
     detail: np.ndarray
     """How many rare terms each one has, on a log scale."""
 
 
-def find_links(candidates: Candidates, matches: Matches) -> Links:
-    count, shelf = len(matches.lengths), candidates.shelf
-    keys = matches.codes.astype(np.int64) << 16 | np.arange(count).repeat(matches.lengths)
+def find_term_overlap(candidates: Candidates, matches: Matches) -> TermOverlap:
+    count, partition = len(matches.lengths), candidates.partition
+    keys = matches.hashes.astype(np.int64) << 16 | np.arange(count).repeat(matches.lengths)
     keys.sort()
     keys = keys[run_starts(keys)]
-    codes, owners = (keys >> 16).astype(np.uint32), keys & 0xFFFF
-    starts = run_starts(codes)
-    holders = np.append(starts[1:], len(codes))[: len(starts)] - starts
-    vocabulary = codes[starts]
+    hashes, owners = (keys >> 16).astype(np.uint32), keys & 0xFFFF
+    starts = run_starts(hashes)
+    holders = np.append(starts[1:], len(hashes))[: len(starts)] - starts
+    vocabulary = hashes[starts]
 
-    rarities = rarity(shelf.keywords.frequencies(vocabulary), shelf.size)
-    detail = np.log1p(np.bincount(owners, (rarities > _RARE).repeat(holders), count))
-    weights = rarities**4
-    weights[locate(vocabulary, candidates.query.codes)[0]] = 0
+    idfs = idf(partition.keywords.frequencies(vocabulary), partition.size)
+    detail = np.log1p(np.bincount(owners, (idfs > _RARE).repeat(holders), count))
+    weights = idfs**4
+    weights[locate(vocabulary, candidates.query.hashes)[0]] = 0
     norms = np.sqrt(np.bincount(owners, weights.repeat(holders), count) + 1e-9, dtype=np.float32)
     sizes = np.sqrt(np.bincount(owners, minlength=count) + 1e-9, dtype=np.float32)
 
     shared = holders > 1
-    held = np.zeros((np.count_nonzero(shared), count), np.float32)
-    held[np.arange(len(held)).repeat(holders[shared]), owners[shared.repeat(holders)]] = 1
-    strength = (held.T * weights[shared].astype(np.float32)) @ held / (norms * norms[:, None])
+    has_term = np.zeros((np.count_nonzero(shared), count), np.float32)
+    has_term[np.arange(len(has_term)).repeat(holders[shared]), owners[shared.repeat(holders)]] = 1
+    strength = (
+        (has_term.T * weights[shared].astype(np.float32)) @ has_term / (norms * norms[:, None])
+    )
     np.fill_diagonal(strength, _FULL_LINK)
-    older, newer = (held.T @ held > _RESTATING_OVERLAP * sizes * sizes[:, None]).nonzero()
-    alike = older[older < newer], newer[older < newer]
-    return Links(np.minimum(strength, _FULL_LINK), alike, detail)
+    older, newer = (has_term.T @ has_term > _RESTATING_OVERLAP * sizes * sizes[:, None]).nonzero()
+    similar_pairs = older[older < newer], newer[older < newer]
+    return TermOverlap(np.minimum(strength, _FULL_LINK), similar_pairs, detail)
 
 
 def feedback_features(
     logits: np.ndarray,
-    links: Links,
-    threads: Threads,
+    overlap: TermOverlap,
+    threads: ThreadContext,
     matches: Matches,
     term_weights: np.ndarray,
 ) -> Features:
-    belief = softmax(logits)
-    unmet = term_weights * (1 - belief @ matches.held)
-    supplies = matches.held @ unmet / (unmet.sum() + 0.1 * term_weights.sum() + 1e-9)
-    from_thread = np.maximum(threads.together @ belief - belief, 0)
+    probabilities = softmax(logits)
+    unmet = term_weights * (1 - probabilities @ matches.has_term)
+    supplies = matches.has_term @ unmet / (unmet.sum() + 0.1 * term_weights.sum() + 1e-9)
+    from_thread = np.maximum(threads.same_thread @ probabilities - probabilities, 0)
     return {
-        "linked_to_leaders": np.sqrt(links.strength @ belief),
+        "linked_to_leaders": np.sqrt(overlap.strength @ probabilities),
         "terms_leaders_lack": supplies,
         "thread_support": np.sqrt(from_thread + 1e-4) * threads.reliance,
     }
 
 
 def restated_later(
-    logits: np.ndarray, links: Links, matches: Matches, coverage: np.ndarray
+    logits: np.ndarray, overlap: TermOverlap, matches: Matches, coverage: np.ndarray
 ) -> np.ndarray:
     """How far each card must drop to trail the newer cards that restate it and match as well."""
-    older, newer = links.alike
+    older, newer = overlap.similar_pairs
     leads = logits[older] - logits[newer]
     equal = (
-        matches.held[older].any(axis=1)
-        & (matches.held[older] == matches.held[newer]).all(axis=1)
+        matches.has_term[older].any(axis=1)
+        & (matches.has_term[older] == matches.has_term[newer]).all(axis=1)
         & (matches.pair_counts[older] <= matches.pair_counts[newer])
         & (leads < np.where(coverage[older] > 0.99, _FULL_MATCH_MARGIN, _EQUAL_MATCH_MARGIN))
     )

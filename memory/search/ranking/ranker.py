@@ -7,19 +7,19 @@ import numpy as np
 from memory.search.index.project_index import ProjectIndex
 from memory.search.query.analysis import Query
 from memory.search.ranking.candidates import DAY
-from memory.search.ranking.evidence import Evidence, examine
+from memory.search.ranking.features import CandidateFeatures, extract_features
+from memory.search.ranking.keyword_features import Features
 from memory.search.ranking.weights import ModeWeights, load_weights, weighted_sum
-from memory.search.ranking.word_features import Features
 from memsea.core.filters import CardFilter
 
 # Labelled sets cannot teach a taste for fresh cards, so these weights are chosen, not fitted.
 _FRESHNESS_WEIGHTS = {"age": -0.3, "arrival": 2e-5}
 # A score halves for each 2.5 that the card's logit trails the leader's.
-_FADE = 0.25
+_LAG_DECAY = 0.25
 # Part of the fade is applied last, so that cards in a strict order get different scores.
-_FINAL_FADE = 0.03
+_FINAL_LAG_DECAY = 0.03
 # Age takes up to this share of a score, so the newer of equals leads across projects too.
-_LOST_TO_AGE = 0.05
+_MAX_AGE_PENALTY = 0.05
 
 
 class Hit(NamedTuple):
@@ -39,15 +39,15 @@ def rank(
 ) -> list[Hit]:
     """The best cards, in order of falling score."""
     hits = []
-    for shelf in index.shelves_for(filters):
-        if evidence := examine(shelf, query, index.calibration, filters, limit):
-            weights = load_weights()[evidence.mode]
-            hits += judge(evidence, weights, query.now, limit, half_life_days, explain)
+    for partition in index.partitions_for(filters):
+        if extracted := extract_features(partition, query, index.calibration, filters, limit):
+            weights = load_weights()[extracted.mode]
+            hits += score_candidates(extracted, weights, query.now, limit, half_life_days, explain)
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 
-def judge(
-    evidence: Evidence,
+def score_candidates(
+    extracted: CandidateFeatures,
     weights: ModeWeights,
     now: float,
     limit: int,
@@ -55,12 +55,12 @@ def judge(
     explain: bool = False,
 ) -> list[Hit]:
     """A score is the confidence that a card bears on the query, faded by its lag in the order."""
-    features = evidence.with_feedback(weighted_sum(weights.first_pass, evidence.features))
-    features["age"] = _age(evidence.occurred_at, now, half_life_days)
-    features["arrival"] = np.arange(len(evidence.pks))
+    features = extracted.with_feedback(weighted_sum(weights.first_pass, extracted.features))
+    features["age"] = _age(extracted.occurred_at, now, half_life_days)
+    features["arrival"] = np.arange(len(extracted.pks))
     order_weights = weights.order | _FRESHNESS_WEIGHTS
     logits = weighted_sum(order_weights, features)
-    features["restated_later"] = evidence.restated_later(logits)
+    features["restated_later"] = extracted.restated_later(logits)
     order_weights["restated_later"] = -1.0
     logits -= features["restated_later"]
     order = (-logits).argsort(kind="stable")
@@ -69,20 +69,20 @@ def judge(
     confidence_logits = weighted_sum(weights.confidence, features) + weights.confidence_bias
     confidence = 1 / (1 + np.exp(-confidence_logits[order]))
     # A card deserves at least the score of any card that it outranks.
-    scores = np.maximum.accumulate((confidence * np.exp(-_FADE * lags))[::-1])[::-1]
-    scores *= np.exp(-_FINAL_FADE * lags)
-    scores *= 1 - _LOST_TO_AGE * (1 - np.exp2(-features["age"][order[0]]))
+    scores = np.maximum.accumulate((confidence * np.exp(-_LAG_DECAY * lags))[::-1])[::-1]
+    scores *= np.exp(-_FINAL_LAG_DECAY * lags)
+    scores *= 1 - _MAX_AGE_PENALTY * (1 - np.exp2(-features["age"][order[0]]))
 
     def explanation(place: int) -> dict[str, Any]:
         return {
-            "mode": evidence.mode,
+            "mode": extracted.mode,
             "features": _contributions(order_weights, features, order[place]),
             "lag": round(float(lags[place]), 4),
             "confidence": round(float(confidence[place]), 4),
             "confidence_features": _contributions(weights.confidence, features, order[place]),
         }
 
-    leading = zip(evidence.pks[order[:limit]].tolist(), scores[:limit].tolist(), strict=True)
+    leading = zip(extracted.pks[order[:limit]].tolist(), scores[:limit].tolist(), strict=True)
     return [
         Hit(pk, score, explanation(place) if explain else None)
         for place, (pk, score) in enumerate(leading)

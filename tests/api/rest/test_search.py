@@ -6,7 +6,7 @@ from memory import tasks
 from memory.embedding import semantic
 from memory.models import Store
 from memory.search import service
-from memory.search.index import indexes
+from memory.search.index import registry
 
 
 @pytest.mark.parametrize("query", ["备份", "订单库", "rsync", "库"])
@@ -97,7 +97,7 @@ def test_an_english_question_finds_a_chinese_card(agent, teammate, model):
 
 
 def test_indexes_load_in_pages_and_stay_within_their_budget(agent, settings, monkeypatch):
-    monkeypatch.setattr(indexes, "PAGE_ROWS", 50)
+    monkeypatch.setattr(registry, "PAGE_ROWS", 50)
     settings.MEMSEA_INDEX_MEMORY_MB = 0
     cards = [{"text": f"fact n{number}"} for number in range(137)]
     for project in "kiln", "ferry":
@@ -105,7 +105,7 @@ def test_indexes_load_in_pages_and_stay_within_their_budget(agent, settings, mon
     for project in "kiln", "ferry", "kiln":
         for number in 136, 50, 49, 0:
             assert agent.found(f"n{number}", project=project)[0] == f"fact n{number}"
-        assert list(indexes._followers) == [Store.objects.get(project__name=project).pk]
+        assert list(registry._followers) == [Store.objects.get(project__name=project).pk]
 
 
 def test_the_keyword_index_stays_when_the_model_arrives(agent, model, monkeypatch):
@@ -114,7 +114,7 @@ def test_the_keyword_index_stays_when_the_model_arrives(agent, model, monkeypatc
     with monkeypatch.context() as loading:
         loading.setattr(semantic, "_status", semantic.Status("loading"))
         assert agent.found("备份")
-    monkeypatch.setattr(indexes, "_changed_cards", pytest.fail)
+    monkeypatch.setattr(registry, "_changed_cards", pytest.fail)
     assert agent.found("How is the orders database backed up?")
 
 
@@ -124,14 +124,14 @@ def test_the_keyword_index_stays_when_the_model_arrives(agent, model, monkeypatc
 def test_a_start_loads_the_latest_projects_that_fit(
     agent, settings, monkeypatch, megabytes, loaded
 ):
-    monkeypatch.setattr(indexes, "_followers", OrderedDict())
-    monkeypatch.setattr(indexes, "_QUICK_ROWS", 1)
-    monkeypatch.setattr(indexes, "_BYTES_PER_CARD", 2**19)
+    monkeypatch.setattr(registry, "_followers", OrderedDict())
+    monkeypatch.setattr(registry, "_QUICK_ROWS", 1)
+    monkeypatch.setattr(registry, "_BYTES_PER_CARD", 2**19)
     settings.MEMSEA_INDEX_MEMORY_MB = megabytes
     for number, project in enumerate(["kiln", "ferry", "ferry", "kiln", "small"]):
         agent.ok("POST", "cards/", {"text": f"fact n{number}"}, project=project)
-    indexes.load_recent(None)
-    assert [Store.objects.get(pk=pk).project.name for pk in indexes._followers] == loaded
+    registry.load_recent(None)
+    assert [Store.objects.get(pk=pk).project.name for pk in registry._followers] == loaded
 
 
 def test_a_card_forgotten_during_a_search_is_left_out(agent, monkeypatch):

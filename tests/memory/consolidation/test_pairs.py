@@ -126,7 +126,7 @@ def test_many_alike_cards_do_not_flood_or_hide_a_conflict(agent):
 
 
 def test_cards_may_change_during_a_run(agent, monkeypatch):
-    monkeypatch.setattr("memory.consolidation.pacing._HEARTBEAT_SECONDS", 0)
+    monkeypatch.setattr("memory.consolidation.checkpoints.HEARTBEAT_SECONDS", 0)
     others = [agent.add(f"Host {number} is in rack {number}") for number in range(12)]
     agent.add(OLD, id="old")
     agent.add(NEW, id="new")

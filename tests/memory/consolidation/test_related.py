@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from memory.models import Store
-from memory.search.index import indexes
+from memory.search.index import registry
 from tests.consolidating import consolidate
 
 
@@ -40,13 +40,13 @@ def test_only_this_projects_notes_in_recall_are_offered(agent):
 
 def test_a_busy_index_is_not_waited_for(agent):
     agent.add("Standup is at 09:15")
-    with indexes.current_index(Store.objects.get(), None):
+    with registry.current_index(Store.objects.get(), None):
         assert related(agent, "Standup is at 10:45") == [("Standup is at 09:15", "conflict")]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_large_index_loads_in_the_background(agent, monkeypatch):
-    monkeypatch.setattr(indexes, "_QUICK_ROWS", 10)
+    monkeypatch.setattr(registry, "_QUICK_ROWS", 10)
     agent.add("Queue runs on RabbitMQ", occurred_at="2020-01-01")
     agent.ok("POST", "bulk/", {"cards": [{"text": f"Note {number}"} for number in range(40)]})
     card = agent.add("Queue moved to NATS")

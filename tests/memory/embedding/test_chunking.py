@@ -15,7 +15,7 @@ def chunker(tiny_prepared):
 
 def test_short_text_is_tokenised_with_its_prompt(chunker):
     tokenizer = train_tokenizer()
-    assert chunker.cut_query("the port").ids == tokenizer.encode("query: the port").ids
+    assert chunker.truncate_query("the port").ids == tokenizer.encode("query: the port").ids
     [chunk] = chunker.split_card("the port")
     assert chunk.ids == tokenizer.encode("passage: the port").ids
 
@@ -38,7 +38,7 @@ def test_neighbouring_chunks_overlap(chunker):
 
 
 def test_a_long_query_keeps_both_ends(chunker):
-    chunk = chunker.cut_query("first " + "filler " * 50_000 + "last")
+    chunk = chunker.truncate_query("first " + "filler " * 50_000 + "last")
     assert len(chunk.ids) <= WINDOW
     assert chunk.text.startswith("first") and chunk.text.endswith("last")
 

@@ -5,8 +5,8 @@ import torch
 
 from memory.embedding.compile import compiler, samples
 from memory.embedding.manifest import GRAPH_FILE, Manifest, is_prepared
-from memory.embedding.runtime.networks import open_original
-from memory.embedding.runtime.serving import PreparedEncoder, unit_rows
+from memory.embedding.runtime.backends import open_sentence_transformer
+from memory.embedding.runtime.prepared_encoder import PreparedEncoder, normalise_rows
 
 from .tiny_models import save_model
 
@@ -21,11 +21,11 @@ def compile_and_compare(source, folder):
     folder.mkdir()
     compiler.compile_model(source, folder, print)
     assert is_prepared(folder)
-    encoder, original = PreparedEncoder(folder), open_original(source)
+    encoder, original = PreparedEncoder(folder), open_sentence_transformer(source)
     queries = [encoder.encode_query(text) for text in TEXTS]
     cards = np.vstack(encoder.encode_cards(TEXTS))
-    np.testing.assert_allclose(queries, unit_rows(original.encode_query(TEXTS)), atol=0.02)
-    np.testing.assert_allclose(cards, unit_rows(original.encode_document(TEXTS)), atol=0.02)
+    np.testing.assert_allclose(queries, normalise_rows(original.encode_query(TEXTS)), atol=0.02)
+    np.testing.assert_allclose(cards, normalise_rows(original.encode_document(TEXTS)), atol=0.02)
     assert len(encoder.encode_cards([" ".join(samples.CALIBRATION)])[0]) > 1
     return Manifest.read(folder).runtime
 
@@ -55,7 +55,7 @@ def test_an_unfaithful_quantisation_gives_way_to_floats(tiny_source, tmp_path, m
 
 
 def test_a_failed_quantisation_gives_way_to_floats(tiny_source, tmp_path, monkeypatch):
-    monkeypatch.setattr("memory.embedding.compile.graphs.RUNTIME_DOMAIN", "unknown")
+    monkeypatch.setattr("memory.embedding.compile.graph_writer.RUNTIME_DOMAIN", "unknown")
     assert compile_and_compare(tiny_source, tmp_path / "out") == "onnx-float32"
 
 

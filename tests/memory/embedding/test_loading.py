@@ -10,9 +10,9 @@ from filelock import FileLock
 from memory.embedding.encoder import ModelUnavailable
 from memory.embedding.manifest import WEIGHTS_FILE, is_prepared
 from memory.embedding.messages import hide_credentials
+from memory.embedding.model_files import files_in, space_of
 from memory.embedding.runtime import loading
 from memory.embedding.runtime.loading import load_encoder
-from memory.embedding.source import files_in, space_of
 
 from .fake_hub import NAME, REVISION
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.datasets import load
-from memory.search.calibration import calibrate
+from memory.embedding.calibration import calibrate
 from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.ranker import rank

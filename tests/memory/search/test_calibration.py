@@ -1,6 +1,6 @@
 import numpy as np
 
-from memory.search.calibration import calibrate
+from memory.embedding.calibration import calibrate
 from tests.memory.search.stores import UNRELATED, Store
 
 

@@ -39,9 +39,9 @@ def test_the_script_writes_folds_that_the_ranker_can_load(encoder, tmp_path, mon
         }.items()
     ]
     sets.append(DataSet(trials.COMMITS, [c for c in notes.cards if c["project"] == "gateway"], []))
-    monkeypatch.setattr(trials, "_COMMIT_STORES", [20])
-    monkeypatch.setattr(trials, "_SMALL_STORES", {20: 1, 5: 1, 1: 2})
-    monkeypatch.setattr(trials, "_OFF_TOPIC_FROM_EACH_SET", 10)
+    monkeypatch.setattr(trials, "COMMIT_STORES", [20])
+    monkeypatch.setattr(trials, "SMALL_STORES", {20: 1, 5: 1, 1: 2})
+    monkeypatch.setattr(trials, "OFF_TOPIC_FROM_EACH_SET", 10)
     monkeypatch.setattr(fit_ranker, "load_sets", lambda folder: sets)
     monkeypatch.setattr(fit_ranker, "load_encoder", lambda model, report: encoder)
     arguments = ["data", "--cache", str(tmp_path), "--folds-to", str(tmp_path)]

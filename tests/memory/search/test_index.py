@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from memory.search.index import vectors
-from memory.search.index.vectors import VectorStore
+from memory.search.index.vectors import VectorIndex
 from memory.search.ranking import candidates
 from tests.memory.search.stores import DAY, FLOOR, NOW, UNRELATED, Store, card
 
@@ -80,7 +80,7 @@ def test_unknown_keys_are_ignored(hybrid):
 def test_an_index_with_a_history_ranks_like_a_rebuilt_one(store, seed, large, monkeypatch):
     if large:
         monkeypatch.setattr(vectors, "EXACT_SCAN_LIMIT", 10)
-        monkeypatch.setattr(candidates, "_POSTINGS_BUDGET", 30)
+        monkeypatch.setattr(candidates, "POSTINGS_BUDGET", 30)
     chance, cards = random.Random(seed), {}
 
     def put(target, batch):
@@ -119,7 +119,7 @@ def test_an_index_with_a_history_ranks_like_a_rebuilt_one(store, seed, large, mo
 
 
 def test_a_common_term_is_still_searched_when_the_rare_ones_are_filtered_out(keyword, monkeypatch):
-    monkeypatch.setattr(candidates, "_POSTINGS_BUDGET", 10)
+    monkeypatch.setattr(candidates, "POSTINGS_BUDGET", 10)
     keyword.add_all(["relay"] * 20 + ["relay flaps"] * 3)
     pk = keyword.add("relay", pinned=True)
     assert keyword.found("relay flaps", pinned=True) == [pk]
@@ -132,7 +132,7 @@ def test_the_sign_shortlist_keeps_the_nearest_vectors(allowed_share, monkeypatch
     points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
     queries, points = points[:20], points[20:]
     allowed = chance.random(len(points)) < allowed_share
-    store = VectorStore(300)
+    store = VectorIndex(300)
     store.add_rows(len(points))
     store.put(np.arange(len(points)), np.ones(len(points), int), points)
     exact = [set(store.nearest(query, allowed, 10)[0]) for query in queries]

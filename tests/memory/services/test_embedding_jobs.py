@@ -9,9 +9,9 @@ from django.utils import timezone
 from memory import tasks
 from memory.embedding import backlog as vectors
 from memory.embedding import semantic
+from memory.embedding.calibration import calibrate
 from memory.embedding.encoder import ModelUnavailable
 from memory.models import Card, Vector
-from memory.search.calibration import calibrate
 
 QUESTION = "How is the orders database backed up?"
 ANSWER = "每晚用rsync备份订单库"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from memory.search.index import traits
-from memory.search.ranking.candidates import DAY, REACH, Candidates
+from memory.search.index import text_flags
+from memory.search.ranking.candidates import CONTEXT_RADIUS, DAY, Candidates
 from memory.search.ranking.matches import Matches
-from memory.search.ranking.threads import Threads
+from memory.search.ranking.thread_context import ThreadContext
 
 Features = dict[str, np.ndarray]
 
@@ -17,7 +17,7 @@ _LARGEST_STORE = 100_000
 _TERMS_PER_PASSAGE = 100
 
 
-def word_features(candidates: Candidates, matches: Matches, threads: Threads) -> Features:
+def keyword_features(candidates: Candidates, matches: Matches, threads: ThreadContext) -> Features:
     features = _term_features(candidates, matches)
     features |= _context_features(candidates, matches, threads)
     features |= _card_features(candidates, matches)
@@ -27,14 +27,14 @@ def word_features(candidates: Candidates, matches: Matches, threads: Threads) ->
 
 
 def _term_features(candidates: Candidates, matches: Matches) -> Features:
-    query, terms, held = candidates.query, candidates.terms, matches.held
+    query, terms, has_term = candidates.query, candidates.terms, matches.has_term
     weights, total = terms.weights, terms.all_weights.sum()
-    matched = held @ weights
+    matched = has_term @ weights
     bm25 = candidates.bm25
     better_count = len(bm25) - np.sort(bm25).searchsorted(bm25, "right")
     # A request of several sentences usually ends with what it wants.
     closing = terms.all_weights * query.in_last_sentence
-    closing_lead = held @ closing[terms.columns] / (closing.sum() + 1) - matched / (total + 1)
+    closing_lead = has_term @ closing[terms.columns] / (closing.sum() + 1) - matched / (total + 1)
     identifiers = terms.all_weights * query.is_identifier
     earliness = np.exp(matches.first_positions / (-0.3 * matches.lengths[:, None] - 1))
     return {
@@ -43,7 +43,7 @@ def _term_features(candidates: Candidates, matches: Matches) -> Features:
         "bm25_rank": -np.log(2 + better_count),
         "last_sentence": np.maximum(closing_lead, 0),
         "phrase": matches.pair_counts / max(len(query.pairs), 1),
-        "identifier": held @ identifiers[terms.columns] / max(identifiers.sum(), 1),
+        "identifier": has_term @ identifiers[terms.columns] / max(identifiers.sum(), 1),
         "density": matched / (np.sqrt(matches.lengths) + 1),
         "early_match": earliness @ weights / (matched.max() + 0.1 * total),
         "subject": _subject(matches, query.opening_positions[terms.columns]),
@@ -53,43 +53,44 @@ def _term_features(candidates: Candidates, matches: Matches) -> Features:
 def _subject(matches: Matches, opening_positions: np.ndarray) -> np.ndarray:
     """Whether a card is filed under the first term of the query that cards often open with."""
     opens_with = matches.first_positions == opening_positions
-    shares = opens_with.sum(axis=0) / (matches.held.sum(axis=0) + 2)
+    shares = opens_with.sum(axis=0) / (matches.has_term.sum(axis=0) + 2)
     labels = (shares > 0.3).nonzero()[0][:1]
     return opens_with[:, labels] @ shares[labels]
 
 
-def _context_features(candidates: Candidates, matches: Matches, threads: Threads) -> Features:
+def _context_features(candidates: Candidates, matches: Matches, threads: ThreadContext) -> Features:
     """A neighbour counts only for terms that the card lacks, so a complete card gains nothing."""
-    terms, held = candidates.terms, matches.held
-    weights = terms.weights / ((held @ terms.weights).max() + 0.1 * terms.all_weights.sum())
-    around = matches.context_held[candidates.window]
-    lacking = (1 - held) * weights
+    terms, has_term = candidates.terms, matches.has_term
+    weights = terms.weights / ((has_term @ terms.weights).max() + 0.1 * terms.all_weights.sum())
+    around = matches.context_has_term[candidates.window]
+    lacking = (1 - has_term) * weights
     from_around = (around.any(axis=0) * lacking).sum(axis=1)
     return {
-        "terms_before": (around[:REACH].any(axis=0) * lacking).sum(axis=1) * threads.reliance,
+        "terms_before": (around[:CONTEXT_RADIUS].any(axis=0) * lacking).sum(axis=1)
+        * threads.reliance,
         "terms_around": from_around * threads.reliance,
-        "answers_match": around[REACH - 1] @ weights * threads.follows_question,
-        "opens_thread": threads.opens * threads.reliance,
+        "answers_match": around[CONTEXT_RADIUS - 1] @ weights * threads.follows_question,
+        "opens_thread": threads.is_first * threads.reliance,
     }
 
 
 def _card_features(candidates: Candidates, matches: Matches) -> Features:
     query = candidates.query
-    marks = candidates.shelf.traits.values[candidates.rows]
+    flags = candidates.partition.flags.values[candidates.rows]
     length = np.log((matches.lengths + 3) / (matches.lengths.mean() + 3))
     return {
         "length": length.clip(-1.5, 1.5),
-        "answer_type": marks & query.wanted_traits > 0,
-        "ends_asking": marks & traits.ENDS_ASKING > 0,
-        "other_language": marks & traits.CJK != query.is_cjk,
+        "answer_type": flags & query.expected_flags > 0,
+        "ends_asking": flags & text_flags.ENDS_WITH_QUESTION > 0,
+        "other_language": flags & text_flags.CJK != query.is_cjk,
     }
 
 
 def _chance_features(candidates: Candidates, other_language: np.ndarray) -> Features:
     """What makes a match likelier to be a coincidence. These bear on confidence, not on order."""
-    query, terms, shelf = candidates.query, candidates.terms, candidates.shelf
+    query, terms, partition = candidates.query, candidates.terms, candidates.partition
     total = terms.all_weights.sum()
-    passages = max(shelf.size, shelf.keywords.term_count / _TERMS_PER_PASSAGE)
+    passages = max(partition.size, partition.keywords.term_count / _TERMS_PER_PASSAGE)
     size = np.full(len(other_language), np.log10(min(passages, _LARGEST_STORE)))
     # A large store about code holds something like almost any plain or short instruction.
     specific = terms.all_weights @ query.is_specific
@@ -107,7 +108,7 @@ def _date_features(candidates: Candidates) -> Features:
     query = candidates.query
     during = after = np.zeros(len(candidates.rows))
     if query.periods:
-        times = candidates.shelf.occurred_at.values[candidates.rows, None]
+        times = candidates.partition.occurred_at.values[candidates.rows, None]
         starts, ends = np.array(query.periods).T
         strengths = np.where((ends <= query.now) | query.is_recap, 1, _ONGOING_PERIOD)
         during = (((times >= starts) & (times < ends)) * strengths).max(axis=1)

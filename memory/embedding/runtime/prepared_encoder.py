@@ -11,8 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from memory.embedding.manifest import GRAPH_FILE, ORIGINAL_FOLDER, Manifest
+from memory.embedding.runtime.backends import (
+    Backend,
+    OnnxBackend,
+    SentenceTransformerBackend,
+    open_sentence_transformer,
+)
 from memory.embedding.runtime.chunking import Chunk, Chunker
-from memory.embedding.runtime.networks import Network, OnnxNetwork, OriginalNetwork, open_original
 from memsea.core.batching import batched
 
 # Larger batches fall out of the processor's cache, and are no faster.
@@ -29,17 +34,17 @@ class PreparedEncoder:
         self.dimensions = manifest.dimensions
         # The tokenizer comes first, so that the weights reuse the memory its parser frees.
         self._chunker = Chunker(folder, manifest.input_format)
-        self._network: Network = (
-            OriginalNetwork(open_original(folder / ORIGINAL_FOLDER))
+        self._backend: Backend = (
+            SentenceTransformerBackend(open_sentence_transformer(folder / ORIGINAL_FOLDER))
             if manifest.runtime == "sentence-transformers"
-            else OnnxNetwork(folder / GRAPH_FILE)
+            else OnnxBackend(folder / GRAPH_FILE)
         )
         self._cores = os.cpu_count() or 1
         self._is_busy = is_busy
         self._card_lock = threading.Lock()  # The limit on threads is for all callers together.
 
     def encode_query(self, text: str) -> np.ndarray:
-        return unit_rows(self._network.embed([self._chunker.cut_query(text)], "query"))[0]
+        return normalise_rows(self._backend.embed([self._chunker.truncate_query(text)], "query"))[0]
 
     def encode_cards(self, texts: Sequence[str]) -> list[np.ndarray]:
         cards = [self._chunker.split_card(text) for text in texts]
@@ -51,7 +56,7 @@ class PreparedEncoder:
         vectors = np.empty((len(chunks), self.dimensions), dtype=np.float32)
 
         def fill(rows: list[int]) -> None:
-            vectors[rows] = self._network.embed([chunks[row] for row in rows], "document")
+            vectors[rows] = self._backend.embed([chunks[row] for row in rows], "document")
 
         # Batches are handed out one at a time, so an exiting process waits only for those running.
         with self._card_lock, ThreadPoolExecutor(MAX_CARD_THREADS, "embed") as pool:
@@ -64,7 +69,7 @@ class PreparedEncoder:
                 running.add(pool.submit(fill, rows))
             for batch in running:
                 batch.result()
-        return unit_rows(vectors)
+        return normalise_rows(vectors)
 
     def _card_threads(self) -> int:
         free_cores = self._cores - 1 if self._is_busy() else self._cores
@@ -80,5 +85,5 @@ def equal_length_batches(chunks: Sequence[Chunk]) -> Iterator[list[int]]:
         yield from batched(rows, max(1, BATCH_TOKENS // length))
 
 
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
+def normalise_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

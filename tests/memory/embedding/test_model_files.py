@@ -1,6 +1,6 @@
 import shutil
 
-from memory.embedding.source import needed_files, space_of
+from memory.embedding.model_files import needed_files, space_of
 
 
 def test_one_copy_of_the_weights_is_needed():

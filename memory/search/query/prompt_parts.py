@@ -23,17 +23,17 @@ _BOILERPLATE = re.compile(r'^Traceback \(|^\s+(?:File "|at ).*(?:-packages|node_
 _DIGITS = re.compile(r"[0-9]+")
 
 
-class Focus(NamedTuple):
+class PromptParts(NamedTuple):
     request: str
     errors: str
     pasted: str
 
 
-def focus(prompt: str) -> Focus:
+def split_prompt(prompt: str) -> PromptParts:
     """Split a prompt three ways, and bound each part so that a huge prompt costs little more."""
     prompt = prompt.strip()
     if len(prompt) <= _SHORT_PROMPT or prompt.count("\n") < 2:
-        return Focus(_both_ends(prompt, _REQUEST_BUDGET), "", "")
+        return PromptParts(_both_ends(prompt, _REQUEST_BUDGET), "", "")
     request, errors, pasted = [], [], []
     for line, needed_share in _distinct_lines(prompt):
         if _BOILERPLATE.search(line):
@@ -44,7 +44,7 @@ def focus(prompt: str) -> Focus:
             errors.append(_both_ends(line.strip(), _LONGEST_LINE))
         else:
             pasted.append(line.strip())
-    return Focus(
+    return PromptParts(
         _both_ends("\n".join(request), _REQUEST_BUDGET),
         _both_ends("\n".join(errors), _ERROR_BUDGET),
         _both_ends("\n".join(pasted), _PASTED_BUDGET),

@@ -27,7 +27,7 @@ def _finish_runs() -> None:
         _run_slots.acquire()
 
 
-class Network(Protocol):
+class Backend(Protocol):
     def embed(self, chunks: Sequence[Chunk], role: Role) -> np.ndarray:
         """Return a vector for each chunk. The chunks have equal numbers of tokens."""
         ...
@@ -43,7 +43,7 @@ def open_session(graph: Path) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-class OnnxNetwork:
+class OnnxBackend:
     def __init__(self, graph: Path) -> None:
         with _run_slots:
             self._session = open_session(graph)
@@ -54,7 +54,7 @@ class OnnxNetwork:
             return self._session.run(None, {"input_ids": ids})[0]
 
 
-def open_original(source: Path) -> "SentenceTransformer":
+def open_sentence_transformer(source: Path) -> "SentenceTransformer":
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(
@@ -68,7 +68,7 @@ def open_original(source: Path) -> "SentenceTransformer":
     return model.eval()
 
 
-class OriginalNetwork:
+class SentenceTransformerBackend:
     """Runs a model that would not export."""
 
     def __init__(self, model: "SentenceTransformer") -> None:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from memory.search.arrays import distinct, locate
-from memory.search.index.term_codes import code_terms
+from memory.search.index.term_hashes import hash_terms
 from memsea.core.text import word_lists
 from memsea.core.text.terms import CJK_CHARACTERS, stem
 
 CJK = 1
-ASKS = 2
-ENDS_ASKING = 4
+HAS_QUESTION = 2
+ENDS_WITH_QUESTION = 4
 TIME = 8
 NUMBER = 16
 NAME = 32
@@ -23,9 +23,9 @@ _LATIN_WORD = re.compile("[A-Za-z]+")
 _DIGIT = re.compile("[0-9]")
 _NAME = re.compile(r"""[A-Z](?<=[a-z,] [A-Z])[a-z]|["“《]""")
 
-_MARKING_CODES = {
-    trait: distinct(code_terms(map(stem, words)))
-    for trait, words in {
+_HASHES_BY_FLAG = {
+    flag: distinct(hash_terms(map(stem, words)))
+    for flag, words in {
         TIME: [*word_lists.TIME_WORDS, *map(str, range(1900, 2100))],
         NUMBER: word_lists.NUMBER_WORDS,
     }.items()
@@ -40,20 +40,20 @@ _QUESTION_FORMS = {
 }
 
 
-def card_traits(texts: Sequence[str], codes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def card_flags(texts: Sequence[str], hashes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Each card's traits, from its text and its run of term codes."""
     examined = (text[:_EXAMINED_CHARACTERS] for text in texts)
-    traits = np.fromiter(map(_text_traits, examined), np.uint8)
+    flags = np.fromiter(map(_text_flags, examined), np.uint8)
     ends = lengths.cumsum()
-    for trait, marking in _MARKING_CODES.items():
-        traits[ends.searchsorted(locate(codes, marking)[0], "right")] |= trait
-    return traits
+    for flag, flagging in _HASHES_BY_FLAG.items():
+        flags[ends.searchsorted(locate(hashes, flagging)[0], "right")] |= flag
+    return flags
 
 
-def wanted_traits(question: str) -> int:
+def expected_flags(question: str) -> int:
     """What an answer should hold: a time for "when", a number for "how many", and so on."""
     question = question.lower()
-    return sum(trait for trait, form in _QUESTION_FORMS.items() if form.search(question))
+    return sum(flag for flag, form in _QUESTION_FORMS.items() if form.search(question))
 
 
 def is_mostly_cjk(text: str) -> bool:
@@ -63,11 +63,11 @@ def is_mostly_cjk(text: str) -> bool:
     return sum(map(len, _CJK_RUN.findall(text))) > 0.7 * len(_LATIN_WORD.findall(text))
 
 
-def _text_traits(text: str) -> int:
+def _text_flags(text: str) -> int:
     return (
         CJK * is_mostly_cjk(text)
-        | ASKS * ("?" in text or "？" in text)
-        | ENDS_ASKING * text.endswith(("?", "？"))
+        | HAS_QUESTION * ("?" in text or "？" in text)
+        | ENDS_WITH_QUESTION * text.endswith(("?", "？"))
         | NUMBER * bool(_DIGIT.search(text))
         | NAME * bool(_NAME.search(text))
     )

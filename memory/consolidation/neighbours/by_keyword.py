@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from memory.consolidation.links import Links, joined, running_totals
-from memory.consolidation.pacing import Pacer, steps
+from memory.consolidation.checkpoints import Checkpoint, slices_by_cost
+from memory.consolidation.neighbours.edges import Edges, concatenate_edges, running_totals
 from memory.search.arrays import distinct, run_starts
-from memory.search.index.keywords import KeywordStore
+from memory.search.index.keywords import KeywordIndex
 
 _POSTINGS_PER_RUN = 40_000_000
 _POSTINGS_PER_STEP = 200_000
@@ -14,56 +14,60 @@ _TERMS_PER_STEP = 100_000
 _LOW_BITS = 0xFFFFFFFF
 
 
-def neighbours_by_words(
-    keywords: KeywordStore, rows: np.ndarray, eligible: np.ndarray, count: int, pace: Pacer
-) -> Links:
+def keyword_neighbours(
+    keywords: KeywordIndex,
+    rows: np.ndarray,
+    eligible: np.ndarray,
+    count: int,
+    checkpoint: Checkpoint,
+) -> Edges:
     """Up to `count` eligible rows for each row, at a bounded cost for each."""
     budget = int(np.clip(_POSTINGS_PER_RUN // len(rows), _FEWEST_POSTINGS, _MOST_POSTINGS))
     found = []
-    for step in steps(keywords.lengths.values[rows] + budget, _POSTINGS_PER_STEP):
+    for step in slices_by_cost(keywords.lengths.values[rows] + budget, _POSTINGS_PER_STEP):
         found.append(_neighbours(keywords, rows[step], eligible, budget).best(count))
-        pace()
-    return joined(found)
+        checkpoint()
+    return concatenate_edges(found)
 
 
 def overlaps(
-    keywords: KeywordStore, first: np.ndarray, second: np.ndarray, pace: Pacer
+    keywords: KeywordIndex, first: np.ndarray, second: np.ndarray, checkpoint: Checkpoint
 ) -> np.ndarray:
     """For each pair of rows, the share of their distinct terms that they have in common."""
     shares = np.zeros(len(first), np.float32)
     lengths = keywords.lengths.values
-    for step in steps(lengths[first] + lengths[second], _TERMS_PER_STEP):
+    for step in slices_by_cost(lengths[first] + lengths[second], _TERMS_PER_STEP):
         terms = np.concatenate([_terms_of(keywords, side[step]) for side in (first, second)])
         terms.sort()
         size = len(shares[step])
         shared = np.bincount(terms[1:][terms[1:] == terms[:-1]] >> 32, minlength=size)
         shares[step] = 2 * shared / np.bincount(terms >> 32, minlength=size).clip(min=1)
-        pace()
+        checkpoint()
     return shares
 
 
-def _terms_of(keywords: KeywordStore, rows: np.ndarray) -> np.ndarray:
+def _terms_of(keywords: KeywordIndex, rows: np.ndarray) -> np.ndarray:
     """Each row's distinct codes, with the row's position in the high bits."""
-    codes, lengths = keywords.codes_of(rows)
-    return distinct(np.arange(len(rows)).repeat(lengths) << 32 | codes)
+    hashes, lengths = keywords.hashes_of(rows)
+    return distinct(np.arange(len(rows)).repeat(lengths) << 32 | hashes)
 
 
 def _neighbours(
-    keywords: KeywordStore, rows: np.ndarray, eligible: np.ndarray, budget: int
-) -> Links:
+    keywords: KeywordIndex, rows: np.ndarray, eligible: np.ndarray, budget: int
+) -> Edges:
     terms = _terms_of(keywords, rows)
-    owners, codes = terms >> 32, (terms & _LOW_BITS).astype(np.uint32)
-    frequencies = keywords.frequencies(codes)
+    owners, hashes = terms >> 32, (terms & _LOW_BITS).astype(np.uint32)
+    frequencies = keywords.frequencies(hashes)
     order = (owners << 32 | frequencies).argsort()
     order = order[frequencies[order] > 1]
-    owners, codes, frequencies = owners[order], codes[order], frequencies[order]
+    owners, hashes, frequencies = owners[order], hashes[order], frequencies[order]
     # A card's rarest shared term is read however common it is, though then only in part.
     spent = running_totals(owners, frequencies)
     read = (spent <= budget) | (spent == frequencies)
     owners, weights = owners[read], np.log1p(len(eligible) / frequencies[read])
     weights /= np.bincount(owners, weights)[owners]
 
-    positions, holders = keywords.holders(codes[read], budget)
+    positions, holders = keywords.rows_with_terms(hashes[read], budget)
     # One sort of owner, holder and weight together is much quicker than an indirect sort.
     hits = (owners << 48 | (weights * 0xFFFF).astype(np.int64))[positions]
     hits |= holders.astype(np.int64) << 16
@@ -74,4 +78,4 @@ def _neighbours(
     # A long card holds many terms by chance.
     lengths = keywords.lengths.values
     shares *= np.sqrt(np.minimum((lengths[sources] + 2) / (lengths[targets] + 2), 1))
-    return Links(sources, targets, shares).at(eligible[targets] & (sources != targets))
+    return Edges(sources, targets, shares).at(eligible[targets] & (sources != targets))

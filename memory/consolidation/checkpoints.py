@@ -8,10 +8,10 @@ import numpy as np
 from infra.yielding import pause_for_requests
 from memory.search.arrays import run_starts
 
-_HEARTBEAT_SECONDS = 1
+HEARTBEAT_SECONDS = 1
 
 
-class Pacer:
+class Checkpoint:
     def __init__(self, heartbeat: Callable[[], None]) -> None:
         self._heartbeat = heartbeat
         self._next_beat = 0.0
@@ -20,11 +20,11 @@ class Pacer:
         """Call between steps of work."""
         if (now := time.monotonic()) >= self._next_beat:
             self._heartbeat()
-            self._next_beat = now + _HEARTBEAT_SECONDS
+            self._next_beat = now + HEARTBEAT_SECONDS
         pause_for_requests()
 
 
-def steps(costs: np.ndarray, limit: int) -> list[slice]:
+def slices_by_cost(costs: np.ndarray, limit: int) -> list[slice]:
     """Consecutive slices that each cost about `limit`."""
     starts = run_starts(costs.cumsum() // limit).tolist()
     return list(map(slice, starts, [*starts[1:], len(costs)]))

@@ -19,7 +19,7 @@ from memory.embedding.encoder import Encoder
 from memory.embedding.semantic import Model
 from memory.models import Card, State, Store, Vector
 from memory.search.index.project_index import IndexedCard, ProjectIndex
-from memory.search.index.term_codes import cache_bytes
+from memory.search.index.term_hashes import cache_bytes
 from memsea.core.batching import batched
 
 # Short reads, so that SQLite can checkpoint while a large project loads.
@@ -64,7 +64,7 @@ class _Follower:
         self, store: Store, model: Model | None, on_page: Callable[[], None] = lambda: None
     ) -> None:
         if model and model.encoder.space != self.space:
-            self.index.expect_vectors(model.calibration)
+            self.index.reset_vectors(model.calibration)
             self.space, self.vector = model.encoder.space, 0
         if self.change < store.last_change:
             self._read_cards(store, on_page)

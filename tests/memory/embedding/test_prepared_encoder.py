@@ -8,13 +8,13 @@ import pytest
 
 from memory.embedding.compile import samples
 from memory.embedding.manifest import Manifest
+from memory.embedding.runtime.backends import OnnxBackend
 from memory.embedding.runtime.loading import load_encoder
-from memory.embedding.runtime.networks import OnnxNetwork
-from memory.embedding.runtime.serving import PreparedEncoder
+from memory.embedding.runtime.prepared_encoder import PreparedEncoder
 
 EXIT_WHILE_BUSY = """
 import pathlib, sys, threading
-from memory.embedding.runtime.serving import PreparedEncoder
+from memory.embedding.runtime.prepared_encoder import PreparedEncoder
 encoder, busy = PreparedEncoder(pathlib.Path(sys.argv[1])), threading.Event()
 def work():
     while True:
@@ -56,7 +56,7 @@ def test_a_failed_batch_is_raised(tiny, monkeypatch):
     def exhaust_memory(*arguments):
         raise MemoryError
 
-    monkeypatch.setattr(OnnxNetwork, "embed", exhaust_memory)
+    monkeypatch.setattr(OnnxBackend, "embed", exhaust_memory)
     with pytest.raises(MemoryError):
         tiny.encode_cards(["text"])
 
@@ -82,7 +82,7 @@ def test_cards_leave_a_core_free_for_requests(tiny_prepared, monkeypatch, busy, 
 
     running, counts = [], []
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    monkeypatch.setattr(OnnxNetwork, "embed", embed)
+    monkeypatch.setattr(OnnxBackend, "embed", embed)
     PreparedEncoder(tiny_prepared, lambda: busy).encode_cards(samples.CALIBRATION)
     assert max(counts) == threads
 

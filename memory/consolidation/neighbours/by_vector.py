@@ -8,40 +8,48 @@ import math
 import numkong
 import numpy as np
 
-from memory.consolidation.links import Links, joined
-from memory.consolidation.pacing import Pacer
+from memory.consolidation.checkpoints import Checkpoint
+from memory.consolidation.neighbours.edges import Edges, concatenate_edges
 from memory.search.arrays import NO_ROW, run_starts
-from memory.search.index.vectors import Openings
+from memory.search.index.vectors import FirstChunkVectors
 
-_CELLS_PER_CARD = 2
-_LARGEST_CELL = 2_000
+_CLUSTERS_PER_CARD = 2
+_LARGEST_CLUSTER = 2_000
 _ROWS_PER_STEP = 256
 
 
-def neighbours_by_meaning(
-    vectors: Openings, rows: np.ndarray, eligible: np.ndarray, count: int, pace: Pacer
-) -> Links:
+def vector_neighbours(
+    vectors: FirstChunkVectors,
+    rows: np.ndarray,
+    eligible: np.ndarray,
+    count: int,
+    checkpoint: Checkpoint,
+) -> Edges:
     """About `count` eligible rows for each row."""
     embedded = (eligible & (vectors.chunks != NO_ROW)).nonzero()[0]
     wanted = np.zeros_like(eligible)
     wanted[rows] = vectors.chunks[rows] != NO_ROW
     if not wanted.any():
-        return joined([])
+        return concatenate_edges([])
     pivots = embedded[:: math.isqrt(len(embedded))]
     if wanted.sum() <= len(pivots):
         # Looking up so few costs less than sorting every card into cells.
         searches = [(wanted.nonzero()[0], part) for part in _parts(embedded)]
     else:
-        homes = _nearest(vectors, embedded, pivots, _CELLS_PER_CARD, pace)
-        homes = homes.at(homes.targets.argsort(kind="stable"))
-        cells = np.split(homes.sources, run_starts(homes.targets)[1:])
-        searches = [(part[wanted[part]], part) for cell in cells for part in _parts(cell)]
+        assignments = _nearest(vectors, embedded, pivots, _CLUSTERS_PER_CARD, checkpoint)
+        assignments = assignments.at(assignments.targets.argsort(kind="stable"))
+        clusters = np.split(assignments.sources, run_starts(assignments.targets)[1:])
+        searches = [(part[wanted[part]], part) for cluster in clusters for part in _parts(cluster)]
     # Each card is its own nearest, and may meet another in both of its cells.
-    links = joined([_nearest(vectors, own, among, count + 1, pace) for own, among in searches])
-    return links.at(links.sources != links.targets).best(count * _CELLS_PER_CARD)
+    edges = concatenate_edges(
+        [_nearest(vectors, own, among, count + 1, checkpoint) for own, among in searches]
+    )
+    return edges.at(edges.sources != edges.targets).best(count * _CLUSTERS_PER_CARD)
 
 
-def cosines(vectors: Openings, first: np.ndarray, second: np.ndarray, pace: Pacer) -> np.ndarray:
+def cosines(
+    vectors: FirstChunkVectors, first: np.ndarray, second: np.ndarray, checkpoint: Checkpoint
+) -> np.ndarray:
     """For each pair of rows; NaN where either has no vector."""
     found = np.full(len(first), np.nan, np.float32)
     first, second = vectors.chunks[first], vectors.chunks[second]
@@ -52,13 +60,17 @@ def cosines(vectors: Openings, first: np.ndarray, second: np.ndarray, pace: Pace
             "pd,pd->p", vectors.components[ours], vectors.components[theirs], dtype=np.int32
         )
         found[step] = products * vectors.scales[ours] * vectors.scales[theirs]
-        pace()
+        checkpoint()
     return found
 
 
 def _nearest(
-    vectors: Openings, rows: np.ndarray, among: np.ndarray, count: int, pace: Pacer
-) -> Links:
+    vectors: FirstChunkVectors,
+    rows: np.ndarray,
+    among: np.ndarray,
+    count: int,
+    checkpoint: Checkpoint,
+) -> Edges:
     found, chunks = [], vectors.chunks[among]
     for start in range(0, len(rows), _ROWS_PER_STEP):
         step = rows[start : start + _ROWS_PER_STEP]
@@ -69,11 +81,11 @@ def _nearest(
         for _ in range(min(count, len(among))):
             best = np.arange(len(step)), products.argmax(axis=1)
             scores = products[best] * vectors.scales[vectors.chunks[step]]
-            found.append(Links(step, among[best[1]], scores))
+            found.append(Edges(step, among[best[1]], scores))
             products[best] = -np.inf
-        pace()
-    return joined(found)
+        checkpoint()
+    return concatenate_edges(found)
 
 
 def _parts(rows: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(rows, math.ceil(len(rows) / _LARGEST_CELL))
+    return np.array_split(rows, math.ceil(len(rows) / _LARGEST_CLUSTER))

@@ -7,25 +7,25 @@ import numpy as np
 from memory.search.arrays import run_starts
 
 
-class Links(NamedTuple):
+class Edges(NamedTuple):
     sources: np.ndarray
     targets: np.ndarray
     scores: np.ndarray
 
-    def at(self, positions: np.ndarray) -> "Links":
-        return Links(*(column[positions] for column in self))
+    def at(self, positions: np.ndarray) -> "Edges":
+        return Edges(*(column[positions] for column in self))
 
-    def best(self, count: int) -> "Links":
+    def best(self, count: int) -> "Edges":
         """Each source's `count` links of highest score."""
-        return self.at(best_of_each(self.sources, self.scores, count))
+        return self.at(top_per_group(self.sources, self.scores, count))
 
 
-def joined(parts: list[Links]) -> Links:
-    nothing = Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))
-    return Links(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+def concatenate_edges(parts: list[Edges]) -> Edges:
+    nothing = Edges(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))
+    return Edges(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
-def best_of_each(groups: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+def top_per_group(groups: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
     """The positions of each group's `count` highest scores, which lie between -2 and 2."""
     order = (groups * 4.0 - scores).argsort()
     return order[running_totals(groups[order], np.ones(len(order), np.int64)) <= count]
