@@ -1,0 +1,1 @@
+"""Merges duplicate cards, and proposes near-duplicates and conflicts for review."""

@@ -1,4 +1,4 @@
-"""Chooses the pairs that are worth reading."""
+"""Chooses the candidate pairs of cards that will be read and judged."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

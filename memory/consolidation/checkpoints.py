@@ -1,4 +1,4 @@
-"""Keeps a long run polite: it works in small steps, shows signs of life and lets requests pass."""
+"""Divides a long run into steps, between which it sends heartbeats and yields to requests."""
 
 import time
 from collections.abc import Callable
@@ -12,12 +12,13 @@ HEARTBEAT_SECONDS = 1
 
 
 class Checkpoint:
+    """Call it between steps of work."""
+
     def __init__(self, heartbeat: Callable[[], None]) -> None:
         self._heartbeat = heartbeat
         self._next_beat = 0.0
 
     def __call__(self) -> None:
-        """Call between steps of work."""
         if (now := time.monotonic()) >= self._next_beat:
             self._heartbeat()
             self._next_beat = now + HEARTBEAT_SECONDS

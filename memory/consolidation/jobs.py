@@ -1,4 +1,4 @@
-"""Queues runs in the database, and lets any process take them: again, if one dies."""
+"""Queues consolidation runs in the database. Any process may claim one, or retry a dead one."""
 
 import logging
 import threading
@@ -43,7 +43,7 @@ class _Interrupted(Exception):
 
 @retry_on_deadlock
 def start(grant: Grant, asked: Consolidation) -> Job:
-    """Joins an equal job that is still waiting."""
+    """Queue a run, or return an equal one that is still waiting."""
     with writing(grant, may_create_project=True) as write:
         wanted = {"store": write.store, "threshold": asked.threshold, "dry_run": asked.dry_run}
         same = Job.objects.filter(status=Job.Status.QUEUED, is_nightly=False, **wanted)
@@ -59,7 +59,7 @@ def waiting() -> QuerySet[Job]:
 
 @shared_task(is_long=True)
 def consolidate() -> None:
-    """A process runs one at a time, which leaves it room to embed and to answer."""
+    """Run the waiting jobs one at a time, which leaves the process room to embed and answer."""
     if _one_at_a_time.acquire(blocking=False):
         try:
             while not runner.stopping.is_set() and (job := _take_next()):
@@ -107,6 +107,6 @@ def _attempt(job: Job) -> None:
 
 
 def _update(job: Job, **fields: object) -> bool:
-    """False if another process has taken the job since."""
+    """Update a claimed job. False if another process has taken it since."""
     own = Job.objects.filter(pk=job.pk, attempts=job.attempts)
     return bool(own.update(updated_at=timezone.now(), **fields))

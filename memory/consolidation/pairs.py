@@ -58,7 +58,7 @@ def find_pairs(
     threshold: float,
     heartbeat: Callable[[], None],
 ) -> Findings:
-    """What involves a card whose change or vector is past the given numbers."""
+    """Find the groups and pairs with a card whose change or vector is past the given numbers."""
     checkpoint = Checkpoint(heartbeat)
     cards = Card.objects.filter(store=store)
     fresh_pks = list(_pks_after(cards, "change", after_change, checkpoint))
@@ -96,7 +96,7 @@ def _pks_after(
 
 
 def _cards_of_closed_proposals(store: Store, after_change: int) -> list[int]:
-    """Cards whose pair has just ended. It may have taken the place of another of theirs."""
+    """Cards whose proposal has just closed. It may have displaced another pair of theirs."""
     statuses = Proposal.Status.APPLIED, Proposal.Status.OUTDATED
     ended = Proposal.objects.filter(store=store, status__in=statuses)
     lately = Q(first__change__gt=after_change) | Q(second__change__gt=after_change)
@@ -117,7 +117,7 @@ def _group_by_statement(snapshot: Snapshot, fresh: np.ndarray) -> tuple[np.ndarr
 
 
 def _regroup_by_text(pks: list[int], checkpoint: Checkpoint) -> list[list[CardVersion]]:
-    """Grouped again by their present words, since the index holds only hashes and may lag."""
+    """Group the cards by their current text, since the index holds only hashes and may lag."""
     groups = defaultdict(list)
     for seen, title, text in _read(pks, checkpoint):
         groups[statement_key(title), statement_key(text)].append(seen)
@@ -143,7 +143,7 @@ def _judged(
 
 
 def _model_supports_both(calibration: Calibration | None, *claims: Claim) -> bool:
-    """A model that cannot read Chinese finds all Chinese alike."""
+    """Whether the model reads both cards' languages. If not, it finds all such text alike."""
     ours, theirs = (int(any(map(is_cjk, claim.words[:8]))) for claim in claims)
     return calibration is not None and calibration.trusts[ours, theirs] > _LEAST_TRUST
 

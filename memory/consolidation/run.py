@@ -93,7 +93,7 @@ class Run:
     def _plan(
         self, group: Sequence[CardVersion], merges: list[Pair], proposals: list[Pair]
     ) -> None:
-        """Of cards that say the same, those in the same setting merge into the newest."""
+        """Of cards that say the same, those with equal merge keys merge into the newest."""
         seen = {each.pk: each for each in group}
         cards: list[Card] = []
         kept_apart: set[int] = set()
@@ -112,12 +112,12 @@ class Run:
         self.heartbeat()
 
     def _merge_key(self, card: Card) -> Hashable:
-        """In a diary or a conversation, the same words on another day are another event."""
+        """What must be equal for a merge. In a thread, the same words on another day are new."""
         day = card.thread_digest and card.occurred_at.astimezone(self.store.zone).date()
         return card.kind, card.expires_at, card.thread_digest, day
 
     def _inherited_dismissals(self, merges: Sequence[Pair]) -> dict[_Pks, str]:
-        """Who dismissed each pair, for a card that is only said again has not changed."""
+        """Who dismissed each pair, keyed as it will be after the merges, so it stays dismissed."""
         merged_into = {merge.second.pk: merge.first.pk for merge in merges}
         dismissed = Proposal.objects.filter(store=self.store, status=Proposal.Status.DISMISSED)
         inherited = {}

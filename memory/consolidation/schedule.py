@@ -1,4 +1,4 @@
-"""The nightly run. Every process checks what is due, so a missed night is made up at a start."""
+"""Queues the nightly runs. Every process checks, so a missed night is made up at a start."""
 
 from datetime import datetime, timedelta
 

@@ -26,7 +26,7 @@ class Snapshot(NamedTuple):
 
 
 def snapshot_of(index: ProjectIndex) -> Snapshot | None:
-    """None when the project has nothing but messages."""
+    """Take a snapshot, or return None if the project has nothing but messages."""
     for partition in index.partitions_for(CardFilter()):
         return Snapshot(
             partition.allowed(CardFilter(), time.time()),

@@ -1,1 +1,1 @@
-"""Prepares an embedding model once, and serves it."""
+"""Prepares an embedding model once, runs it, and embeds new cards."""

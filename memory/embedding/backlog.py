@@ -1,4 +1,4 @@
-"""Works off the embedding backlog: active cards with no vector in the model's space."""
+"""Embeds the backlog: the active cards that have no vector in the model's space."""
 
 import logging
 import random
@@ -48,7 +48,7 @@ def unpack(data: bytes | memoryview, dimensions: int) -> np.ndarray:
 
 
 def embed_one_round(encoder: Encoder, deadline: float) -> bool:
-    """One batch from each project, so a large import holds up nobody. False if none was due."""
+    """Embed one batch from each project, so an import delays no other. False if none was due."""
     queues = list(backlog(encoder.space).values_list("embedded_space", "store").distinct())
     random.shuffle(queues)
     worked = False
@@ -64,7 +64,7 @@ def embed_one_round(encoder: Encoder, deadline: float) -> bool:
 
 @contextmanager
 def _lease(store_id: int) -> Iterator[bool]:
-    """Spares workers the same batch. Nothing breaks if it is lost."""
+    """Claim a project, so that two workers do not embed one batch. Losing the claim is harmless."""
     key = f"memsea:embedding:{store_id}"
     held = through_redis(
         lambda redis: bool(redis.set(key, 1, nx=True, ex=LEASE_SECONDS)), otherwise=lambda: True

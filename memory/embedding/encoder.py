@@ -1,4 +1,4 @@
-"""What the rest of Memsea knows about an embedding model."""
+"""The interface of an embedding model."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,7 +26,7 @@ class Encoder(Protocol):
 
 
 class ModelUnavailable(Exception):
-    """The message names the cause and the fix, and is fit to show a user."""
+    """The model cannot be loaded. The message gives the cause and the fix, for a user to read."""
 
     def __init__(self, message: str, *, retryable: bool = False) -> None:
         super().__init__(message)

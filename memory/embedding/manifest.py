@@ -44,7 +44,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def is_prepared(folder: Path) -> bool:
-    """False also when a cache cleaner or a power cut has left the folder incomplete."""
+    """Whether the folder holds a whole model. A cache cleaner or a power cut may leave a part."""
     try:
         sizes = Manifest.read(folder).file_sizes
         return all((folder / name).stat().st_size == size for name, size in sizes.items())

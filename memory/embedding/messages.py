@@ -1,4 +1,4 @@
-"""What the preparing process tells its parent, and how errors are worded for users."""
+"""Progress and failure messages from the process that prepares a model, worded for users."""
 
 import os
 import re

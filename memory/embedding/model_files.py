@@ -1,4 +1,4 @@
-"""Which of a sentence-transformers model's files matter, and the vector space they define."""
+"""Selects the needed files of a sentence-transformers model, and hashes them to name its space."""
 
 import hashlib
 from collections.abc import Iterable

@@ -1,0 +1,1 @@
+"""Hybrid search: an in-memory index, query parsing and ranking."""

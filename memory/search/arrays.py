@@ -70,7 +70,7 @@ def top_positions(values: np.ndarray, n: int) -> np.ndarray:
 
 def locate(hashes: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions in `hashes` of any of the distinct `wanted` hashes, and which each one is."""
-    # A table of low bits discards most codes far faster than a binary search can.
+    # A table of low bits discards most hashes far faster than a binary search can.
     table = np.zeros(_TABLE_SIZE, bool)
     table[wanted & (_TABLE_SIZE - 1)] = True
     positions = table.take(hashes & (_TABLE_SIZE - 1)).nonzero()[0]

@@ -88,6 +88,6 @@ def find(
 
 
 def _newer_first(found: list[SearchHit]) -> list[SearchHit]:
-    """Cards that disagree trade places, and the scores stay in falling order."""
+    """Put the newer of two conflicting cards first. The scores stay in falling order."""
     order = disputes.newer_first([each.card for each in found])
     return [found[old]._replace(score=found[new].score) for new, old in enumerate(order)]

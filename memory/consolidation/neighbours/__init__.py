@@ -1,0 +1,1 @@
+"""Nearest-neighbour search from many cards at once."""

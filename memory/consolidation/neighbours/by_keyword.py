@@ -47,7 +47,7 @@ def overlaps(
 
 
 def _terms_of(keywords: KeywordIndex, rows: np.ndarray) -> np.ndarray:
-    """Each row's distinct codes, with the row's position in the high bits."""
+    """Each row's distinct term hashes, with the row's position in the high bits."""
     hashes, lengths = keywords.hashes_of(rows)
     return distinct(np.arange(len(rows)).repeat(lengths) << 32 | hashes)
 

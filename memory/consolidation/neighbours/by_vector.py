@@ -1,6 +1,6 @@
-"""Finds each card's neighbours among the vectors that lie in the same cells as its own.
+"""Finds each card's approximate nearest vectors, by searching only the clusters that it is in.
 
-A cell is the cards that are nearest to one pivot, and the pivots are a sample of the cards.
+A cluster is the cards that are nearest to one pivot, and the pivots are a sample of the cards.
 """
 
 import math
@@ -33,14 +33,14 @@ def vector_neighbours(
         return concatenate_edges([])
     pivots = embedded[:: math.isqrt(len(embedded))]
     if wanted.sum() <= len(pivots):
-        # Looking up so few costs less than sorting every card into cells.
+        # Looking up so few costs less than sorting every card into clusters.
         searches = [(wanted.nonzero()[0], part) for part in _parts(embedded)]
     else:
         assignments = _nearest(vectors, embedded, pivots, _CLUSTERS_PER_CARD, checkpoint)
         assignments = assignments.at(assignments.targets.argsort(kind="stable"))
         clusters = np.split(assignments.sources, run_starts(assignments.targets)[1:])
         searches = [(part[wanted[part]], part) for cluster in clusters for part in _parts(cluster)]
-    # Each card is its own nearest, and may meet another in both of its cells.
+    # Each card is its own nearest, and may meet another in both of its clusters.
     edges = concatenate_edges(
         [_nearest(vectors, own, among, count + 1, checkpoint) for own, among in searches]
     )

@@ -1,4 +1,4 @@
-"""Scored links from one row of the index to another."""
+"""Scored edges from one row of the index to another."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class Edges(NamedTuple):
         return Edges(*(column[positions] for column in self))
 
     def best(self, count: int) -> "Edges":
-        """Each source's `count` links of highest score."""
+        """Each source's `count` edges of highest score."""
         return self.at(top_per_group(self.sources, self.scores, count))
 
 

@@ -1,0 +1,1 @@
+"""Prepares a model in a child process: download, export to ONNX, quantise and check."""

@@ -1,4 +1,4 @@
-"""Measures how far a compiled model strays from the sentence-transformers original."""
+"""Measures a compiled model's error against the sentence-transformers original."""
 
 import numpy as np
 from sentence_transformers import SentenceTransformer

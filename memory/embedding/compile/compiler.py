@@ -114,7 +114,7 @@ def _try_quantising(float_graph: Path, chunker: Chunker, reference: Reference) -
 
 @contextmanager
 def _optional_step() -> Iterator[None]:
-    """A speed-up may fail in any way, but a lack of resources must not cost it for good."""
+    """Skip an optimisation that fails. Lack of disk or memory is raised, so that it is retried."""
     try:
         yield
     except (OSError, MemoryError):

@@ -14,7 +14,7 @@ from memory.embedding.manifest import GRAPH_FILE, WEIGHTS_FILE
 
 
 class _Unpadded(torch.nn.Module):
-    """Inputs are never padded, so the graph needs no attention mask."""
+    """The model without an attention mask, which unpadded inputs do not need."""
 
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class _Unpadded(torch.nn.Module):
 
 
 def export_graph(model: SentenceTransformer, example: list[int], folder: Path) -> Path:
-    """The example must be long: a model may skip its local-attention mask for a short one."""
+    """Trace the model. The example must be long, or the trace may lack the local-attention mask."""
     with (
         TemporaryDirectory(dir=folder.parent) as scratch,  # A model over 2 GB takes many files.
         warnings.catch_warnings(action="ignore"),  # The tracer's doubts are settled by the check.
@@ -46,7 +46,7 @@ def export_graph(model: SentenceTransformer, example: list[int], folder: Path) -
 
 
 def save_graph(model: onnx.ModelProto, folder: Path) -> Path:
-    """ONNX Runtime maps a separate weights file, so rows of the token table load on demand."""
+    """Save with a separate weights file, which ONNX Runtime maps so that rows load on demand."""
     folder.mkdir()
     onnx.save(model, folder / GRAPH_FILE, save_as_external_data=True, location=WEIGHTS_FILE)
     # onnx makes it private, but a cache may be prepared by one user and served by another.

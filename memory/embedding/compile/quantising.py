@@ -96,7 +96,7 @@ def _fold_smoothings(
     layers: dict[str, list[onnx.NodeProto]],
     smoothings: dict[str, np.ndarray],
 ) -> set[str]:
-    """Divide the weights that make an activation, where nothing else would feel it. Says which."""
+    """Fold each smoothing into the weights before it, where safe. Return those activations."""
     producers = {name: node for node in graph.node for name in node.output}
     consumers = Counter(name for node in graph.node for name in node.input)
     folded = set()
@@ -136,7 +136,7 @@ def _write_lookup(writer: GraphWriter, table: np.ndarray, output: str) -> None:
 
 
 def _floored(sizes: np.ndarray) -> np.ndarray:
-    """A channel that was silent in the samples may speak later, so it is not amplified much."""
+    """Raise the smallest sizes: a channel near zero in the samples may be large for other text."""
     return np.maximum(sizes, np.median(sizes) / 4 + TINY)
 
 

@@ -1,4 +1,4 @@
-"""The two ways to run a prepared model."""
+"""Runs a prepared model, on ONNX Runtime or else on sentence-transformers."""
 
 import atexit
 import threading
@@ -22,7 +22,7 @@ _run_slots = threading.Semaphore(MAX_RUNS)
 
 @atexit.register
 def _finish_runs() -> None:
-    """A daemon thread that leaves ONNX Runtime while Python is exiting aborts the process."""
+    """Wait for running calls: one that returns while Python is exiting aborts the process."""
     for _ in range(MAX_RUNS):
         _run_slots.acquire()
 

@@ -52,7 +52,7 @@ class Chunker:
         }
 
     def truncate_query(self, text: str) -> Chunk:
-        """Keep both ends of a long query: the request often follows what was pasted."""
+        """Fit a query to the window. Both ends are kept: the request may follow pasted text."""
         half = self._format.window * CHARACTERS_PER_TOKEN // 2
         if len(text) > 2 * half:
             text = f"{text[:half]}\n{text[-half:]}"

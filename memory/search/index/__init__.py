@@ -1,0 +1,1 @@
+"""Each project's in-memory keyword and vector index."""

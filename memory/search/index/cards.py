@@ -1,4 +1,4 @@
-"""What the index is told about a card."""
+"""The fields of a card that the index needs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The terms of a shelf's cards: by row, to examine candidates, and by term, to find them."""
+"""A partition's keyword index: each row's term hashes, and an inverted index for BM25."""
 
 from copy import copy
 
@@ -7,8 +7,8 @@ import numpy as np
 from memory.search.arrays import Column, offsets, spans
 from memory.search.index.postings import Postings
 
-_BM25_K1 = 0.9  # BM25's k1
-_BM25_B = 0.5  # BM25's b
+_BM25_K1 = 0.9
+_BM25_B = 0.5
 _LONGEST_RATIO = 4.0  # So that one rare term still finds a very long card.
 
 
@@ -35,10 +35,10 @@ class KeywordIndex:
         self.term_count -= len(hashes)
 
     def only(self, rows: np.ndarray) -> "KeywordIndex":
-        """A store of just these rows, numbered afresh."""
-        store = KeywordIndex()
-        store.append(*self.hashes_of(rows))
-        return store
+        """An index of just these rows, numbered afresh."""
+        index = KeywordIndex()
+        index.append(*self.hashes_of(rows))
+        return index
 
     def snapshot(self) -> "KeywordIndex":
         """A view that later changes leave alone. It copies no terms, since they are only added."""
@@ -47,16 +47,16 @@ class KeywordIndex:
         return view
 
     def rows_with_terms(self, hashes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """Up to `most` rows that hold each code, removed ones too, after that code's position."""
+        """Up to `most` rows that with each term, removed ones too, as (term positions, rows)."""
         return self._added.latest(hashes, most)
 
     def hashes_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows' term codes end to end, and how many each row has."""
+        """The rows' term hashes end to end, and how many each row has."""
         lengths = self.lengths.values[rows].astype(np.int64)
         return self._codes.values[spans(self._starts.values[rows], lengths)], lengths
 
     def frequencies(self, hashes: np.ndarray) -> np.ndarray:
-        """How many cards hold each code."""
+        """How many cards hold each term."""
         return self._added.frequencies(hashes) - self._removed.frequencies(hashes)
 
     def bm25(self, hashes: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
-"""Cards that are ranked together, held column by column.
+"""A set of cards that are ranked together, stored as NumPy columns with a row for each card.
 
-A card is a row. Replacing one adds a row and retires the old, and retired rows are dropped once
-they are many. Row numbers therefore depend on history, and nothing in a ranking may depend on them.
+Replacing a card appends a row and marks the old one removed. Removed rows are compacted away once
+they are many. Row numbers therefore depend on history, and no ranking may depend on them.
 """
 
 import math

@@ -24,7 +24,7 @@ class Postings:
         return sum(s.hashes.nbytes + s.bounds.nbytes + s.postings.nbytes for s in self._segments)
 
     def add(self, hashes: np.ndarray, rows: np.ndarray) -> None:
-        """Record that each code occurs in the row beside it. A row is added whole, and once."""
+        """Record that each term occurs in the row beside it. A row is added whole, and once."""
         if not len(hashes):
             return
         occurrences = hashes.astype(np.uint64) << 32
@@ -42,7 +42,7 @@ class Postings:
         segments.append(_Segment(merged))
 
     def frequencies(self, hashes: np.ndarray) -> np.ndarray:
-        """How many rows hold each code."""
+        """How many rows hold each term."""
         total = np.zeros(len(hashes), np.int64)
         for segment in self._segments:
             starts, ends = segment.locate(hashes)
@@ -50,7 +50,7 @@ class Postings:
         return total
 
     def read(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For every posting of these codes: its code's position, its row and its count."""
+        """For every posting of these terms: its term's position, its row and its count."""
         parts: list[np.ndarray] = []
         for segment in self._segments:
             starts, ends = segment.locate(hashes)
@@ -60,7 +60,7 @@ class Postings:
         return positions, found >> _COUNT_BITS, found & _LARGEST_COUNT
 
     def latest(self, hashes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each code's last `most` postings: its position and the row. Suits many codes."""
+        """For each term's last `most` postings: its position and the row. Suits many terms."""
         positions, rows = [np.empty(0, np.int64)], [np.empty(0, np.uint32)]
         room = np.full(len(hashes), most)
         for segment in reversed(self._segments):
@@ -81,7 +81,7 @@ class _Segment:
     __slots__ = ("bounds", "hashes", "postings")
 
     def __init__(self, keyed_postings: np.ndarray) -> None:
-        """Takes sorted 64-bit integers: a term code, then a posting."""
+        """Takes sorted 64-bit integers: a term hash, then a posting."""
         self.postings = keyed_postings.astype(np.uint32)
         keyed_postings >>= 32
         starts = run_starts(keyed_postings)

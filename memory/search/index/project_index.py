@@ -19,7 +19,7 @@ _PARTITION_OVERHEAD_BYTES = 8_500
 
 
 class ProjectIndex:
-    """Archived chat has a shelf of its own, so its bulk neither slows nor skews other searches."""
+    """Two partitions, so that archived chat neither slows nor skews searches of other cards."""
 
     def __init__(self, calibration: Calibration | None) -> None:
         self.calibration: Calibration | None = None

@@ -1,4 +1,4 @@
-"""Terms as 32-bit hashes, so that an index needs no vocabulary."""
+"""Hashes terms to 32 bits, so that an index needs no vocabulary."""
 
 from collections.abc import Iterable
 from struct import pack
@@ -14,7 +14,7 @@ BYTES_PER_WORD = 150
 
 
 class _HashesByWord(dict[str, bytes]):
-    """No term spans a space, so most of a text is coded by looking up what lies between spaces."""
+    """Caches the packed term hashes of each space-separated word. No term spans a space."""
 
     def __missing__(self, word: str) -> bytes:
         found = [word] if word.isascii() and word.isalnum() else pieces(word)
@@ -41,7 +41,7 @@ def hash_terms(terms: Iterable[str]) -> np.ndarray:
 
 
 def hash_texts(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The codes of all the texts' terms end to end, and how many each text has."""
+    """The hashes of all the texts' terms end to end, and how many each text has."""
     packed = [b"".join(map(_hashes_by_word.__getitem__, text.split())) for text in texts]
     counts = np.array([len(hashes) // 4 for hashes in packed], np.int64)
     return np.frombuffer(b"".join(packed), "<u4"), counts
@@ -53,5 +53,5 @@ def _pack(terms: Iterable[str]) -> bytes:
 
 
 def hash_pairs(hashes: np.ndarray) -> np.ndarray:
-    """A hash of each code with the one after it."""
+    """Combine each hash with the one after it."""
     return hashes[:-1] * np.uint32(0x9E3779B1) + hashes[1:]

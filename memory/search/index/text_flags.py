@@ -1,4 +1,4 @@
-"""Marks of a card's wording, and which of them a question calls for."""
+"""Bit flags that describe a card's text, and the flags that a question expects of its answer."""
 
 import re
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ _QUESTION_FORMS = {
 
 
 def card_flags(texts: Sequence[str], hashes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Each card's traits, from its text and its run of term codes."""
+    """Each card's flags, from its text and its term hashes."""
     examined = (text[:_EXAMINED_CHARACTERS] for text in texts)
     flags = np.fromiter(map(_text_flags, examined), np.uint8)
     ends = lengths.cumsum()
@@ -57,7 +57,7 @@ def expected_flags(question: str) -> int:
 
 
 def is_mostly_cjk(text: str) -> bool:
-    """Chinese that quotes English identifiers is still Chinese, so a character counts as a word."""
+    """Whether CJK outweighs Latin. A character counts as a word, as Chinese quotes identifiers."""
     if text.isascii():
         return False
     return sum(map(len, _CJK_RUN.findall(text))) > 0.7 * len(_LATIN_WORD.findall(text))

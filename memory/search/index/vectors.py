@@ -1,4 +1,4 @@
-"""The vectors of a shelf's cards, one for each chunk, as 8-bit integers."""
+"""A partition's vector index: a vector for each chunk of each card, as 8-bit integers."""
 
 from typing import NamedTuple
 

@@ -1,0 +1,1 @@
+"""Parses a query into terms, dates and a vector."""

@@ -1,4 +1,4 @@
-"""Reads a query once, for any number of projects."""
+"""Parses a query once, for any number of projects."""
 
 import re
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ _RECAP_TERMS = _GENERAL_TERMS.union(
 class Query:
     now: float
     hashes: np.ndarray
-    """The distinct content terms. The next six arrays have a column for each."""
+    """Hashes of the distinct content terms. The next six arrays have a column for each."""
     importance: np.ndarray
     is_identifier: np.ndarray
     is_specific: np.ndarray

@@ -1,0 +1,1 @@
+"""Finds candidates, extracts their features and scores them."""

@@ -1,4 +1,4 @@
-"""Picks the few cards that are worth examining for a query."""
+"""Retrieves the hundred or so candidates that are ranked for a query."""
 
 from dataclasses import dataclass
 
@@ -19,13 +19,13 @@ _PERIOD_GRACE = 7 * DAY  # Events are often written down some days later.
 _MOST_TERMS = 96
 POSTINGS_BUDGET = 30_000
 _UNKNOWN_INCIDENTAL = 0.1
-# Rarity is judged as if the store had this many more cards, so a tiny store cannot distort it.
+# IDF is computed as if the store had this many more cards, so a tiny store cannot distort it.
 _PRIOR_CARDS = 100
 
 
 @dataclass(frozen=True, eq=False)
 class QueryTerms:
-    """The query's terms that occur on a shelf, weighed by their importance and rarity there."""
+    """The query's terms that occur in a partition, weighted by importance and IDF."""
 
     columns: np.ndarray
     """Their positions in the query's arrays."""
@@ -49,8 +49,8 @@ class Candidates:
     context: np.ndarray
     """The rows of the candidates and their neighbours."""
     window: np.ndarray
-    """Positions in `context`: a column for each candidate, from REACH before it to REACH after.
-    A missing neighbour is one past the end."""
+    """Positions in `context`: a column for each candidate, with a line for each place in its
+    thread within CONTEXT_RADIUS. A missing neighbour is one past the end."""
 
 
 def idf(frequencies: np.ndarray, card_count: int) -> np.ndarray:

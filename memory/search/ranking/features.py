@@ -1,4 +1,4 @@
-"""Everything that is known about a query's candidates before any weight is applied."""
+"""Extracts the ranking features of a query's candidates."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Features that follow from a first ranking: a second hop from its leaders."""
+"""Pseudo-relevance feedback: features that depend on the top results of a first ranking."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,12 @@ from memory.search.ranking.matches import Matches
 from memory.search.ranking.thread_context import ThreadContext
 
 _RARE = 0.6
-# A link is worth no more than this, and a card has it with itself. So a near copy of the
-# leader gains no more than the leader does.
-_FULL_LINK = 0.3
+# Overlap is capped at this, which is also a card's overlap with itself. So a near copy of the
+# top result gains no more than the top result does.
+_MAX_STRENGTH = 0.3
 _RESTATING_OVERLAP = 0.49
 # How far apart two cards' logits may be while they count as equal. It is further if both hold every
-# term, as what then divides them is mostly the model's taste for one answer over another.
+# term, as what then divides them is mostly the model's arbitrary preference.
 _EQUAL_MATCH_MARGIN = 1.0
 _FULL_MATCH_MARGIN = 3.0
 _RESTATED_GAP = 0.01
@@ -55,10 +55,10 @@ def find_term_overlap(candidates: Candidates, matches: Matches) -> TermOverlap:
     strength = (
         (has_term.T * weights[shared].astype(np.float32)) @ has_term / (norms * norms[:, None])
     )
-    np.fill_diagonal(strength, _FULL_LINK)
+    np.fill_diagonal(strength, _MAX_STRENGTH)
     older, newer = (has_term.T @ has_term > _RESTATING_OVERLAP * sizes * sizes[:, None]).nonzero()
     similar_pairs = older[older < newer], newer[older < newer]
-    return TermOverlap(np.minimum(strength, _FULL_LINK), similar_pairs, detail)
+    return TermOverlap(np.minimum(strength, _MAX_STRENGTH), similar_pairs, detail)
 
 
 def feedback_features(

@@ -1,4 +1,4 @@
-"""Features of each candidate that need no vectors."""
+"""Ranking features that need no vectors."""
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def _subject(matches: Matches, opening_positions: np.ndarray) -> np.ndarray:
 
 
 def _context_features(candidates: Candidates, matches: Matches, threads: ThreadContext) -> Features:
-    """A neighbour counts only for terms that the card lacks, so a complete card gains nothing."""
+    """Features from neighbours in the thread, which count only for terms that the card lacks."""
     terms, has_term = candidates.terms, matches.has_term
     weights = terms.weights / ((has_term @ terms.weights).max() + 0.1 * terms.all_weights.sum())
     around = matches.context_has_term[candidates.window]

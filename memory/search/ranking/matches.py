@@ -27,7 +27,7 @@ class Matches:
     context_has_term: np.ndarray
     """Like `has_term` for the context rows, with an empty line for a missing neighbour."""
     context_first_terms: np.ndarray
-    """The code of each context row's first term."""
+    """The hash of each context row's first term."""
 
 
 def find_matches(candidates: Candidates) -> Matches:

@@ -1,4 +1,4 @@
-"""Orders a project's cards for a query, and says how sure it is of each."""
+"""Ranks a project's cards for a query, and gives each a score from 0 to 1."""
 
 from typing import Any, NamedTuple
 
@@ -12,11 +12,11 @@ from memory.search.ranking.keyword_features import Features
 from memory.search.ranking.weights import ModeWeights, load_weights, weighted_sum
 from memsea.core.filters import CardFilter
 
-# Labelled sets cannot teach a taste for fresh cards, so these weights are chosen, not fitted.
+# Labelled sets cannot show a preference for new cards, so these weights are chosen, not fitted.
 _FRESHNESS_WEIGHTS = {"age": -0.3, "arrival": 2e-5}
 # A score halves for each 2.5 that the card's logit trails the leader's.
 _LAG_DECAY = 0.25
-# Part of the fade is applied last, so that cards in a strict order get different scores.
+# Part of the decay is applied last, so that cards in a strict order get different scores.
 _FINAL_LAG_DECAY = 0.03
 # Age takes up to this share of a score, so the newer of equals leads across projects too.
 _MAX_AGE_PENALTY = 0.05
@@ -54,7 +54,7 @@ def score_candidates(
     half_life_days: float,
     explain: bool = False,
 ) -> list[Hit]:
-    """A score is the confidence that a card bears on the query, faded by its lag in the order."""
+    """Score each candidate: the confidence that it is relevant, decayed by its lag to the best."""
     features = extracted.with_feedback(weighted_sum(weights.first_pass, extracted.features))
     features["age"] = _age(extracted.occurred_at, now, half_life_days)
     features["arrival"] = np.arange(len(extracted.pks))

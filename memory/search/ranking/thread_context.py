@@ -1,4 +1,4 @@
-"""How the candidates stand in their threads."""
+"""Describes each candidate's place in its thread."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ class ThreadContext:
     same_thread: np.ndarray
     """Candidates by candidates: whether they are one card or share a thread."""
     reliance: np.ndarray
-    """From 0 to 1, how far a card leans on its neighbours for its meaning."""
+    """From 0 to 1, how much a card depends on its neighbours for its meaning."""
     follows_question: np.ndarray
     is_first: np.ndarray
 
@@ -29,7 +29,7 @@ def thread_context(candidates: Candidates, matches: Matches) -> ThreadContext:
     beside = np.array([before, after])
     present = beside < len(context)
 
-    # A quick reply leans on what it answers. Notes written hours apart stand alone, as do
+    # A quick reply depends on what it answers. Notes written hours apart stand alone, as do
     # those that each begin by naming the same subject.
     times = np.append(partition.occurred_at.values[context], np.inf)
     closeness = 1 / (1 + np.abs(times[beside] - times[own]) / _CONVERSATIONAL_PAUSE)

@@ -1,4 +1,4 @@
-"""Features of each candidate that come from vectors."""
+"""Ranking features that come from vectors."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from memory.search.ranking.candidates import CONTEXT_RADIUS, Candidates
 from memory.search.ranking.keyword_features import Features
 from memory.search.ranking.thread_context import ThreadContext
 
-# The candidates' mean is shrunk by this many imagined cards, so a tiny store keeps its cosines.
+# The candidates' mean includes this many zero vectors, so a tiny store keeps its cosines.
 _PRIOR_CANDIDATES = 20
 _CROWD = 5
 _CROWDED = 0.5  # Near copies count no more than this, or repeating a fact would bury it.
@@ -28,7 +28,7 @@ def vector_features(
     context_vectors: np.ndarray,
     calibration: Calibration,
 ) -> Features:
-    """`context_vectors` has a line for each context row, zero where its vector has not landed."""
+    """`context_vectors` has a line for each context row, zero where its vector is still pending."""
     query, window = candidates.query, candidates.window
     own, before = window[CONTEXT_RADIUS], window[CONTEXT_RADIUS - 1]
     cjk = candidates.partition.flags.values[candidates.context] & text_flags.CJK
@@ -42,7 +42,7 @@ def vector_features(
 
     similarities = np.append((context_vectors @ query_vector - chance) * gain, 0)
     trust = calibration.trust(query.is_cjk, cjk[own])
-    # Where the vector cannot be relied on, the words speak for it.
+    # Where the vector cannot be relied on, term coverage substitutes for it.
     lengths = candidates.partition.keywords.lengths.values[candidates.rows] / (1 + 2 * cjk[own])
     reliability = trust * _UNDILUTED_LENGTH / np.maximum(lengths, _UNDILUTED_LENGTH)
     similarity = similarities[own]
@@ -87,7 +87,7 @@ def _estimate_missing_vectors(
     query_vector: np.ndarray,
     candidates: Candidates,
 ) -> None:
-    """Give each card that awaits its vector one as near the query as its words suggest.
+    """Estimate a vector for each card that has none yet, as near the query as its words suggest.
 
     It borrows the vector of a card that matches the words about as well, if that is nearer.
     """

@@ -40,7 +40,7 @@ def test_the_quantised_model_matches_the_original(architecture, tmp_path):
     ("settings", "fused"),
     [({}, True), ({"hidden_activation": "silu"}, True), ({"hidden_activation": "relu"}, False)],
 )
-def test_modern_bert_is_fused_where_that_is_faithful(settings, fused, tmp_path, monkeypatch):
+def test_modern_bert_is_fused_where_that_is_accurate(settings, fused, tmp_path, monkeypatch):
     # Untrained, the first token's vector hardly depends on the text, so rounding looms large.
     monkeypatch.setattr(compiler, "INT8_TOLERANCE", 0.2)
     source = save_model(tmp_path / "source", architecture="modernbert", plain=True, **settings)
@@ -49,23 +49,23 @@ def test_modern_bert_is_fused_where_that_is_faithful(settings, fused, tmp_path, 
     assert ("MultiHeadAttention" in operators) == fused
 
 
-def test_an_unfaithful_quantisation_gives_way_to_floats(tiny_source, tmp_path, monkeypatch):
+def test_an_inaccurate_quantisation_falls_back_to_floats(tiny_source, tmp_path, monkeypatch):
     monkeypatch.setattr("memory.embedding.compile.quantising.LEVELS", 2)
     assert compile_and_compare(tiny_source, tmp_path / "out") == "onnx-float32"
 
 
-def test_a_failed_quantisation_gives_way_to_floats(tiny_source, tmp_path, monkeypatch):
+def test_a_failed_quantisation_falls_back_to_floats(tiny_source, tmp_path, monkeypatch):
     monkeypatch.setattr("memory.embedding.compile.graph_writer.RUNTIME_DOMAIN", "unknown")
     assert compile_and_compare(tiny_source, tmp_path / "out") == "onnx-float32"
 
 
-def test_an_unfaithful_export_gives_way_to_the_original(tmp_path):
+def test_an_inaccurate_export_falls_back_to_the_original(tmp_path):
     # The graph cannot leave the prompt out of the mean.
     source = save_model(tmp_path / "source", include_prompt=False)
     assert compile_and_compare(source, tmp_path / "out") == "sentence-transformers"
 
 
-def test_a_failed_export_gives_way_to_the_original(tiny_source, tmp_path, monkeypatch):
+def test_a_failed_export_falls_back_to_the_original(tiny_source, tmp_path, monkeypatch):
     def refuse(*arguments, **options):
         raise RuntimeError("unsupported operator")
 
