@@ -1,13 +1,13 @@
-"""Lets a list go straight to the cards that have a tag, an author, a kind or a state.
+"""A secondary index of cards by tag, author, kind and state, which keeps filtered lists fast.
 
-A facet is a short digest, so it holds no words, and it only narrows: the filters still decide.
+A facet is a short digest, so it holds no card text. Digests can collide, so the filters still run.
 """
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import connection
 from django.db.models import QuerySet
 
 from memory.digests import digest
@@ -16,7 +16,7 @@ from memory.models import Card, Facet, Revision, State, Store
 
 @lru_cache(maxsize=1024, typed=True)
 def facet_digest(*parts: Any) -> int:
-    """Stored, so never change it."""
+    """A 28-bit hash of a facet. It is stored, so never change it."""
     return int(digest(*parts)[:7], 16)
 
 
@@ -41,9 +41,8 @@ def remove(cards: Collection[Card]) -> None:
         Facet.objects.filter(card__in=cards).delete()
 
 
-def add(cards: Iterable[tuple[Card, Revision]], using: str = DEFAULT_DB_ALIAS) -> None:
-    """In plain SQL, since building several models for each card would slow a bulk write."""
-    connection = connections[using]
+def add(cards: Iterable[tuple[Card, Revision]]) -> None:
+    """Insert the cards' facets, in plain SQL: several models for each would slow a bulk write."""
     as_stored = connection.ops.adapt_datetimefield_value
     rows = []
     for card, current in cards:
@@ -64,5 +63,5 @@ def matching(store: Store, *facet: Any) -> QuerySet[Facet]:
 
 
 def having(store: Store, *facet: Any) -> list[int]:
-    """The keys of the cards of `matching`."""
+    """The primary keys of the cards in `matching`."""
     return list(matching(store, *facet).values_list("card", flat=True))

@@ -1,15 +1,32 @@
+import hashlib
 from typing import Any
 
 import django.db.models.deletion
+import msgspec
 from django.db import migrations, models
-
-from memory import facets
 
 BATCH_CARDS = 2000
 
 
+def digests_of(revision: Any) -> set[int]:
+    """A frozen copy of `memory.facets.digests_of`. A new facet needs a migration of its own."""
+    if revision.state == "forgotten":
+        return set()
+    facets = [
+        ("kind", revision.kind),
+        ("state", revision.state, revision.kind == "message"),
+        ("author", revision.author),
+        ("via", revision.via),
+        *(("tag", tag) for tag in revision.tags),
+        *([("successor", revision.superseded_by)] if revision.superseded_by else []),
+        *([("expiring",)] if revision.expires_at else []),
+    ]
+    return {int(hashlib.sha256(msgspec.json.encode(each)).hexdigest()[:7], 16) for each in facets}
+
+
 def add_facets(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
+    facet = apps.get_model("memory", "Facet")
     cards = apps.get_model("memory", "Card").objects.using(alias).order_by("pk")
     revisions = apps.get_model("memory", "Revision").objects.using(alias).defer("text")
     last = 0
@@ -17,7 +34,12 @@ def add_facets(apps: Any, schema_editor: Any) -> None:
         current = revisions.filter(
             card__gt=last, card__lte=max(batch), version=models.F("card__version")
         )
-        facets.add(((batch[revision.card_id], revision) for revision in current), alias)
+        pairs = [(batch[revision.card_id], revision) for revision in current]
+        facet.objects.using(alias).bulk_create(
+            facet(store_id=card.store_id, digest=digest, occurred_at=card.occurred_at, card=card)
+            for card, revision in pairs
+            for digest in digests_of(revision)
+        )
         last = max(batch)
 
 

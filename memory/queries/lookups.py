@@ -7,9 +7,9 @@ from django.utils import timezone
 from msgspec import structs
 
 from accounts.access import Grant
+from memory import facets
 from memory.errors import forgotten, not_found
-from memory.facets import facet_digest
-from memory.models import Card, Facet, Proposal, State, Store
+from memory.models import Card, Proposal, State, Store
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.requests import ProjectSettings
@@ -35,8 +35,7 @@ def get_card(grant: Grant, key: str) -> Card:
 
 
 def replaced_by(card: Card) -> QuerySet[Card]:
-    digest = facet_digest("successor", card.key)
-    likely = Facet.objects.filter(store=card.store_id, digest=digest).values("card")
+    likely = facets.matching(card.store, "successor", card.key).values("card")
     rows = Card.objects.filter(pk__in=likely, current__superseded_by=card.key)
     return rows.select_related("current")
 

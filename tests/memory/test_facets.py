@@ -58,7 +58,9 @@ def test_a_forgotten_card_has_no_facets(agent):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_an_older_database_gains_its_facets(store):
+def test_an_older_database_gains_its_facets(agent, store):
+    old = agent.add("eight", tags=["运维"])
+    agent.add("nine", supersedes=[{"id": old["id"], "version": 1}])
     facets = Facet.objects.values_list("store", "digest", "occurred_at", "card")
     written = sorted(facets.all())
     MigrationExecutor(connection).migrate([("memory", "0002_usage")])
