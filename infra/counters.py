@@ -9,24 +9,24 @@ from redis import Redis
 
 from infra.shared_state import through_redis
 
-# Strangers choose some of the keys, so ended windows are swept out once there are this many.
+# Strangers choose some of the keys, so ended windows are removed once there are this many.
 SWEEP_AT = 1000
 
 _lock = threading.Lock()
 _windows: dict[str, tuple[int, float]] = {}
 
 
-class Tally(NamedTuple):
+class Count(NamedTuple):
     total: int
     seconds_left: int
 
 
-def add(key: str, *, window_seconds: int, amount: int = 1) -> Tally:
+def add(key: str, *, window_seconds: int, amount: int = 1) -> Count:
     total, seconds_left = through_redis(
         lambda redis: _add_in_redis(redis, key, window_seconds, amount),
-        otherwise=lambda: _add_here(key, window_seconds, amount),
+        otherwise=lambda: _add_locally(key, window_seconds, amount),
     )
-    return Tally(total, max(1, math.ceil(seconds_left)))
+    return Count(total, max(1, math.ceil(seconds_left)))
 
 
 def clear(key: str) -> None:
@@ -36,15 +36,15 @@ def clear(key: str) -> None:
 
 
 def _add_in_redis(redis: Redis, key: str, window_seconds: int, amount: int) -> tuple[int, float]:
-    with redis.pipeline(transaction=True) as together:
-        together.set(key, 0, nx=True, ex=window_seconds)
-        together.incr(key, amount)
-        together.pttl(key)
-        _, total, milliseconds_left = together.execute()
+    with redis.pipeline(transaction=True) as pipeline:
+        pipeline.set(key, 0, nx=True, ex=window_seconds)
+        pipeline.incr(key, amount)
+        pipeline.pttl(key)
+        _, total, milliseconds_left = pipeline.execute()
     return total, milliseconds_left / 1000
 
 
-def _add_here(key: str, window_seconds: int, amount: int) -> tuple[int, float]:
+def _add_locally(key: str, window_seconds: int, amount: int) -> tuple[int, float]:
     with _lock:
         now = time.monotonic()
         total, ends = _windows.get(key, (0, now))

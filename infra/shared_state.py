@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 TIMEOUT_SECONDS = 0.5
 # After a failure Redis is left alone this long, so that requests don't each wait for it.
-REST_SECONDS = 5
+BACKOFF_SECONDS = 5
 
 _rest_until = 0.0
 
@@ -28,7 +28,7 @@ def through_redis(action: Callable[[Redis], T], *, otherwise: Callable[[], T]) -
         try:
             return action(_client(settings.MEMSEA_REDIS_URL))
         except RedisError as error:
-            _rest_until = time.monotonic() + REST_SECONDS
+            _rest_until = time.monotonic() + BACKOFF_SECONDS
             logger.warning("Redis is unavailable, so this process works alone: %s", error)
     return otherwise()
 

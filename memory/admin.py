@@ -24,8 +24,8 @@ from memsea.core.parsing import bounded_integer
 MAX_FORGOTTEN_AT_ONCE = 400
 
 
-class ThroughServices(admin.ModelAdmin):
-    """Its form calls a service while it validates, so that a refusal keeps what was typed."""
+class ServiceBackedAdmin(admin.ModelAdmin):
+    """An admin whose form saves through a service as it validates, so an error keeps the input."""
 
     project_path: str
 
@@ -86,7 +86,7 @@ class StateFilter(admin.SimpleListFilter):
 
 
 @admin.register(Card)
-class CardAdmin(ThroughServices):
+class CardAdmin(ServiceBackedAdmin):
     project_path = "store__project"
     list_display = ["summary", "store", "kind", "pinned", "status", "author", "day"]
     list_filter = [ProjectFilter, StateFilter, "kind", "pinned"]
@@ -163,7 +163,7 @@ class CardAdmin(ThroughServices):
 
 
 @admin.register(Store)
-class SettingsAdmin(ThroughServices):
+class SettingsAdmin(ServiceBackedAdmin):
     project_path = "project"
     form = SettingsForm
     list_select_related = ["project__namespace", "project__owner__user"]

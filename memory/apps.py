@@ -1,3 +1,5 @@
+"""The app's configuration: registers its checks, and gives each new project a store."""
+
 from importlib import import_module
 from typing import Any
 
@@ -13,7 +15,7 @@ class MemoryConfig(AppConfig):
         post_save.connect(self.add_store, sender="accounts.Project")
 
     def add_store(self, instance: Any, created: bool, raw: bool, **_: Any) -> None:
-        """A project made in the admin needs its settings before its first card."""
+        """Create a new project's store, which holds its settings, even before its first card."""
         if created and not raw:
             from accounts.project_aliases import release
 

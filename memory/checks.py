@@ -1,4 +1,4 @@
-"""Settings that stop a server which others can reach. `check --deploy` reports them too."""
+"""System checks that stop an exposed server with unsafe settings. `check --deploy` runs them."""
 
 import re
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from django.conf import settings
 from django.core.checks import Error, register
 
 TAG = "memsea"
-SHORTEST_SECRET = 20
-FEWEST_CHARACTERS = 5
+MIN_SECRET_LENGTH = 20
+MIN_DISTINCT_CHARACTERS = 5
 
 _PLACEHOLDER = re.compile(r"(change|replace).?(me|this)|placeholder|insecure|your.?secret", re.I)
 _GENERATE = "Use the output of `openssl rand -hex 32`"
@@ -50,5 +50,5 @@ def _problems() -> Iterator[Error]:
 
 
 def _is_guessable(secret: str) -> bool:
-    is_poor = len(secret) < SHORTEST_SECRET or len(set(secret)) < FEWEST_CHARACTERS
+    is_poor = len(secret) < MIN_SECRET_LENGTH or len(set(secret)) < MIN_DISTINCT_CHARACTERS
     return is_poor or bool(_PLACEHOLDER.search(secret))

@@ -1,4 +1,4 @@
-"""Fixed-size stand-ins for text, for indexes and receipts. They are stored: never change them."""
+"""Hashes of text, for indexes and receipts. They are stored: never change them."""
 
 import hashlib
 from datetime import datetime
@@ -12,7 +12,7 @@ def digest(*parts: Any) -> str:
 
 
 def content_digest(text: str, title: str, kind: str, expires_at: datetime | None) -> str:
-    """Equal for cards that count as duplicates."""
+    """A hash that is equal for cards that count as duplicates."""
     return digest(text, title, kind, expires_at)
 
 

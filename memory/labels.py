@@ -1,4 +1,4 @@
-"""The names that people see for stored values."""
+"""Translated labels for stored values."""
 
 from django.utils.translation import pgettext_lazy
 

@@ -1,4 +1,4 @@
-"""Tables. Only `memory.services` writes to those that hold cards."""
+"""The models. Only `memory.services` writes to those that hold cards."""
 
 import secrets
 from datetime import datetime
@@ -36,14 +36,14 @@ class Store(models.Model):
     """A project's counters and settings. Every write locks this row first."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
-    # Change numbers mean something only within one epoch.
+    # Change numbers mean something only within one epoch. A restore starts a new one.
     epoch = models.CharField(max_length=16, default=new_epoch)
     last_change = models.BigIntegerField(default=0)
     last_vector = models.BigIntegerField(default=0)
     index_generation = models.IntegerField(default=0)
     # Only what differs from the defaults, so that better defaults reach every project.
     overrides = models.JSONField(default=dict, blank=True)
-    # How far consolidation has read each sequence, and how closely it looked.
+    # How far consolidation has read each sequence, and at what threshold.
     consolidated_change = models.BigIntegerField(default=0)
     consolidated_vector = models.BigIntegerField(default=0)
     consolidated_threshold = models.FloatField(default=0)
@@ -84,8 +84,8 @@ def unexpired(now: datetime | models.Expression) -> Q:
     return Q(expires_at=None) | Q(expires_at__gt=now)
 
 
-class CardFacts(models.Model):
-    """What a revision holds and its card repeats, for indexes to use."""
+class IndexedFields(models.Model):
+    """The fields of a revision that are copied to its card, so that they can be indexed."""
 
     version = models.PositiveIntegerField(default=0)
     state = models.CharField(max_length=10, choices=State, default=State.ACTIVE.value)
@@ -99,8 +99,8 @@ class CardFacts(models.Model):
         abstract = True
 
 
-class Card(CardFacts):
-    """A card's identity and present state. Its words are in its revisions."""
+class Card(IndexedFields):
+    """A card's identity and present state. Its text is in its revisions."""
 
     store = models.ForeignKey(Store, models.PROTECT, db_index=False, verbose_name="project")
     key = models.CharField("id", max_length=64)
@@ -108,7 +108,7 @@ class Card(CardFacts):
     change = models.BigIntegerField()
     content_digest = models.CharField(max_length=32)
     thread_digest = models.CharField(max_length=32)
-    # The space of the card's vector, AWAITS_VECTOR, or null when it is out of recall.
+    # The space of the card's vector, AWAITS_VECTOR, or null if the card is not active.
     embedded_space = models.CharField(max_length=64, null=True)  # noqa: DJ001
     embed_retry_at = models.DateTimeField(null=True)
 
@@ -172,8 +172,8 @@ class Card(CardFacts):
         return self.as_tombstone(project) if forgotten else self.as_data(project)
 
 
-class Revision(CardFacts):
-    """One version of a card, and the only place where a card's words are stored.
+class Revision(IndexedFields):
+    """One version of a card, and the only place where a card's text is stored.
 
     Rows are never deleted or resized: see `memory.services.erasure`.
     """
@@ -206,7 +206,7 @@ class Revision(CardFacts):
 
     @property
     def actor(self) -> str:
-        """Who made this version, with or without changing the words."""
+        """Who made this version, with or without changing the text."""
         return self.changed_by or self.author
 
     def content(self) -> dict[str, Any]:
@@ -285,6 +285,8 @@ class Proposal(models.Model):
         APPLIED = "applied"
         OUTDATED = "outdated"  # one of its cards has changed
 
+    DECIDED = (Status.APPLIED, Status.DISMISSED)
+
     store = models.ForeignKey(Store, models.PROTECT, db_index=False)
     # In order of arrival.
     first = models.ForeignKey(Card, models.PROTECT, related_name="+")
@@ -312,7 +314,7 @@ class Proposal(models.Model):
 
 
 class Job(models.Model):
-    """One run of consolidation. Its report names cards, and holds none of their words."""
+    """One run of consolidation. Its report names cards, and holds none of their text."""
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -327,7 +329,7 @@ class Job(models.Model):
     is_nightly = models.BooleanField(default=False)
     attempts = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
-    # While it runs, when its process last showed life.
+    # The heartbeat of a running job.
     updated_at = models.DateTimeField(default=timezone.now)
     report = models.JSONField(default=dict)
     error = models.CharField(max_length=200, blank=True)

@@ -1,4 +1,4 @@
-"""Finds the store behind a grant."""
+"""Reads, locks and creates the `Store` of a grant's project."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from memory.models import Store
 
 
 def read_store(grant: Grant) -> Store:
-    """A project that was never written to reads as an empty one with default settings."""
+    """The project's store, or an unsaved empty one if the project was never written to."""
     return _store_of(grant, locking=False) or Store(project_id=0, epoch="")
 
 
@@ -26,7 +26,7 @@ def cursors_of(stores: dict[str, Store]) -> dict[str, str]:
 
 
 def create_store(grant: Grant) -> None:
-    """The store comes with its project: see `memory.apps`."""
+    """Create the project if it is missing. A signal in `memory.apps` adds its store."""
     Project.objects.get_or_create(**grant.project_fields())
 
 

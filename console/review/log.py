@@ -31,7 +31,7 @@ def log(request: Any, place: ProjectPlace) -> HttpResponse:
     # One status at a time, which the index gives in order.
     newest = [
         pk
-        for status in review.DECIDED
+        for status in Proposal.DECIDED
         for pk in older.filter(status=status).values_list("pk", flat=True)[: PAGE_DECISIONS + 1]
     ]
     in_order = Proposal.objects.filter(pk__in=newest).order_by("-updated_at", "-pk")

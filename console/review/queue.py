@@ -70,7 +70,7 @@ def decide(request: Any, place: ProjectPlace, number: int) -> HttpResponse:
 
 def _just_decided(place: ProjectPlace, parameters: QueryDict) -> Decided | None:
     if number := bounded_integer(parameters.get("decided", "")):
-        proposals = Proposal.objects.filter(store=place.store.pk, status__in=review.DECIDED)
+        proposals = Proposal.objects.filter(store=place.store.pk, status__in=Proposal.DECIDED)
         if proposal := with_cards(proposals).filter(pk=number).first():
             return decided(place.project, proposal)
     return None

@@ -1,4 +1,4 @@
-"""Carries a database's forgets over a restore."""
+"""Keeps forgotten cards forgotten when an older backup is restored."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from memory.services.change import erase_with_copies
 from memory.services.transaction import writing
 
 
-class _Place(NamedTuple):
-    """A project, as it can be told in both databases whatever it has been renamed to."""
+class _ProjectIdentity(NamedTuple):
+    """Identifies a project in both databases, even if it has been renamed."""
 
     namespace: UUID
     created_at: datetime
@@ -24,36 +24,36 @@ class _Place(NamedTuple):
 
 
 class _Tombstone(NamedTuple):
-    place: _Place
+    identity: _ProjectIdentity
     project_name: str
     key: str
     last: Revision
     created_at: datetime
 
 
-class _Trace(NamedTuple):
+class _CardRow(NamedTuple):
     project: int
-    place: _Place
+    identity: _ProjectIdentity
     key: str
     created_at: datetime
-    is_gone: bool
+    is_forgotten: bool
     last_action: str
 
     @property
-    def birth(self) -> tuple[UUID, datetime]:
-        """It outlasts a move, but cards that were saved together share it."""
-        return self.place.namespace, self.created_at
+    def origin(self) -> tuple[UUID, datetime]:
+        """Identifies a card across moves, though cards that were saved together share it."""
+        return self.identity.namespace, self.created_at
 
 
 class Forgets:
-    """Make it before the rows are replaced, and apply it after."""
+    """The present database's forgets. Create it before the rows are replaced; apply it after."""
 
     def __init__(self, backup: str):
         projects = _projects(DEFAULT_DB_ALIAS)
         gone = Card.objects.filter(state=State.FORGOTTEN, current__action="forget")
         self._tombstones = [
             _Tombstone(
-                _place_of(projects[card.store_id]),
+                _identity_of(projects[card.store_id]),
                 projects[card.store_id].name,
                 card.key,
                 card.current,
@@ -61,14 +61,14 @@ class Forgets:
             )
             for card in gone.select_related("current")
         ]
-        self._doomed: dict[int, list[str]] = defaultdict(list)  # by the backup's project
+        self._to_forget: dict[int, list[str]] = defaultdict(list)  # by the backup's project
         if self._tombstones:
             for card in self._forgotten_since(backup):
-                self._doomed[card.project].append(card.key)
+                self._to_forget[card.project].append(card.key)
 
     def apply(self) -> int:
         projects, count = _projects(DEFAULT_DB_ALIAS), 0
-        for pk, keys in self._doomed.items():
+        for pk, keys in self._to_forget.items():
             with writing(server_grant(projects[pk], via="restore")) as write:
                 for card in write.load("key", keys):
                     if card.state != State.FORGOTTEN:
@@ -76,40 +76,42 @@ class Forgets:
                         count += 1
         by_project = defaultdict(list)
         for tombstone in self._tombstones:
-            by_project[tombstone.place, tombstone.project_name].append(tombstone)
-        restored = {_place_of(project): project for project in projects.values()}
-        for (place, name), tombstones in by_project.items():
-            if project := restored.get(place) or _project_named(place, name):
-                _bury_missing(project, tombstones)
+            by_project[tombstone.identity, tombstone.project_name].append(tombstone)
+        restored = {_identity_of(project): project for project in projects.values()}
+        for (identity, name), tombstones in by_project.items():
+            if project := restored.get(identity) or _project_named(identity, name):
+                _add_missing_tombstones(project, tombstones)
         return count
 
-    def _forgotten_since(self, backup: str) -> Iterator[_Trace]:
-        earlier = self._traces(backup)
-        known = {(card.birth, card.key) for card in earlier}
-        stayed, twins, renamed = {}, defaultdict(list), defaultdict(list)
-        for card in self._traces(DEFAULT_DB_ALIAS):
-            if card.last_action != "move" or not card.is_gone:
-                stayed[card.place, card.key] = card
-                twins[card.birth, card.key].append(card)
-                if (card.birth, card.key) not in known:  # a move or a merge found its id taken
-                    renamed[card.birth].append(card)
-        for card in (card for card in earlier if not card.is_gone):
+    def _forgotten_since(self, backup: str) -> Iterator[_CardRow]:
+        earlier = self._similar_cards(backup)
+        known = {(card.origin, card.key) for card in earlier}
+        stayed, same_id, renamed = {}, defaultdict(list), defaultdict(list)
+        for card in self._similar_cards(DEFAULT_DB_ALIAS):
+            if card.last_action != "move" or not card.is_forgotten:
+                stayed[card.identity, card.key] = card
+                same_id[card.origin, card.key].append(card)
+                if (card.origin, card.key) not in known:  # a move or a merge found its id taken
+                    renamed[card.origin].append(card)
+        for card in (card for card in earlier if not card.is_forgotten):
             # An imported copy looks like a card that has left its project, so a forget elsewhere
             # counts only if the card lives on nowhere.
-            own = stayed.get((card.place, card.key))
-            heirs = [own] if own else twins[card.birth, card.key] or renamed[card.birth]
-            if heirs and all(heir.is_gone for heir in heirs):
+            own = stayed.get((card.identity, card.key))
+            matches = [own] if own else same_id[card.origin, card.key] or renamed[card.origin]
+            if matches and all(match.is_forgotten for match in matches):
                 yield card
 
-    def _traces(self, alias: str) -> list[_Trace]:
-        """Of the cards that share an id or a time of creation with a forgotten one."""
+    def _similar_cards(self, alias: str) -> list[_CardRow]:
+        """The cards that share an id or a time of creation with a forgotten one."""
         keys = {tombstone.key for tombstone in self._tombstones}
         times = {tombstone.created_at for tombstone in self._tombstones}
-        places = {pk: _place_of(project) for pk, project in _projects(alias).items()}
+        identities = {pk: _identity_of(project) for pk, project in _projects(alias).items()}
         columns = "store", "key", "created_at", "state", "current__action"
         rows = Card.objects.using(alias).values_list(*columns)
         return [
-            _Trace(project, places[project], key, created_at, state == State.FORGOTTEN, action)
+            _CardRow(
+                project, identities[project], key, created_at, state == State.FORGOTTEN, action
+            )
             for project, key, created_at, state, action in rows.iterator()
             if key in keys or created_at in times
         ]
@@ -119,24 +121,24 @@ def _projects(alias: str) -> dict[int, Project]:
     return Project.objects.using(alias).select_related("namespace", "owner__user").in_bulk()
 
 
-def _place_of(project: Project) -> _Place:
+def _identity_of(project: Project) -> _ProjectIdentity:
     owner = project.owner.user.get_username() if project.owner else None
-    return _Place(project.namespace.uid, project.created_at, owner)
+    return _ProjectIdentity(project.namespace.uid, project.created_at, owner)
 
 
-def _project_named(place: _Place, name: str) -> Project | None:
-    """For one that was begun after the backup. None if its namespace or owner was too."""
-    namespace = Namespace.objects.filter(uid=place.namespace).first()
-    owner = Member.objects.filter(namespace=namespace, user__username=place.owner).first()
-    if namespace is None or (place.owner and owner is None):
+def _project_named(identity: _ProjectIdentity, name: str) -> Project | None:
+    """Find or create a project newer than the backup. None if its namespace or owner is too."""
+    namespace = Namespace.objects.filter(uid=identity.namespace).first()
+    owner = Member.objects.filter(namespace=namespace, user__username=identity.owner).first()
+    if namespace is None or (identity.owner and owner is None):
         return None
     if alias := ProjectAlias.objects.filter(namespace=namespace, name=name).first():
         return alias.project
     return Project.objects.get_or_create(namespace=namespace, name=name, owner=owner)[0]
 
 
-def _bury_missing(project: Project, tombstones: list[_Tombstone]) -> None:
-    """Cards that the backup never had, so that no import or client brings them back."""
+def _add_missing_tombstones(project: Project, tombstones: list[_Tombstone]) -> None:
+    """Add tombstones of cards that the backup lacks, so that no import or client revives them."""
     with writing(server_grant(project, via="restore")) as write:
         write.load("key", (tombstone.key for tombstone in tombstones))
         for tombstone in tombstones:

@@ -17,7 +17,7 @@ from memory.services import erasure
 
 
 def restore(backup: str, *, save_present: Callable[[], None]) -> int:
-    """`backup` is a database alias. Returns how many of its cards had been forgotten since."""
+    """Restore from a database alias. Returns how many of its cards had been forgotten since."""
     table_copy.upgrade(backup)
     try:
         forgotten = _replace_rows(backup, save_present)
@@ -48,7 +48,7 @@ def _replace_rows(backup: str, save_present: Callable[[], None]) -> int:
 
 
 def _on_another_connection(work: Callable[[], None]) -> None:
-    """A snapshot cannot be taken inside a write transaction. Django connects once per thread."""
+    """Run `work` on another thread's connection: no snapshot can be taken inside a write."""
     with ThreadPoolExecutor(1) as thread:
         try:
             thread.submit(work).result()

@@ -1,4 +1,4 @@
-"""Carries over a restore whatever access a database has ended or narrowed."""
+"""Keeps revoked or reduced access that way when an older backup is restored."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -10,11 +10,11 @@ from django.db.models import Max, Q
 from accounts import members, tokens
 from accounts.models import ClosedPersonal, Member, Namespace, Token
 
-_RISING_ROLES: list[str] = [Member.Role.VIEWER, Member.Role.EDITOR, Member.Role.OWNER]
+_ROLES_ASCENDING: list[str] = [Member.Role.VIEWER, Member.Role.EDITOR, Member.Role.OWNER]
 
 
 class Revocations:
-    """Make it before the rows are replaced, and apply it after. Nobody gains by it."""
+    """The present access. Create it before the rows are replaced; applying it only reduces."""
 
     def __init__(self) -> None:
         # A revocation that is made from now on waits, and then applies to the restored row.
@@ -25,20 +25,20 @@ class Revocations:
         self._last_deletion = deletions.aggregate(last=Max("action_time"))["last"]
         self._tokens = {token.sha256: token for token in Token.objects.all()}
         self._users = {
-            _person(user): user for user in User.objects.select_related("closed_personal")
+            _user_key(user): user for user in User.objects.select_related("closed_personal")
         }
-        self._permissions = {person: _permissions(user) for person, user in self._users.items()}
+        self._permissions = {user_key: _permissions(user) for user_key, user in self._users.items()}
         self._members = {
-            (member.namespace.uid, _person(member.user)): member
+            (member.namespace.uid, _user_key(member.user)): member
             for member in Member.objects.select_related("namespace", "user")
         }
 
     def apply(self) -> None:
         shared = list(Namespace.objects.filter(uid__in=self._namespaces))
         for user in User.objects.all() if shared else ():
-            if later := self._users.get(_person(user)):
+            if later := self._users.get(_user_key(user)):
                 _narrow_user(user, later)
-                _narrow_permissions(user, self._permissions[_person(user)])
+                _narrow_permissions(user, self._permissions[_user_key(user)])
             elif self._was_deleted(user.date_joined):
                 User.objects.filter(pk=user.pk).update(is_active=False)
         for namespace in shared:
@@ -51,20 +51,20 @@ class Revocations:
             elif self._was_deleted(token.created_at):
                 tokens.revoke(Token.objects.filter(pk=token.pk))
         for member in namespace.members.select_related("user"):
-            if later := self._members.get((namespace.uid, _person(member.user))):
+            if later := self._members.get((namespace.uid, _user_key(member.user))):
                 member.is_active = member.is_active and later.is_active
-                member.role = min(member.role, later.role, key=_RISING_ROLES.index)
+                member.role = min(member.role, later.role, key=_ROLES_ASCENDING.index)
             elif self._was_deleted(member.created_at):
                 member.is_active = False
             member.save()
         members.revoke_stale_access(namespace.pk)
 
     def _was_deleted(self, created_at: datetime) -> bool:
-        """Of a row that only the backup has. It may instead be newer than a standby's data."""
+        """Whether a row that only the backup has was deleted, rather than added after this data."""
         return self._last_deletion is not None and created_at <= self._last_deletion
 
 
-def _person(user: User) -> tuple[int, datetime]:
+def _user_key(user: User) -> tuple[int, datetime]:
     return user.pk, user.date_joined
 
 
@@ -80,7 +80,7 @@ def _narrow_user(user: User, later: User) -> None:
 
 
 def _permissions(user: User) -> dict[tuple[str, str], int]:
-    """Those in the Django admin, through a group too. Their keys differ between databases."""
+    """A user's admin permissions, groups' too, by name: their keys differ between databases."""
     held = Permission.objects.filter(Q(user=user) | Q(group__user=user))
     rows = held.values_list("content_type__app_label", "codename", "pk")
     return {(app, name): pk for app, name, pk in rows}

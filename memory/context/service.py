@@ -48,6 +48,8 @@ def build_context(grant: Grant, data: Any) -> Context:
 
 
 class StoredCards:
+    """The database and the index, as the source of cards for `injection.choose`."""
+
     def __init__(self, stores: dict[str, Store]):
         self.stores = stores
         self.scores: dict[str, float] = {}
@@ -67,7 +69,7 @@ class StoredCards:
         return find(self.stores, prompt, CardFilter(), limit=limit, min_score=min_score).found
 
     def _with_corrections(self, cards: list[Card]) -> list[Card]:
-        """A card does not reach a model without the newer one that disagrees with it."""
+        """Add any newer card that disagrees with one of these, so that the model sees both."""
         present = {(card.project, card.id) for card in cards}
         # Cards that are added get their turn too, but a long series is not followed to its end.
         for card in islice(cards, len(cards) + MAX_CORRECTIONS_FOLLOWED):

@@ -17,12 +17,12 @@ _locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
 
 def lock(grant: Grant, session: str) -> threading.Lock:
-    """For this process. Copilot runs a session's start hook and its first prompt's at once."""
+    """A session's lock in this process. Copilot runs its start and first prompt hooks at once."""
     return _locks.setdefault(_key(grant, session), threading.Lock())
 
 
 def recall_sent(grant: Grant, session: str) -> set[str] | None:
-    """None for a session that has not called before."""
+    """The card versions sent so far, or None for a session that has not called before."""
     key = _key(grant, session)
     stored = through_redis(lambda redis: redis.get(key), otherwise=lambda: _local.get(key))
     return None if stored is None else set(json.loads(stored))

@@ -19,7 +19,7 @@ def note(store_id: int, key: str) -> None:
 
 
 def save() -> None:
-    """Counts that are lost in a crash or a failed write are not worth more than this."""
+    """Add the buffered counts to the database. A crash or a failed write loses them."""
     groups = defaultdict(list)
     with _lock:
         for (store_id, key), count in _unsaved.items():

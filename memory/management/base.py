@@ -1,4 +1,4 @@
-"""What the commands that run until they are stopped share: `serve`, `worker` and `beat`."""
+"""Base classes of the commands that run until they are stopped: `serve`, `worker` and `beat`."""
 
 import logging
 import os
@@ -22,12 +22,12 @@ STOP_SECONDS = 27
 
 
 class LastingCommand(ServerCommand):
-    """Refuses unsafe settings, and ends in time once `jobs.stopping` is set, whatever is stuck."""
+    """Refuses unsafe settings, and exits within STOP_SECONDS of a stop, even if stuck."""
 
     def execute(self, *args: Any, **options: Any) -> Any:
         if problems := run_checks(tags=[checks.TAG], include_deployment_checks=True):
             raise CommandError("\n".join(f"{each.msg} {each.hint}" for each in problems))
-        threading.Thread(target=_end_in_time, name="deadline", daemon=True).start()
+        threading.Thread(target=_exit_at_deadline, name="deadline", daemon=True).start()
         try:
             return super().execute(*args, **options)
         finally:
@@ -49,7 +49,7 @@ class CeleryCommand(LastingCommand):
         current_app.start(["--quiet", command, *arguments])
 
 
-def _end_in_time() -> None:
+def _exit_at_deadline() -> None:
     runner.stopping.wait()
     time.sleep(STOP_SECONDS)
     logger.error("Stopping took too long, so unfinished work was dropped.")

@@ -11,10 +11,9 @@ from django.utils.http import content_disposition_header
 
 from accounts.access import Grant
 from infra.db.paging import pages
+from memory.digests import digest
 from memory.models import Card, Proposal, Revision, State, Store
 from memory.queries.lookups import sifted_by_store
-from memory.services.imported_decisions import pair_digest
-from memory.services.review import DECIDED
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.batching import batched_by_size
@@ -61,7 +60,7 @@ def export_page(store: Store, position: Position) -> tuple[list[Line], Position 
     waiting = list(_arrived_after(store, position.after).values_list("pk", "version")[:PAGE_CARDS])
     if not waiting:
         return lines, None
-    page = next(batched_by_size(waiting, _room_needed, PAGE_CARDS, PAGE_VERSIONS))
+    page = next(batched_by_size(waiting, _page_weight, PAGE_CARDS, PAGE_VERSIONS))
     keys = [pk for pk, _ in page]
     # One statement, so that no card is read half before and half after a forget.
     rows = _versions().filter(card__in=keys)
@@ -87,13 +86,19 @@ def active_cards(grant: Grant) -> Iterator[cards.Card]:
             yield cards.Card(id=key, project=grant.project, created_at=created_at, **fields)
 
 
+def pair_digest(first: Card, second: Card) -> str:
+    """A hash of two cards' content, which ties an exported decision to that content."""
+    pair = first, second
+    return digest(*("" if card.state == State.FORGOTTEN else card.content_digest for card in pair))
+
+
 def _arrived_after(store: Store, after: int) -> QuerySet[Card]:
     # By an index of the store, the database would sort all its cards for every page.
     return sifted_by_store(Card.objects.filter(pk__gt=after), store).order_by("pk")
 
 
-def _room_needed(card: tuple[int, int]) -> int:
-    """A card with a long history gets pages of its own."""
+def _page_weight(card: tuple[int, int]) -> int:
+    """How many versions a card counts as. One with a long history gets pages of its own."""
     _, version = card
     return version if version <= LINE_REVISIONS else PAGE_VERSIONS
 
@@ -148,7 +153,7 @@ def _parts(revisions: list[Line]) -> list[list[Line]]:
 
 def _decisions(keys: list[int]) -> dict[str, list[Line]]:
     """Review's decisions, by the id of the later card, so that each follows both of its cards."""
-    decided = Proposal.objects.filter(second__in=keys, status__in=DECIDED)
+    decided = Proposal.objects.filter(second__in=keys, status__in=Proposal.DECIDED)
     lines: dict[str, list[Line]] = {}
     for proposal in decided.select_related("first", "second").order_by("first", "-updated_at"):
         pair = proposal.first, proposal.second

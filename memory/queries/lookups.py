@@ -1,4 +1,4 @@
-"""Reads that need no index."""
+"""Simple reads: one card, the change feed and the open proposals."""
 
 from typing import NamedTuple
 
@@ -16,12 +16,12 @@ from memsea.core.requests import ProjectSettings
 
 
 def cards_in(store: Store) -> QuerySet[Card]:
-    """Tombstones included."""
+    """The store's cards with their current revisions, tombstones included."""
     return Card.objects.filter(store=store.pk).select_related("current")
 
 
 def sifted_by_store(rows: QuerySet[Card], store: Store) -> QuerySet[Card]:
-    """The store's cards among `rows`. The sum keeps the planner off every index of the store."""
+    """Filter by store, but add 0 to the column so that the planner uses no index on it."""
     return rows.alias(owner=F("store") + 0).filter(owner=store.pk)
 
 

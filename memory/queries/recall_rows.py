@@ -1,4 +1,4 @@
-"""Fetches the cards that search and context return, straight into their public shape."""
+"""Fetches live (active and unexpired) cards for search and context, in their public shape."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -22,7 +22,7 @@ from memsea.core import cards
 
 
 def by_pk(projects: Mapping[int, str], now: datetime) -> dict[int, cards.Card]:
-    """`projects` names each card's project. Cards that have left recall are missing."""
+    """The live cards among the keys of `projects`, which maps each to its project's name."""
     if not projects:
         return {}
     pks = list(projects)
@@ -42,7 +42,7 @@ def newest(
     return [_as_data(row, project, now) for row in rows]
 
 
-def _in_recall() -> QuerySet[Card, Any]:
+def _live_cards() -> QuerySet[Card, Any]:
     rows = Card.objects.filter(unexpired(Slot("now", DateTimeField())), state=State.ACTIVE)
     shown = (f"current__{field}" for field in Revision.SHOWN_FIELDS)
     is_disputed = Exists(_conflicts("first", OuterRef("pk"))) | Exists(
@@ -57,7 +57,7 @@ def _conflicts(side: str, card: Any) -> QuerySet[Proposal]:
 
 
 @prepared
-def _opponents(side: str, other: str) -> QuerySet[Proposal, Any]:
+def _conflicting_cards(side: str, other: str) -> QuerySet[Proposal, Any]:
     now = Slot("now", DateTimeField())
     unexpired_other = Q(**{f"{other}__expires_at": None}) | Q(**{f"{other}__expires_at__gt": now})
     rows = _conflicts(side, Slot("pk", BigIntegerField())).filter(unexpired_other)
@@ -66,13 +66,13 @@ def _opponents(side: str, other: str) -> QuerySet[Proposal, Any]:
 
 @prepared
 def _by_pk(count: int) -> QuerySet[Card, Any]:
-    return _in_recall().filter(pk__in=slots("pks", BigIntegerField(), count))
+    return _live_cards().filter(pk__in=slots("pks", BigIntegerField(), count))
 
 
 @prepared
 def _newest(pinned: bool, limit: int) -> QuerySet[Card, Any]:
     # `pinned=True` would reach SQLite as a bare column, which no index serves.
-    rows = _in_recall().filter(store=Slot("store", BigIntegerField()), pinned__in=[pinned])
+    rows = _live_cards().filter(store=Slot("store", BigIntegerField()), pinned__in=[pinned])
     return rows.exclude(kind="message").order_by("-occurred_at", "-pk")[:limit]
 
 
@@ -85,8 +85,8 @@ def _as_data(row: Any, project: str, now: datetime) -> cards.Card:
 
 
 def _disagreements(pk: int, occurred_at: datetime, now: datetime) -> list[cards.Disagreement]:
-    """Newest first."""
-    sides = _opponents("first", "second"), _opponents("second", "first")
+    """The cards in an open conflict with this one, newest first."""
+    sides = _conflicting_cards("first", "second"), _conflicting_cards("second", "first")
     others = sorted((row for side in sides for row in side.rows(pk=pk, now=now)), reverse=True)
     return [
         cards.Disagreement(key, when, is_newer=(when, other_pk) > (occurred_at, pk))

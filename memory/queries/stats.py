@@ -20,12 +20,12 @@ def project_stats(grant: Grant) -> dict[str, Any]:
     store, status, now = read_store(grant), semantic.status(), timezone.now()
     states: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
-    for state, kind, count in _tally(store.pk, store.epoch, store.last_change):
+    for state, kind, count in _count_by_state_and_kind(store.pk, store.epoch, store.last_change):
         states[state] += count
         kinds[kind] += count if state == State.ACTIVE else 0
     expiring = facets.matching(store, "expiring")
-    lapsed = expiring.filter(card__state=State.ACTIVE, card__expires_at__lte=now)
-    expired = Counter(dict(lapsed.values_list("card__kind").annotate(Count("pk"))))
+    expired_rows = expiring.filter(card__state=State.ACTIVE, card__expires_at__lte=now)
+    expired = Counter(dict(expired_rows.values_list("card__kind").annotate(Count("pk"))))
     kinds -= expired
     pins = Card.objects.filter(unexpired(now), store=store.pk, pinned__in=[True])
     return {
@@ -45,7 +45,9 @@ def project_stats(grant: Grant) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _tally(store_id: int, epoch: str, last_change: int) -> list[tuple[str, str, int]]:
+def _count_by_state_and_kind(
+    store_id: int, epoch: str, last_change: int
+) -> list[tuple[str, str, int]]:
     rows = Card.objects.filter(store=store_id).values_list("state", "kind")
     return list(rows.annotate(Count("pk")))
 

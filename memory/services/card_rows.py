@@ -1,4 +1,4 @@
-"""The statements with which a write loads and stores its cards."""
+"""The prepared statements with which a write loads and saves its cards."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -22,7 +22,7 @@ _VALUES_PER_QUERY = 1024
 
 
 def load(store: Store, field: str, values: Iterable[Any]) -> list[Card]:
-    """With their current revisions."""
+    """The cards whose `field` has one of these values, with their current revisions."""
     cards, width = [], len(columns_of(Card))
     for part in batched(values, _VALUES_PER_QUERY):
         for row in _cards_by(field, next_power_of_two(len(part))).rows(store=store.pk, values=part):
@@ -46,8 +46,8 @@ def save(store: Store, cards: Sequence[Card]) -> None:
                 card.pk, card._state.adding = pk, False
 
 
-def insert_dependants(rows: Sequence[Revision | Receipt]) -> None:
-    """Their cards may have had no primary key when they were made."""
+def insert_related(rows: Sequence[Revision | Receipt]) -> None:
+    """Insert rows that refer to cards, which may have had no primary key when they were made."""
     for row in rows:
         row.card_id = row.card.pk
     insert_rows(rows)

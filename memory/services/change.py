@@ -22,7 +22,7 @@ def edit_card(
 ) -> Written:
     grant.require_write()
     given = parse_card(data, CardEdit)
-    edit, redactions = mask_secrets(given, _words_before(grant, key, given))
+    edit, redactions = mask_secrets(given, _previous_title_and_text(grant, key, given))
 
     def apply(write: Write) -> tuple[Card, str]:
         write.enforce_secret_policy(edit.masked)
@@ -46,7 +46,7 @@ def edit_card(
     return _change(grant, key, claim(grant, idempotency_key, "edit", key, edit), apply, redactions)
 
 
-def _words_before(grant: Grant, key: str, edit: CardEdit) -> Mapping[str, Any] | None:
+def _previous_title_and_text(grant: Grant, key: str, edit: CardEdit) -> Mapping[str, Any] | None:
     """Return the title and text that an edit starts from, if it sets only one of them.
 
     They are those of the expected version, so that a retry is masked as the first attempt was.
@@ -96,7 +96,7 @@ def restore_card(
 def forget_card(
     grant: Grant, key: str, *, expected_version: int, idempotency_key: str | Claim | None = None
 ) -> Written:
-    """Erase a card's words for good, and leave a tombstone that keeps its id from reuse."""
+    """Erase a card's text for good, and leave a tombstone that keeps its id from reuse."""
 
     def apply(write: Write) -> tuple[Card, str]:
         card = write.cards.get(key)

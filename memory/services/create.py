@@ -22,14 +22,14 @@ from memsea.core.parsing import in_utc
 # Below this, a difference between two clocks may be only the request's time on the way.
 CLOCK_TOLERANCE = timedelta(minutes=1)
 # A longer wait means that the client's clock was set meanwhile.
-LONGEST_QUEUED = timedelta(days=3650)
+MAX_QUEUED_AGE = timedelta(days=3650)
 
 
 class _Draft(NamedTuple):
     card: NewCard
     redactions: list[Redaction]
     claim: Claim | None
-    claimed_by_batch: bool = False
+    has_batch_key: bool = False
     id_if_new: bool = False
 
 
@@ -41,7 +41,7 @@ def create_card(grant: Grant, data: Any, *, idempotency_key: str | Claim | None 
         card, redactions, claim(grant, idempotency_key, "create", card.for_idempotency())
     )
     with writing(grant, may_create_project=True) as write:
-        return _Creation(write, [draft]).save(draft)
+        return _CardCreator(write, [draft]).save(draft)
 
 
 @retry_on_deadlock
@@ -54,7 +54,7 @@ def create_cards(
 ) -> list[Written | MemseaError]:
     """Save each card that is valid. `sent_at` is the time by the clock that gave `queued_at`."""
     grant.require_write()
-    clock_error = in_utc(sent_at, UTC) - timezone.now() if sent_at else timedelta()
+    clock_skew = in_utc(sent_at, UTC) - timezone.now() if sent_at else timedelta()
 
     def prepare(position: int, item: Any) -> _Draft | MemseaError:
         try:
@@ -68,7 +68,7 @@ def create_cards(
                 position=position,
             )
             if card.queued_at and not card.occurred_at:
-                card.occurred_at = _by_own_clock(card.queued_at, clock_error)
+                card.occurred_at = _correct_clock_skew(card.queued_at, clock_skew)
             return _Draft(card, redactions, asked, not card.idempotency_key, card.id_if_new)
         except MemseaError as error:
             return error
@@ -80,28 +80,28 @@ def create_cards(
     if not drafts:
         return [error for error in prepared if isinstance(error, MemseaError)]
     with writing(grant, may_create_project=True) as write:
-        creation = _Creation(write, drafts)
+        creator = _CardCreator(write, drafts)
         outcomes = []
         for item in yield_to_requests(prepared):
-            outcomes.append(creation.attempt(item) if isinstance(item, _Draft) else item)
+            outcomes.append(creator.save_or_error(item) if isinstance(item, _Draft) else item)
         return outcomes
 
 
-def _by_own_clock(queued_at: datetime, clock_error: timedelta) -> datetime:
+def _correct_clock_skew(queued_at: datetime, clock_skew: timedelta) -> datetime:
     """Correct a client's time by its clock's error."""
     now = timezone.now()
     age = now - in_utc(queued_at, UTC)
-    if abs(clock_error) > CLOCK_TOLERANCE:
-        age += clock_error
-    return now - age if -CLOCK_TOLERANCE < age < LONGEST_QUEUED else now
+    if abs(clock_skew) > CLOCK_TOLERANCE:
+        age += clock_skew
+    return now - age if -CLOCK_TOLERANCE < age < MAX_QUEUED_AGE else now
 
 
-class _Creation:
+class _CardCreator:
     def __init__(self, write: Write, drafts: Sequence[_Draft]):
         self.write = write
         self.receipts = Receipts(write, (draft.claim for draft in drafts))
         for draft in drafts:
-            if draft.claimed_by_batch:
+            if draft.has_batch_key:
                 self.receipts.check(draft.claim)
         new_cards = [draft.card for draft in drafts]
         superseded = [old.id for card in new_cards for old in card.supersedes]
@@ -111,14 +111,14 @@ class _Creation:
         for card in sorted(write.load("content_digest", digests), key=lambda card: card.pk):
             self.by_content.setdefault(card.content_digest, []).append(card)
 
-    def attempt(self, draft: _Draft) -> Written | MemseaError:
+    def save_or_error(self, draft: _Draft) -> Written | MemseaError:
         try:
             return self.save(draft)
         except MemseaError as error:
             return error
 
     def save(self, draft: _Draft) -> Written:
-        """Every refusal comes before the first change, so a refused card leaves nothing behind."""
+        """Save one card. All checks precede the first change, so a refusal leaves nothing."""
         if replayed := self.receipts.replay(draft.claim, draft.redactions):
             return replayed
         if draft.card.if_absent and draft.card.id in self.write.cards:
@@ -126,8 +126,8 @@ class _Creation:
                 draft.claim, self.write.expect(draft.card.id, None), "unchanged", []
             )
         self.write.enforce_secret_policy(draft.card.masked)
-        equals = self.by_content.get(self._duplicate_digest(draft), [])
-        if original := next((card for card in equals if card.in_recall(self.write.now)), None):
+        duplicates = self.by_content.get(self._duplicate_digest(draft), [])
+        if original := next((card for card in duplicates if card.in_recall(self.write.now)), None):
             enriched = merge_metadata(original.current.content(), structs.asdict(draft.card))
             self.write.revise(original, "duplicate", **enriched)
             return self.receipts.record(draft.claim, original, "duplicate", draft.redactions)

@@ -1,8 +1,8 @@
-"""Removes a forgotten card's words from the database's files, not only from its tables.
+"""Removes a forgotten card's text from the database's files, not only from its tables.
 
 `secure_delete` is not enough. When SQLite rebalances a table it leaves stale copies of the rows
-it moved, and never clears them. So words live only in revisions, which are appended and never
-move, and a forget overwrites them in place with blanks of the same size.
+it moved, and never clears them. So card text is stored only in revisions, which are appended and
+never move, and a forget overwrites them in place with blanks of the same size.
 """
 
 import json
@@ -28,7 +28,7 @@ def overwrite_revisions(card: Card) -> None:
 
 
 def empty_journal() -> None:
-    """Old pages stay in SQLite's write-ahead log until it is truncated."""
+    """Truncate SQLite's write-ahead log, where old pages stay until then."""
     journal_may_hold_words.clear()
     if not truncate_wal():
         journal_may_hold_words.set()

@@ -1,21 +1,17 @@
 """Restores Review's decisions from an export. It changes no card: their own lines do that."""
 
-from memory.digests import digest
 from memory.models import Card, Proposal, State
+from memory.queries.export import pair_digest
 from memory.services.transaction import Write
 from memsea.core.formats.records import DecisionRecord
 from memsea.core.parsing import in_utc
 from memsea.importers.entries import Summary
 
 
-def pair_digest(first: Card, second: Card) -> str:
-    """Changes when either card says something else."""
-    pair = first, second
-    return digest(*("" if card.state == State.FORGOTTEN else card.content_digest for card in pair))
-
-
-def take(write: Write, decisions: list[tuple[str, DecisionRecord]], summary: Summary) -> None:
-    """A pair that the project has already proposed stays as it is, so an undo is not undone."""
+def import_decisions(
+    write: Write, decisions: list[tuple[str, DecisionRecord]], summary: Summary
+) -> None:
+    """Add the decisions. A pair that already has a proposal keeps it, so an undo stands."""
     if not decisions:
         return
     named = write.load("key", (key for _, decided in decisions for key in decided.cards))

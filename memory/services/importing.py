@@ -11,7 +11,8 @@ from infra.db.deadlocks import retry_on_deadlock
 from infra.yielding import yield_to_requests
 from memory.errors import forgotten
 from memory.models import Card, Revision, State
-from memory.services import card_rows, imported_decisions
+from memory.services import card_rows
+from memory.services.imported_decisions import import_decisions
 from memory.services.projects import change_settings, parse_settings
 from memory.services.transaction import Write, writing
 from memory.stores import read_store
@@ -32,18 +33,18 @@ RecordT = TypeVar("RecordT")
 
 
 def import_entries(grant: Grant, entries: Iterable[Entry], *, dry_run: bool = False) -> Summary:
-    """One short transaction for each batch, so that other writers are never held up for long."""
+    """Import in one short transaction for each batch, so that other writers never wait long."""
     grant.require_write()
     summary = Summary()
     for batch in batches(yield_to_requests(entries), summary):
         for origin, record, _ in batch:
             if isinstance(record, SettingsRecord):
-                _take_settings(grant, origin, record.settings, summary, dry_run)
-        summary.add(_take_records(grant, batch, dry_run))
+                _import_settings(grant, origin, record.settings, summary, dry_run)
+        summary.add(_import_batch(grant, batch, dry_run))
     return summary
 
 
-def _take_settings(
+def _import_settings(
     grant: Grant, origin: str, given: dict[str, Any], summary: Summary, dry_run: bool
 ) -> None:
     try:
@@ -59,7 +60,7 @@ def _take_settings(
 
 
 @retry_on_deadlock
-def _take_records(grant: Grant, batch: list[Checked], dry_run: bool) -> Summary:
+def _import_batch(grant: Grant, batch: list[Checked], dry_run: bool) -> Summary:
     summary = Summary()  # its own, so that a retry counts nothing twice
     cards = _of_type(batch, Record)
     # These need their cards, which a dry run has not stored. They change no count.
@@ -68,12 +69,12 @@ def _take_records(grant: Grant, batch: list[Checked], dry_run: bool) -> Summary:
     if not (cards or histories or decisions):
         return summary
     with writing(grant, may_create_project=True, dry_run=dry_run) as write:
-        _take_cards(write, cards, summary)
+        _import_cards(write, cards, summary)
         if histories or decisions:
             write.flush()
         for origin, history in histories:
-            _take_history(write, origin, history, summary)
-        imported_decisions.take(write, decisions, summary)
+            _import_history(write, origin, history, summary)
+        import_decisions(write, decisions, summary)
     return summary
 
 
@@ -81,13 +82,13 @@ def _of_type(batch: list[Checked], kind: type[RecordT]) -> list[tuple[str, Recor
     return [(origin, record) for origin, record, _ in batch if isinstance(record, kind)]
 
 
-def _take_cards(write: Write, records: list[tuple[str, Record]], summary: Summary) -> None:
+def _import_cards(write: Write, records: list[tuple[str, Record]], summary: Summary) -> None:
     write.load("key", (record.id for _, record in records))
     write.load("key", (record.superseded_by for _, record in records if record.superseded_by))
     for origin, record in yield_to_requests(records):
         try:
             if card := write.cards.get(record.id):
-                _compare(write, card, record)
+                _require_same(write, card, record)
                 summary.unchanged += 1
                 continue
             _refuse_copy_of_forgotten(write, record)
@@ -97,7 +98,7 @@ def _take_cards(write: Write, records: list[tuple[str, Record]], summary: Summar
             summary.spared += record.id in write.cards
             continue
         if not write.grant.actor.is_owner:
-            record = _as_new(record, summary)
+            record = _without_history(record, summary)
         history = [
             _revision(write, each, record.created_at) for each in [*record.revisions, record]
         ]
@@ -105,7 +106,7 @@ def _take_cards(write: Write, records: list[tuple[str, Record]], summary: Summar
         summary.count_created(redacted=bool(record.masked))
 
 
-def _take_history(write: Write, origin: str, history: HistoryRecord, summary: Summary) -> None:
+def _import_history(write: Write, origin: str, history: HistoryRecord, summary: Summary) -> None:
     """Add the earlier versions that a card lacks, so that an interrupted import can be finished."""
     card = next(iter(write.load("key", [history.history_of])), None)
     if card is None or card.created_at != write.in_utc(history.created_at):
@@ -128,10 +129,10 @@ def _take_history(write: Write, origin: str, history: HistoryRecord, summary: Su
     revisions = [_revision(write, each, history.created_at) for each in missing]
     for revision in revisions:
         revision.card = card
-    card_rows.insert_dependants(revisions)
+    card_rows.insert_related(revisions)
 
 
-def _compare(write: Write, card: Card, record: Record) -> None:
+def _require_same(write: Write, card: Card, record: Record) -> None:
     if card.state == State.FORGOTTEN:
         if record.state != "forgotten":
             raise forgotten(card, write.grant.project)
@@ -140,7 +141,7 @@ def _compare(write: Write, card: Card, record: Record) -> None:
 
 
 def _refuse_copy_of_forgotten(write: Write, record: Record) -> None:
-    """The forget would have reached this card, had it been here."""
+    """Refuse a card that was merged into a forgotten one, since the forget covers it."""
     successor = write.cards.get(record.superseded_by or "")
     is_merged = any(
         version.action == "merge" and version.superseded_by == record.superseded_by
@@ -150,8 +151,8 @@ def _refuse_copy_of_forgotten(write: Write, record: Record) -> None:
         raise forgotten(successor, write.grant.project)
 
 
-def _as_new(record: Record, summary: Summary) -> Record:
-    """Anyone else could put words in a teammate's mouth."""
+def _without_history(record: Record, summary: Summary) -> Record:
+    """Drop authors and history, with which a non-owner could forge a teammate's card."""
     if record.has_past:
         summary.note_once("Authors, versions and history are kept only for a namespace's owner.")
     return msgspec.structs.replace(

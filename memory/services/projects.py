@@ -47,7 +47,7 @@ def parse_settings(data: Any) -> ProjectSettings:
 
 @retry_on_deadlock
 def change_settings(grant: Grant, data: Any) -> ProjectSettings:
-    """Settings that are left out stay as they are; null brings back the default."""
+    """Update settings. Those that are left out stay as they are; null restores the default."""
     grant.require_write()
     parse_settings(data)
     with writing(grant, may_create_project=True) as write:

@@ -23,7 +23,7 @@ from memsea.core.names import PERSONAL, check_name, new_card_id
 
 @retry_on_deadlock
 def move_card(grant: Grant, key: str, *, target: Grant, expected_version: int) -> str:
-    """The card goes with its history, and leaves a tombstone. Returns its id in the target."""
+    """Move a card with its history, leaving a tombstone. Returns its id in the target."""
     target.require_write()
     create_store(target)
     with _writing_both(grant, target) as (source, destination):
@@ -64,12 +64,12 @@ def rename_project(grant: Grant, name: str) -> None:
 
 @retry_on_deadlock
 def merge_projects(grant: Grant, *, into: Grant) -> None:
-    """Every card, tombstone and receipt goes over. The target keeps its settings."""
+    """Move every card, tombstone and receipt to the target, which keeps its settings."""
     require_owner(grant.actor)
     _refuse_personal(grant.project, into.project)
     with _writing_both(grant, into) as (emptied, filled):
         source, target = emptied.store, filled.store
-        _free_shared_ids(source, target)
+        _resolve_id_clashes(source, target)
         reused = Receipt.objects.filter(store=target).values("key")
         clashing = Receipt.objects.filter(store=source, key__in=reused)
         Receipt.objects.filter(pk__in=list(clashing.values_list("pk", flat=True))).delete()
@@ -91,14 +91,14 @@ def merge_projects(grant: Grant, *, into: Grant) -> None:
         project_aliases.merge(source.project, target.project)
 
 
-def _free_shared_ids(source: Store, target: Store) -> None:
-    """Agents remember ids, so one may change only on a tombstone that says nothing new."""
+def _resolve_id_clashes(source: Store, target: Store) -> None:
+    """Give redundant tombstones new ids, and refuse other clashes: agents remember ids."""
     ours, theirs = (cards_in(store) for store in (source, target))
-    twins = {card.key: card for card in theirs.filter(key__in=ours.values("key"))}
+    same_id = {card.key: card for card in theirs.filter(key__in=ours.values("key"))}
     clashes = []
     for card in ours.filter(key__in=theirs.values("key")):
-        gone = [each for each in (card, twins[card.key]) if each.state == State.FORGOTTEN]
-        is_one_card = card.created_at == twins[card.key].created_at
+        gone = [each for each in (card, same_id[card.key]) if each.state == State.FORGOTTEN]
+        is_one_card = card.created_at == same_id[card.key].created_at
         if len(gone) == 2 or (gone and gone[0].current.action == "move" and is_one_card):
             Card.objects.filter(pk=gone[0].pk).update(key=new_card_id())
         else:
@@ -110,7 +110,7 @@ def _free_shared_ids(source: Store, target: Store) -> None:
 
 @contextmanager
 def _writing_both(first: Grant, second: Grant) -> Iterator[tuple[Write, Write]]:
-    """Locks are taken in one order everywhere, so that two of these cannot deadlock."""
+    """Open a write to each of two projects, in a fixed order so that they cannot deadlock."""
     if first.stored_as == second.stored_as:
         raise InvalidInput(_("Choose another project."))
     ordered = sorted([first, second], key=lambda grant: read_store(grant).pk)

@@ -15,8 +15,6 @@ from memsea.core.cards import Version
 from memsea.core.errors import Conflict, NotFound
 from memsea.core.parsing import Request
 
-DECIDED = (Proposal.Status.APPLIED, Proposal.Status.DISMISSED)
-
 
 class Decision(Request):
     decision: Literal["merge", "keep_newer", "keep_older", "keep_both"]
@@ -27,11 +25,11 @@ class Decision(Request):
 
 @retry_on_deadlock
 def decide(grant: Grant, proposal_id: int, decided: Decision) -> Proposal:
-    """A merge keeps the newer card's words. Restoring the other card undoes any decision."""
+    """Apply a decision. A merge keeps the newer text. Restoring the other card undoes it."""
     with writing(grant) as write:
         proposal = _load(write, proposal_id)
         newer, older = cards = proposal.newer_first
-        if proposal.status in DECIDED:
+        if proposal.status in Proposal.DECIDED:
             if proposal.decision == decided.decision:
                 return proposal
             if proposal.status == Proposal.Status.APPLIED:
@@ -65,7 +63,7 @@ def undo(grant: Grant, proposal_id: int, decision: str) -> Proposal:
         proposal = _load(write, proposal_id)
         cards = proposal.newer_first
         dropped = next((card for card in cards if card.pk == proposal.dropped_id), None)
-        if proposal.status not in DECIDED or proposal.decision != decision:
+        if proposal.status not in Proposal.DECIDED or proposal.decision != decision:
             raise Conflict(_("That decision no longer stands, so nothing was done."))
         if not can_undo(proposal, write.now):
             raise Conflict(_("One of these cards has changed, so nothing was done."))

@@ -15,31 +15,33 @@ from memory import facets, tasks
 from memory.digests import content_digest, thread_digest
 from memory.errors import forgotten, not_found
 from memory.jobs import runner
-from memory.models import AWAITS_VECTOR, Card, Proposal, Receipt, Revision, State, Store, Vector
+from memory.models import (
+    AWAITS_VECTOR,
+    Card,
+    IndexedFields,
+    Proposal,
+    Receipt,
+    Revision,
+    State,
+    Store,
+    Vector,
+)
 from memory.services import card_rows
 from memory.stores import create_store, lock_store, read_store
 from memsea.core.cards import CardVersion, same_text_and_title
 from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
 
-_REPEATED_ON_CARD = (
-    "version",
-    "state",
-    "kind",
-    "pinned",
-    "occurred_at",
-    "expires_at",
-    "updated_at",
-)
+_COPIED_TO_CARD = [field.name for field in IndexedFields._meta.fields]
 # A proposal is about these, and so outlives a change of tags, sources or pin.
-_JUDGED = ("text", "title", "kind", "thread", "occurred_at", "expires_at", "state")
+_PROPOSAL_FIELDS = ("text", "title", "kind", "thread", "occurred_at", "expires_at", "state")
 
 
 @contextmanager
 def writing(
     grant: Grant, *, may_create_project: bool = False, dry_run: bool = False
 ) -> Iterator["Write"]:
-    """Holds the project's lock until commit, so change order is commit order.
+    """Open a write transaction that locks the project, so that change order is commit order.
 
     A `with` block cannot be repeated, so the function around it takes `retry_on_deadlock`.
     """
@@ -77,7 +79,7 @@ class Write:
         self._changed: dict[str, Card] = {}
         self._revisions: list[Revision] = []
         self._outdated_vectors: list[int] = []
-        self._restated: list[int] = []
+        self._with_outdated_proposals: list[int] = []
 
     def load(self, field: str, values: Iterable[Any]) -> list[Card]:
         """Fetch cards into `cards`, so that each has one object however it was found."""
@@ -133,7 +135,7 @@ class Write:
         return card
 
     def adopt(self, key: str, history: Sequence[Revision], created_at: datetime) -> Card:
-        """Create a card that has a past, oldest version first."""
+        """Create a card from existing revisions, oldest first."""
         card = self.cards[key] = Card(store=self.store, key=key, created_at=created_at)
         self.extend(card, history)
         return card
@@ -178,7 +180,7 @@ class Write:
 
     def _make_current(self, card: Card, revision: Revision, before: dict[str, Any]) -> None:
         card.current = revision
-        for field in _REPEATED_ON_CARD:
+        for field in _COPIED_TO_CARD:
             setattr(card, field, getattr(revision, field))
         self.store.last_change += 1
         card.change = self.store.last_change
@@ -188,8 +190,10 @@ class Write:
         )
         if any(before.get(name) != getattr(revision, name) for name in ("text", "title", "state")):
             self._drop_vector(card)
-        if card.pk and any(before.get(name) != getattr(revision, name) for name in _JUDGED):
-            self._restated.append(card.pk)
+        if card.pk and any(
+            before.get(name) != getattr(revision, name) for name in _PROPOSAL_FIELDS
+        ):
+            self._with_outdated_proposals.append(card.pk)
         self._changed[card.key] = card
         self._revisions.append(revision)
 
@@ -198,23 +202,24 @@ class Write:
             facets.remove([card for card in self._changed.values() if card.pk])
             card_rows.save(self.store, list(self._changed.values()))
             facets.add((card, card.current) for card in self._changed.values())
-            card_rows.insert_dependants(self._revisions)
+            card_rows.insert_related(self._revisions)
             update_rows([self.store], "last_change")
         if self._outdated_vectors:
             Vector.objects.filter(pk__in=self._outdated_vectors).delete()
-        if self._restated:
+        if self._with_outdated_proposals:
             self._outdate_proposals()
-        card_rows.insert_dependants(self.new_receipts)
+        card_rows.insert_related(self.new_receipts)
         if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
             transaction.on_commit(lambda: runner.request(tasks.embed_pending))
         self._changed, self._revisions, self._outdated_vectors, self.new_receipts = {}, [], [], []
 
     def _outdate_proposals(self) -> None:
         Proposal.objects.filter(
-            Q(first__in=self._restated) | Q(second__in=self._restated),
+            Q(first__in=self._with_outdated_proposals)
+            | Q(second__in=self._with_outdated_proposals),
             status__in=[Proposal.Status.OPEN, Proposal.Status.DISMISSED],
         ).update(status=Proposal.Status.OUTDATED, updated_at=self.now)
-        self._restated = []
+        self._with_outdated_proposals = []
 
     def _drop_vector(self, card: Card) -> None:
         if card.embedded_space is not None and card.pk:

@@ -1,4 +1,4 @@
-"""What callers may ask of recall, and the project settings that shape the answers."""
+"""The search and context requests, and the project settings that shape their answers."""
 
 from typing import Annotated, Any, Literal
 
@@ -10,10 +10,10 @@ from memsea.core.parsing import Request, as_object, parse
 
 MAX_QUERY_CHARS = 1_000_000
 
-Also = Annotated[list[Name], Meta(max_length=20, description="More projects to look in.")]
+OtherProjects = Annotated[list[Name], Meta(max_length=20, description="More projects to look in.")]
 BlockChars = Annotated[int, Meta(ge=0, le=100_000, description="0 switches the block off.")]
 CardCount = Annotated[int, Meta(ge=0, le=50)]
-Sent = Annotated[
+SentCards = Annotated[
     set[Annotated[str, Meta(max_length=200)]],
     Meta(max_length=MAX_SENT_CARDS, description="In place of the server's record of the session."),
 ]
@@ -38,7 +38,7 @@ class ProjectSettings(Budgets, kw_only=True):
 class SearchRequest(Request, kw_only=True):
     query: Annotated[str, Meta(min_length=1, max_length=MAX_QUERY_CHARS)]
     limit: Annotated[int, Meta(ge=1, le=100)] = 8
-    also: Also = []
+    also: OtherProjects = []
     explain: bool = False
     kind: Kind | list[Kind] = []
     tag: Tag | None = None
@@ -51,13 +51,13 @@ class SearchRequest(Request, kw_only=True):
 
 
 class ContextRequest(Budgets, kw_only=True):
-    """Budgets that are left out come from the project's settings."""
+    """A request for the prompt block. Budgets that are left out are the project's."""
 
     prompt: str = ""
     session: Annotated[str, Meta(max_length=1000)] = ""
     reset: bool = False
-    sent: Sent | None = None
-    also: Also = []
+    sent: SentCards | None = None
+    also: OtherProjects = []
     max_bytes: Annotated[SizeLimit, Meta(description="Of the whole text, in UTF-8.")] | None = None
     max_chars: Annotated[SizeLimit, Meta(description="The same, in UTF-16 units.")] | None = None
 

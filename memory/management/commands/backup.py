@@ -1,3 +1,5 @@
+"""`memsea backup`: writes the whole database to a file."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any

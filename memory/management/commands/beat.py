@@ -1,3 +1,5 @@
+"""`memsea beat`: runs Celery's scheduler."""
+
 from typing import Any
 
 from celery import current_app

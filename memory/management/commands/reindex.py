@@ -1,3 +1,5 @@
+"""`memsea reindex`: rebuilds the search indexes and the vectors."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`memsea restore`: replaces the database with a backup."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any

@@ -1,3 +1,5 @@
+"""`memsea worker`: runs a Celery worker."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -53,7 +53,7 @@ def test_a_card_is_found_by_keyword_at_once_and_by_meaning_later(agent, model):
     assert agent.ok("GET", f"cards/{card['id']}/")["version"] == 1
 
 
-def test_only_new_words_or_a_restore_need_a_new_vector(agent, model):
+def test_only_new_text_or_a_restore_needs_a_new_vector(agent, model):
     card = agent.add(ANSWER, id="c")
     tasks.embed_pending()
     card = agent.edit(card, pinned=True, tags=["ops"])

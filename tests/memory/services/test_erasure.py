@@ -47,7 +47,7 @@ def test_forgetting_leaves_no_trace_in_any_table(agent, model):
 
 
 @on_sqlite
-def test_forgotten_words_leave_the_files_of_a_busy_database(agent):
+def test_forgotten_text_leaves_the_files_of_a_busy_database(agent):
     """Many cards of mixed sizes, since stale copies appear only where rows get moved about."""
     chance = random.Random(1)
 
@@ -76,7 +76,7 @@ def test_forgotten_words_leave_the_files_of_a_busy_database(agent):
 
 
 @on_sqlite
-def test_forgetting_moves_no_other_cards_words(agent):
+def test_forgetting_moves_no_other_cards_text(agent):
     """A row that changes size makes SQLite move its neighbours, and leave copies of them."""
     chance = random.Random(1)
     cards = [
