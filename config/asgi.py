@@ -8,7 +8,7 @@ django_application = get_wsgi_application()
 from config.logs import log_uncaught_exceptions  # noqa: E402
 from config.server.body_limit import BodyLimit  # noqa: E402
 from config.server.wsgi_adapter import OneHandover  # noqa: E402
-from memory.jobs.background import start_serving  # noqa: E402
+from memory.startup import start_serving  # noqa: E402
 
 # Django's own ASGI handler would take a new thread, and so a new database connection, per request.
 application = BodyLimit(OneHandover(django_application, workers=16))  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from redis import Redis
 
-from infra.shared_state import through_redis
+from infra.shared_state import with_redis
 
 # Strangers choose some of the keys, so ended windows are removed once there are this many.
 SWEEP_AT = 1000
@@ -22,9 +22,9 @@ class Count(NamedTuple):
 
 
 def add(key: str, *, window_seconds: int, amount: int = 1) -> Count:
-    total, seconds_left = through_redis(
+    total, seconds_left = with_redis(
         lambda redis: _add_in_redis(redis, key, window_seconds, amount),
-        otherwise=lambda: _add_locally(key, window_seconds, amount),
+        fallback=lambda: _add_locally(key, window_seconds, amount),
     )
     return Count(total, max(1, math.ceil(seconds_left)))
 
@@ -32,7 +32,7 @@ def add(key: str, *, window_seconds: int, amount: int = 1) -> Count:
 def clear(key: str) -> None:
     with _lock:
         _windows.pop(key, None)
-    through_redis(lambda redis: redis.delete(key), otherwise=lambda: None)
+    with_redis(lambda redis: redis.delete(key), fallback=lambda: None)
 
 
 def _add_in_redis(redis: Redis, key: str, window_seconds: int, amount: int) -> tuple[int, float]:

@@ -22,7 +22,7 @@ BACKOFF_SECONDS = 5
 _rest_until = 0.0
 
 
-def through_redis(action: Callable[[Redis], T], *, otherwise: Callable[[], T]) -> T:
+def with_redis(action: Callable[[Redis], T], *, fallback: Callable[[], T]) -> T:
     global _rest_until
     if settings.MEMSEA_REDIS_URL and time.monotonic() >= _rest_until:
         try:
@@ -30,7 +30,7 @@ def through_redis(action: Callable[[Redis], T], *, otherwise: Callable[[], T]) -
         except RedisError as error:
             _rest_until = time.monotonic() + BACKOFF_SECONDS
             logger.warning("Redis is unavailable, so this process works alone: %s", error)
-    return otherwise()
+    return fallback()
 
 
 @functools.cache

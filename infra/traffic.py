@@ -4,7 +4,7 @@ import math
 import time
 from typing import Any
 
-from infra.shared_state import through_redis
+from infra.shared_state import with_redis
 
 BUSY_SECONDS = 1.0
 # Clients send single writes in bulk too.
@@ -18,8 +18,8 @@ def note_request(environ: dict[str, Any], **_: Any) -> None:
     global _noted_at
     if time.monotonic() > _noted_at + BUSY_SECONDS / 2 and _is_interactive(environ):
         _noted_at = time.monotonic()
-        through_redis(
-            lambda redis: redis.set(_KEY, 1, px=int(BUSY_SECONDS * 1000)), otherwise=lambda: None
+        with_redis(
+            lambda redis: redis.set(_KEY, 1, px=int(BUSY_SECONDS * 1000)), fallback=lambda: None
         )
 
 
@@ -31,6 +31,6 @@ def _is_interactive(environ: dict[str, Any]) -> bool:
 
 
 def is_busy() -> bool:
-    return time.monotonic() < _noted_at + BUSY_SECONDS or through_redis(
-        lambda redis: bool(redis.exists(_KEY)), otherwise=lambda: False
+    return time.monotonic() < _noted_at + BUSY_SECONDS or with_redis(
+        lambda redis: bool(redis.exists(_KEY)), fallback=lambda: False
     )

@@ -16,7 +16,7 @@ from accounts.access import admin_visible_projects, authorize_admin
 from infra.db.deadlocks import retry_on_deadlock
 from memory.admin_forms import CardForm, NewCardForm, SettingsForm
 from memory.models import Card, State, Store
-from memory.services.change import archive_card, forget_card, restore_card
+from memory.services.update import archive_card, forget_card, restore_card
 from memsea.core.errors import MemseaError
 from memsea.core.parsing import bounded_integer
 
@@ -110,7 +110,7 @@ class CardAdmin(ServiceBackedAdmin):
         return Truncator(card.current.title or card.current.text[:200]).chars(100)
 
     def status(self, card: Card) -> str:
-        has_expired = card.state == State.ACTIVE and not card.in_recall(timezone.now())
+        has_expired = card.state == State.ACTIVE and not card.is_live(timezone.now())
         return "Expired" if has_expired else card.get_state_display()
 
     @admin.display(description="Date", ordering="occurred_at")

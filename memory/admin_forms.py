@@ -8,16 +8,16 @@ from msgspec import structs
 
 from accounts.access import admin_visible_projects, authorize_admin
 from accounts.models import Project
-from memory.forms import CardChanges, CardFields, Refusable, SettingsFields, notices_of
+from memory.forms import CardEditFields, CardFields, ServiceErrorForm, SettingsFields, warnings_for
 from memory.models import Card, Store
 from memory.queries.lookups import get_card
-from memory.services.change import edit_card
 from memory.services.create import create_card
 from memory.services.projects import change_settings
+from memory.services.update import edit_card
 from memsea.core.errors import Conflict, MemseaError
 
 
-class ServiceForm(Refusable, forms.ModelForm):
+class ServiceForm(ServiceErrorForm, forms.ModelForm):
     user: User
 
     class Meta:
@@ -33,7 +33,7 @@ class ServiceForm(Refusable, forms.ModelForm):
             try:
                 self.saved = self.call_service()
             except MemseaError as error:
-                self.refuse(error)
+                self.add_service_error(error)
 
     def call_service(self) -> Any:
         raise NotImplementedError
@@ -48,23 +48,23 @@ class NewCardForm(CardFields, ServiceForm):
 
     def call_service(self) -> Card:
         grant = authorize_admin(self.user, self.cleaned_data["project"])
-        written = create_card(grant, self.typed_content())
-        self.notices = notices_of(written)
+        written = create_card(grant, self.card_data())
+        self.notices = warnings_for(written)
         return get_card(grant, written.card.id)
 
 
-class CardForm(CardChanges, ServiceForm):
+class CardForm(CardEditFields, ServiceForm):
     def __init__(self, *args: Any, **kwargs: Any):
         super().__init__(*args, **kwargs)
-        self.initial = self.shown(self.instance.current)
+        self.initial = self.initial_data(self.instance.current)
 
     def call_service(self) -> Card:
         card = self.instance
         grant = authorize_admin(self.user, card.store.project)
         try:
-            self.notices = notices_of(edit_card(grant, card.key, self.edit_of(card)))
+            self.notices = warnings_for(edit_card(grant, card.key, self.changes_to(card)))
         except Conflict:
-            self.aim_at(card)
+            self.expect_latest_version(card)
             raise Conflict(
                 f"{card.current.actor} changed this card meanwhile: see its history below. "
                 "Save again to put your changes on top of that version."

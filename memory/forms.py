@@ -9,26 +9,26 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.labels import KIND_LABELS
 from memory.models import Card, Revision
-from memory.services.receipts import Written
+from memory.services.receipts import WriteResult
 from memsea.core.cards import TEXT_LIMITS
 from memsea.core.errors import MemseaError
 
 
-def notices_of(written: Written) -> list[str]:
+def warnings_for(written: WriteResult) -> list[str]:
     notices = [gettext("A secret was masked before saving.")] if written.redactions else []
     if written.outcome == "duplicate":
         notices.append(gettext("The project had this card already."))
     return notices
 
 
-class Refusable(forms.Form):
-    def refuse(self, error: MemseaError) -> None:
+class ServiceErrorForm(forms.Form):
+    def add_service_error(self, error: MemseaError) -> None:
         """Show a service's refusal beside its field, keeping what was typed."""
         field = error.details.get("field", "").partition("[")[0]
         self.add_error(field if field in self.fields else None, error.message)
 
 
-class CardFields(Refusable):
+class CardFields(ServiceErrorForm):
     text = forms.CharField(
         label=_("Text"),
         strip=False,
@@ -59,20 +59,20 @@ class CardFields(Refusable):
             raise forms.ValidationError(self.fields["expires_at"].error_messages["invalid"])
         return moment
 
-    def typed_content(self) -> dict[str, Any]:
+    def card_data(self) -> dict[str, Any]:
         content = {name: self.cleaned_data[name] for name in CardFields.base_fields}
         content["text"] = content["text"].replace("\r\n", "\n").rstrip()
         content["sources"] = [line for line in content["sources"].splitlines() if line.strip()]
         return content
 
 
-class CardChanges(CardFields):
+class CardEditFields(CardFields):
     # They differ after a conflict: the form still shows the first, and will follow the second.
     shown_version = forms.IntegerField(widget=forms.HiddenInput, min_value=1, max_value=2**31 - 1)
     expected_version = forms.IntegerField(widget=forms.HiddenInput)
 
     @staticmethod
-    def shown(revision: Revision) -> dict[str, Any]:
+    def initial_data(revision: Revision) -> dict[str, Any]:
         return {name: getattr(revision, name) for name in CardFields.base_fields} | {
             "tags": ", ".join(revision.tags),
             "sources": "\n".join(revision.sources),
@@ -84,13 +84,13 @@ class CardChanges(CardFields):
         revisions = card.revisions.filter(version=self.cleaned_data["shown_version"])
         return revisions.first() or card.current
 
-    def edit_of(self, card: Card) -> dict[str, Any]:
-        """Only what the person changed, since a form cannot carry every value back exactly."""
-        shown, typed = self.shown(self.shown_revision(card)), self.typed_content()
+    def changes_to(self, card: Card) -> dict[str, Any]:
+        """An edit of only the changed fields: a form cannot carry every value back exactly."""
+        shown, typed = self.initial_data(self.shown_revision(card)), self.card_data()
         changes = {name: typed[name] for name in typed if self._differs(name, shown[name])}
         return changes | {"expected_version": self.cleaned_data["expected_version"]}
 
-    def aim_at(self, card: Card) -> None:
+    def expect_latest_version(self, card: Card) -> None:
         """After a conflict, make the next save go on top of the card's newest version."""
         self.data = dict(self.data.items()) | {"expected_version": card.version}
 
@@ -107,7 +107,7 @@ class CardChanges(CardFields):
         return typed != shown
 
 
-class SettingsFields(Refusable):
+class SettingsFields(ServiceErrorForm):
     standing_chars = forms.IntegerField(
         label=_("Standing block, in characters"), min_value=0, help_text=_("0 switches it off.")
     )

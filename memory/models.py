@@ -144,7 +144,8 @@ class Card(IndexedFields):
         # The admin copies this into its log, which a forget does not reach.
         return self.key
 
-    def in_recall(self, now: datetime) -> bool:
+    def is_live(self, now: datetime) -> bool:
+        """Whether it is active and unexpired, so that search and context can return it."""
         return self.state == State.ACTIVE and (self.expires_at is None or self.expires_at > now)
 
     def as_data(self, project: str, revision: "Revision | None" = None) -> cards.Card:

@@ -1,12 +1,12 @@
 """Runs consolidation for in-process tests."""
 
-from memory.consolidation import jobs
+from memory import tasks
 
 
 def consolidate(agent, project=None, **asked):
     response = agent.send("POST", "consolidate/", asked, project=project)
     assert response.status_code == 202, response.content
-    jobs.consolidate()
+    tasks.consolidate()
     job = agent.ok("GET", response.json()["job"])
     assert job["state"] == "done", job
     return job

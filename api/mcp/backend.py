@@ -18,9 +18,9 @@ from api.rest.views.consolidation import related_results
 from api.rest.views.search import search_results
 from memory.queries import lookups
 from memory.queries.filters import timeline
-from memory.services.change import edit_card, forget_card
 from memory.services.create import create_card
-from memory.services.receipts import Claim, claim
+from memory.services.receipts import IdempotentRequest, idempotent_request
+from memory.services.update import edit_card, forget_card
 from memory.stores import read_store
 from memsea.core.cards import CardEdit, mask_secrets, parse_card
 from memsea.core.errors import Forbidden
@@ -77,13 +77,17 @@ class ServerBackend:
 
     def add(self, project: str, fields: Json) -> Json:
         def create(grant: Grant) -> Any:
-            return saved_card(create_card(grant, fields, idempotency_key=self._claim(grant)))
+            return saved_card(
+                create_card(grant, fields, idempotency_key=self._idempotent_request(grant))
+            )
 
         return self._in(project, create) | _SYNCED
 
     def edit(self, project: str, card_id: str, fields: Json) -> Json:
         def change(grant: Grant) -> Any:
-            return saved_card(edit_card(grant, card_id, fields, idempotency_key=self._claim(grant)))
+            return saved_card(
+                edit_card(grant, card_id, fields, idempotency_key=self._idempotent_request(grant))
+            )
 
         return self._in(project, change) | _SYNCED
 
@@ -93,12 +97,12 @@ class ServerBackend:
                 grant,
                 card_id,
                 expected_version=expected_version,
-                idempotency_key=self._claim(grant),
+                idempotency_key=self._idempotent_request(grant),
             ).card
 
         return self._in(project, erase) | _SYNCED
 
-    def _claim(self, grant: Grant) -> Claim | None:
+    def _idempotent_request(self, grant: Grant) -> IdempotentRequest | None:
         """Ties the key to the call as it was given, with its secrets masked.
 
         A tool chooses its write by what it reads first, so a retry may choose another.
@@ -114,7 +118,7 @@ class ServerBackend:
         }
         masked, _ = mask_secrets(parse_card(words | {"expected_version": 0}, CardEdit))
         others = {name: redact(str(value)).text for name, value in others.items()}
-        return claim(grant, self.idempotency_key, self.tool, masked, others)
+        return idempotent_request(grant, self.idempotency_key, self.tool, masked, others)
 
     def _in(self, project: str, action: Callable[[Grant], Any]) -> Json:
         """The reply or the refusal, in the plain JSON types that a REST client would get."""

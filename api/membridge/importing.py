@@ -12,8 +12,8 @@ from api.membridge.records import spelling_of
 from api.membridge.tables import Page
 from api.membridge.token_file import member_for
 from memory.models import Card, Receipt, Revision, State
-from memory.services.change import erase_with_copies
 from memory.services.transaction import Write, writing
+from memory.services.update import erase_with_copies
 from memsea.core.errors import Conflict, InvalidInput, MemseaError
 from memsea.core.membridge.ids import card_id_of
 from memsea.importers.entries import Summary
@@ -75,7 +75,7 @@ class _PageImport:
         self.write.enforce_secret_policy(history.masked_fields)
         if card is None:
             added = history.revisions
-            card = self.write.adopt(key, added, history.created_at)
+            card = self.write.create_with_history(key, added, history.created_at)
             self.tally.count_created(redacted=bool(history.masked_fields))
         else:
             added = self._catch_up(card, history)

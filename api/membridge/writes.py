@@ -13,11 +13,11 @@ from api.membridge.reads import card_ids
 from api.membridge.records import Record, record, spelling_of
 from infra.db.deadlocks import retry_on_deadlock
 from memory.digests import digest
-from memory.errors import forgotten
 from memory.models import Card, Receipt, State
-from memory.services.change import erase_with_copies
-from memory.services.receipts import Claim, Receipts
+from memory.queries.lookups import forgotten
+from memory.services.receipts import IdempotentRequest, Receipts
 from memory.services.transaction import Write, writing
+from memory.services.update import erase_with_copies
 from memsea.core.cards import CardEdit, parse_card
 from memsea.core.errors import Conflict, NotFound
 from memsea.core.membridge.mapping import changes_to, content_of, masked, with_words
@@ -32,7 +32,9 @@ def put(actor: Actor, request: Put) -> Record:
     draft.check_lengths()
     grant = authorize(actor, draft.project)
     safe = with_words(draft, masked(content_of(draft, UTC))[0])
-    asked = Claim(operation_key(actor.name, request.operation_id), fingerprint(safe, expected))
+    asked = IdempotentRequest(
+        operation_key(actor.name, request.operation_id), fingerprint(safe, expected)
+    )
     with _writing(grant, asked, expected) as write:
         card = _named(write, draft.id)
         if card and (version := _replayed_version(write, asked, card)):
@@ -52,7 +54,9 @@ def put(actor: Actor, request: Put) -> Record:
 @retry_on_deadlock
 def forget(actor: Actor, request: Forget) -> Record:
     grant, expected = authorize(actor, request.project), request.expected_version
-    asked = Claim(operation_key(actor.name, request.operation_id), fingerprint(None, expected))
+    asked = IdempotentRequest(
+        operation_key(actor.name, request.operation_id), fingerprint(None, expected)
+    )
     with _writing(grant, asked, expected) as write:
         card = _named(write, request.id)
         is_gone = card and (card.state, card.version) == (State.FORGOTTEN, expected + 1)
@@ -76,7 +80,7 @@ def fingerprint(safe: Draft | None, expected_version: int) -> str:
 
 
 @contextmanager
-def _writing(grant: Grant, asked: Claim, expected: int) -> Iterator[Write]:
+def _writing(grant: Grant, asked: IdempotentRequest, expected: int) -> Iterator[Write]:
     try:
         with writing(grant, may_create_project=expected == 0) as write:
             yield write
@@ -89,12 +93,12 @@ def _named(write: Write, uuid: str) -> Card | None:
     return next(iter(write.load("key", card_ids(write.store, [uuid]))), None)
 
 
-def _replayed_version(write: Write, asked: Claim, card: Card) -> int | None:
+def _replayed_version(write: Write, asked: IdempotentRequest, card: Card) -> int | None:
     receipt = Receipts(write, [asked]).check(asked)
     return receipt.version if receipt and receipt.card_id == card.pk else None
 
 
-def _refuse_used_operation(actor: Actor, asked: Claim) -> None:
+def _refuse_used_operation(actor: Actor, asked: IdempotentRequest) -> None:
     """An operation id is the agent's across all projects, though a receipt is one project's."""
     if Receipt.objects.filter(
         Q(store__project__owner=None) | Q(store__project__owner=actor.member_id),

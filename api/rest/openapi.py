@@ -10,7 +10,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from api.authentication import VIA_HEADER, BearerAuthentication
 from api.errors import Error
-from memory.queries.filters import MomentField
+from memory.queries.filters import DateTimeTextField
 from memsea.core.cards import ISO_DATETIME_SCHEMA, MAX_KEY_CHARS
 from memsea.core.formats.records import JSON_LINES
 from memsea.core.names import CARD_ID_PATTERN, NAME_PATTERN
@@ -116,7 +116,7 @@ def _filter_parameters(filters: type[FilterSet]) -> list[OpenApiParameter]:
     return [
         OpenApiParameter(
             name,
-            ISO_DATETIME_SCHEMA if isinstance(field, MomentField) else str,
+            ISO_DATETIME_SCHEMA if isinstance(field, DateTimeTextField) else str,
             description=field.label,
             enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
             many=getattr(field.widget, "allow_multiple_selected", False),

@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 
 from config.server.wsgi_adapter import Handler
 from infra.db import watchdog
-from infra.shared_state import through_redis
+from infra.shared_state import with_redis
 from memory.embedding import backlog, semantic
 from memory.models import Job
 from memory.search.index import registry
@@ -64,7 +64,7 @@ class _State(Collector):
         states = {state: state == status.state for state in get_args(semantic.State)}
         yield _gauges("memsea_model_state", "1 for the model's present state.", "state", states)
         yield GaugeMetricFamily("memsea_index_bytes", "Memory in indexes.", registry.total_bytes())
-        is_up = through_redis(lambda redis: bool(redis.ping()), otherwise=lambda: False)
+        is_up = with_redis(lambda redis: bool(redis.ping()), fallback=lambda: False)
         yield GaugeMetricFamily("memsea_redis_up", "1 if Redis is set and answers.", is_up)
         stored: list[Metric] = []
         with suppress(*watchdog.OUTAGE):

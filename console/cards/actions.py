@@ -16,10 +16,10 @@ from console.cards.rows import row_of, rows_of
 from console.pages import ProjectPlace, go, project_page, version_in, way_back
 from memory.models import State
 from memory.queries.lookups import cards_in, get_card
-from memory.services.change import archive_card, edit_card, forget_card, restore_card
 from memory.services.merging import copies_merged_into
 from memory.services.relocate import move_card
 from memory.services.transaction import writing
+from memory.services.update import archive_card, edit_card, forget_card, restore_card
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 from memsea.core.names import PERSONAL
 

@@ -14,7 +14,7 @@ from console.pages import ProjectPlace, project_page
 from memory.context import usage
 from memory.labels import ACTION_LABELS
 from memory.models import Card, State, Usage
-from memory.queries import lookups, recall_rows
+from memory.queries import live_cards, lookups
 from memory.queries.filters import timeline
 from memory.search.service import find
 from memory.services.merging import is_merged
@@ -28,7 +28,7 @@ PREDECESSORS = 100
 @project_page
 def card(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     stored = lookups.get_card(place.grant, key)
-    in_recall = recall_rows.by_pk({stored.pk: place.project}, timezone.now())
+    in_recall = live_cards.by_pk({stored.pk: place.project}, timezone.now())
     data = in_recall.get(stored.pk) or stored.as_data(place.project)
     copies: list[Row] = []
     replaced: list[Row] = []

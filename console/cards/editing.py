@@ -10,12 +10,12 @@ from django.views.decorators.http import require_POST
 
 from console.cards.history import changes_between
 from console.pages import ProjectPlace, project_page, version_in
-from memory.forms import CardChanges, CardFields, notices_of
+from memory.forms import CardEditFields, CardFields, warnings_for
 from memory.models import Revision
 from memory.queries.lookups import get_card
-from memory.services.change import edit_card
 from memory.services.create import create_card
-from memory.services.receipts import Written
+from memory.services.receipts import WriteResult
+from memory.services.update import edit_card
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 from memsea.core.names import new_card_id
 from memsea.core.parsing import bounded_integer
@@ -30,10 +30,10 @@ def new(request: Any, place: ProjectPlace) -> HttpResponse:
     if form.is_valid():
         try:
             once = request.POST.get("once") or None  # against a double click
-            _report(request, create_card(place.grant, form.typed_content(), idempotency_key=once))
+            _report(request, create_card(place.grant, form.card_data(), idempotency_key=once))
             return redirect(place.url("cards"))
         except (InvalidInput, Conflict, Forgotten) as error:
-            form.refuse(error)
+            form.add_service_error(error)
     return render(request, "console/cards/form.html", {"form": form, "once": new_card_id()})
 
 
@@ -53,17 +53,19 @@ def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     shown = card.revisions.filter(version=asked).first() if asked else None
     if not (shown or request.POST):
         return redirect(f"{request.path}?version={card.version}")
-    form = CardChanges(request.POST or None, initial=CardChanges.shown(shown or card.current))
+    form = CardEditFields(
+        request.POST or None, initial=CardEditFields.initial_data(shown or card.current)
+    )
     context: dict[str, Any] = {"form": form, "key": key}
     if form.is_valid():
         try:
-            _report(request, edit_card(place.grant, key, form.edit_of(card)))
+            _report(request, edit_card(place.grant, key, form.changes_to(card)))
             return redirect(place.url("card", key))
         except InvalidInput as error:
-            form.refuse(error)
+            form.add_service_error(error)
         except Conflict:
             card = get_card(place.grant, key)
-            form.aim_at(card)
+            form.expect_latest_version(card)
             context["theirs"] = card.current
             context["their_changes"] = changes_between(form.shown_revision(card), card.current)
     return render(request, "console/cards/form.html", context)
@@ -88,8 +90,8 @@ def revert(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     return redirect(place.url("card", key))
 
 
-def _report(request: Any, written: Written) -> None:
+def _report(request: Any, written: WriteResult) -> None:
     if written.outcome in ("created", "updated"):
         messages.success(request, _("Saved."))
-    for notice in notices_of(written):
+    for notice in warnings_for(written):
         messages.warning(request, notice)

@@ -74,7 +74,7 @@ def preview(request: Any, place: ProjectPlace) -> HttpResponse:
             place.store = read_store(place.grant)
             messages.success(request, _("Saved."))
         except InvalidInput as error:
-            form.refuse(error)
+            form.add_service_error(error)
     typed = request.POST.get("prompt", "").replace("\r\n", "\n").replace("\x00", "")
     context = {"form": form, "prompt": typed} | _outcome(place, typed)
     return render(

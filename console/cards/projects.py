@@ -13,7 +13,7 @@ from accounts.access import authorize
 from accounts.models import ProjectAlias
 from accounts.project_aliases import tokens_limited_to
 from console.pages import Place, ProjectPlace, namespace_page, project_page
-from memory.forms import Refusable
+from memory.forms import ServiceErrorForm
 from memory.queries.stats import project_stats
 from memory.services.projects import create_project
 from memory.services.relocate import merge_projects, rename_project
@@ -23,7 +23,7 @@ from memsea.core.names import NAME_PATTERN, PERSONAL
 NAME_HELP = _("Letters, digits, dots, hyphens and underscores.")
 
 
-class NameForm(Refusable):
+class NameForm(ServiceErrorForm):
     name = forms.RegexField(
         rf"^{NAME_PATTERN}\Z",
         label=_("Name"),
@@ -33,7 +33,7 @@ class NameForm(Refusable):
     )
 
 
-class MergeForm(Refusable):
+class MergeForm(ServiceErrorForm):
     target = forms.ChoiceField(label=_("Merge into"))
 
     def __init__(self, data: Any, targets: list[str]):
@@ -49,7 +49,7 @@ def new(request: Any, place: Place) -> HttpResponse:
             create_project(place.actor, form.cleaned_data["name"])
             return _cards_of(place, form.cleaned_data["name"])
         except InvalidInput as error:
-            form.refuse(error)
+            form.add_service_error(error)
     return render(request, "console/cards/new_project.html", {"form": form})
 
 
@@ -68,7 +68,7 @@ def manage(request: Any, place: ProjectPlace) -> HttpResponse:
             messages.success(request, _("Merged. Agents that use the old name now reach this one."))
             return _cards_of(place, merging.cleaned_data["target"])
     except InvalidInput as error:
-        (renaming if renaming.is_bound else merging).refuse(error)
+        (renaming if renaming.is_bound else merging).add_service_error(error)
     context = {
         "renaming": renaming,
         "merging": merging if targets else None,

@@ -18,8 +18,8 @@ from django.views.decorators.http import require_POST
 from console.pages import ProjectPlace, project_page
 from infra.db.deadlocks import retry_on_deadlock
 from memory.models import Card, State, Store
-from memory.services.change import forget_card
 from memory.services.create import create_cards
+from memory.services.update import forget_card
 from memsea.core.names import new_card_id
 
 MARK = "sample"

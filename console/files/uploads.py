@@ -13,7 +13,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts.access import Grant
-from memory.forms import Refusable
+from memory.forms import ServiceErrorForm
 from memory.services.importing import import_entries
 from memsea.core.errors import TooLarge
 from memsea.importers.entries import Entry, Skipped, Summary
@@ -45,7 +45,7 @@ class _ManyFilesInput(forms.FileInput):
     allow_multiple_selected = True
 
 
-class UploadForm(Refusable):
+class UploadForm(ServiceErrorForm):
     uploads = forms.Field(
         label=_("Files"),
         widget=_ManyFilesInput,

@@ -47,7 +47,7 @@ def _import(request: HttpRequest, place: ProjectPlace, form: UploadForm) -> Http
     try:
         summary = import_upload(place.grant, form.cleaned_data, dry_run=dry_run)
     except TooLarge as error:
-        form.refuse(error)
+        form.add_service_error(error)
         return _page(request, place, form)
     outcome = {
         "summary": summary,

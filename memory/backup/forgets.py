@@ -11,8 +11,8 @@ from django.db import DEFAULT_DB_ALIAS
 from accounts.access import server_grant
 from accounts.models import Member, Namespace, Project, ProjectAlias
 from memory.models import Card, Revision, State
-from memory.services.change import erase_with_copies
 from memory.services.transaction import writing
+from memory.services.update import erase_with_copies
 
 
 class _ProjectIdentity(NamedTuple):
@@ -143,4 +143,4 @@ def _add_missing_tombstones(project: Project, tombstones: list[_Tombstone]) -> N
         write.load("key", (tombstone.key for tombstone in tombstones))
         for tombstone in tombstones:
             if tombstone.key not in write.cards:
-                write.adopt(tombstone.key, [tombstone.last], tombstone.created_at)
+                write.create_with_history(tombstone.key, [tombstone.last], tombstone.created_at)

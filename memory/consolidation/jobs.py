@@ -8,7 +8,6 @@ from datetime import timedelta
 from typing import Annotated
 
 import msgspec
-from celery import shared_task
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -16,8 +15,8 @@ from django.utils import timezone
 from accounts.access import Grant
 from infra.db.deadlocks import retry_on_deadlock
 from infra.db.watchdog import OUTAGE
+from memory import task_runner
 from memory.consolidation.run import Run
-from memory.jobs import runner
 from memory.models import Job
 from memory.services.transaction import writing
 from memsea.core.parsing import Request
@@ -47,7 +46,7 @@ def start(grant: Grant, asked: Consolidation) -> Job:
     with writing(grant, may_create_project=True) as write:
         wanted = {"store": write.store, "threshold": asked.threshold, "dry_run": asked.dry_run}
         same = Job.objects.filter(status=Job.Status.QUEUED, is_nightly=False, **wanted)
-        transaction.on_commit(lambda: runner.request(consolidate))
+        transaction.on_commit(lambda: task_runner.request(task_runner.CONSOLIDATE))
         return same.first() or Job.objects.create(**wanted)
 
 
@@ -57,12 +56,11 @@ def waiting() -> QuerySet[Job]:
     return Job.objects.filter(Q(status=Job.Status.QUEUED) | abandoned)
 
 
-@shared_task(is_long=True)
-def consolidate() -> None:
+def run_waiting() -> None:
     """Run the waiting jobs one at a time, which leaves the process room to embed and answer."""
     if _one_at_a_time.acquire(blocking=False):
         try:
-            while not runner.stopping.is_set() and (job := _take_next()):
+            while not task_runner.stopping.is_set() and (job := _take_next()):
                 _attempt(job)
         finally:
             _one_at_a_time.release()
@@ -81,7 +79,7 @@ def _attempt(job: Job) -> None:
 
     def heartbeat() -> None:
         nonlocal last_beat
-        if runner.stopping.is_set():
+        if task_runner.stopping.is_set():
             raise _Interrupted
         if time.monotonic() - last_beat > HEARTBEAT_SECONDS:
             last_beat = time.monotonic()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.access import Grant
 from memory.embedding import semantic
 from memory.models import Card, Store
-from memory.queries import recall_rows
+from memory.queries import live_cards
 from memory.search.arrays import distinct
 from memory.search.index.partition import IndexPartition
 from memory.search.index.registry import index_if_ready
@@ -33,7 +33,7 @@ def related_cards(grant: Grant, key: str) -> list[Related]:
     """Best first. While a large project's index loads, only its newest cards are considered."""
     store, now = read_store(grant), timezone.now()
     saved = Card.objects.filter(store=store.pk, key=key).values_list("pk", flat=True)
-    card = next(iter(recall_rows.by_pk(dict.fromkeys(saved, grant.project), now).values()), None)
+    card = next(iter(live_cards.by_pk(dict.fromkeys(saved, grant.project), now).values()), None)
     if card is None or card.kind == "message":
         return []
     others = [other for other in _candidates(store, card, now) if other.id != card.id]
@@ -47,8 +47,8 @@ def _candidates(store: Store, card: cards.Card, now: datetime) -> list[cards.Car
         partitions = index.partitions_for(CardFilter()) if index is not None else []
         pks = [pk for partition in partitions for pk in _sharing_terms(partition, terms, now)]
     if index is None:
-        return recall_rows.newest(card.project, store, now, pinned=False, limit=2 * _CANDIDATES)
-    rows = recall_rows.by_pk(dict.fromkeys(pks, card.project), now)
+        return live_cards.newest(card.project, store, now, pinned=False, limit=2 * _CANDIDATES)
+    rows = live_cards.by_pk(dict.fromkeys(pks, card.project), now)
     return [rows[pk] for pk in pks if pk in rows and rows[pk].kind != "message"]
 
 

@@ -86,7 +86,7 @@ class Run:
         for part in self._in_batches(due):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
                 for card in write.load("pk", part):
-                    if card.state == State.ACTIVE and not card.in_recall(write.now):
+                    if card.state == State.ACTIVE and not card.is_live(write.now):
                         write.revise(card, "expire", state=State.ARCHIVED.value)
                         self.report.expired += 1
 
@@ -176,7 +176,7 @@ def _is_unchanged(
 ) -> bool:
     card = cards.get(seen.pk)
     version = absorbed.get(seen, seen.version)
-    return card is not None and card.version == version and card.in_recall(write.now)
+    return card is not None and card.version == version and card.is_live(write.now)
 
 
 def _existing_proposals(pks: set[int]) -> dict[_Pks, str]:

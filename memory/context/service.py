@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.access import Grant
 from memory.context import sessions, usage
 from memory.models import Store
-from memory.queries import recall_rows
+from memory.queries import live_cards
 from memory.search.service import SearchHit, find, stores_to_search
 from memory.stores import cursors_of, read_store
 from memsea.core.cards import Card
@@ -36,14 +36,14 @@ def build_context(grant: Grant, data: Any) -> Context:
     with sessions.lock(grant, request.session) if request.session else nullcontext():
         sent = request.sent
         if sent is None and continues:
-            sent = sessions.recall_sent(grant, request.session)
+            sent = sessions.load_sent(grant, request.session)
         chosen = injection.choose(
             source, request, sent=sent, project=grant.project, zone=store.zone
         )
         if request.session and (sent is None or chosen.text):
             sessions.record_sent(grant, request.session, (sent or set()) | chosen.stamps())
     for entry in chosen.standing + chosen.relevant:
-        usage.note(source.stores[entry.card.project].pk, entry.card.id)
+        usage.record(source.stores[entry.card.project].pk, entry.card.id)
     return Context(chosen, source.scores, cursors_of(source.stores))
 
 
@@ -76,7 +76,7 @@ class StoredCards:
             newer = (other.id for other in disputes.disagreements_of(card) if other.is_newer)
             if missing := [key for key in newer if (card.project, key) not in present]:
                 present.update((card.project, key) for key in missing)
-                cards += recall_rows.by_key(card.project, self.stores[card.project], missing)
+                cards += live_cards.by_key(card.project, self.stores[card.project], missing)
         return [cards[position] for position in disputes.newer_first(cards)]
 
     def _newest(self, *, pinned: bool, limit: int) -> list[Card]:
@@ -85,6 +85,6 @@ class StoredCards:
             card
             for project, store in self.stores.items()
             if store.last_change
-            for card in recall_rows.newest(project, store, now, pinned=pinned, limit=limit)
+            for card in live_cards.newest(project, store, now, pinned=pinned, limit=limit)
         ]
         return sorted(cards, key=lambda card: card.occurred_at, reverse=True)[:limit]

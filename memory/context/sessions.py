@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 from django.core.cache.backends.locmem import LocMemCache
 
 from accounts.access import Grant
-from infra.shared_state import through_redis
+from infra.shared_state import with_redis
 from memory.digests import digest
 
 LIFETIME_SECONDS = 7 * 24 * 3600
@@ -21,18 +21,18 @@ def lock(grant: Grant, session: str) -> threading.Lock:
     return _locks.setdefault(_key(grant, session), threading.Lock())
 
 
-def recall_sent(grant: Grant, session: str) -> set[str] | None:
+def load_sent(grant: Grant, session: str) -> set[str] | None:
     """The card versions sent so far, or None for a session that has not called before."""
     key = _key(grant, session)
-    stored = through_redis(lambda redis: redis.get(key), otherwise=lambda: _local.get(key))
+    stored = with_redis(lambda redis: redis.get(key), fallback=lambda: _local.get(key))
     return None if stored is None else set(json.loads(stored))
 
 
 def record_sent(grant: Grant, session: str, sent: set[str]) -> None:
     key, value = _key(grant, session), json.dumps(list(sent))
-    through_redis(
+    with_redis(
         lambda redis: redis.set(key, value, ex=LIFETIME_SECONDS),
-        otherwise=lambda: _local.set(key, value, LIFETIME_SECONDS),
+        fallback=lambda: _local.set(key, value, LIFETIME_SECONDS),
     )
 
 

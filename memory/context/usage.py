@@ -13,7 +13,7 @@ _lock = threading.Lock()
 _unsaved: Counter[tuple[int, str]] = Counter()  # by store and card id
 
 
-def note(store_id: int, key: str) -> None:
+def record(store_id: int, key: str) -> None:
     with _lock:
         _unsaved[store_id, key] += 1
 

@@ -14,9 +14,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from infra.db.prepared import insert_rows
-from infra.shared_state import through_redis
+from infra.shared_state import with_redis
+from memory import task_runner
 from memory.embedding.encoder import Encoder
-from memory.jobs import runner
 from memory.models import Card, Store, Vector
 
 logger = logging.getLogger(__name__)
@@ -66,14 +66,14 @@ def embed_one_round(encoder: Encoder, deadline: float) -> bool:
 def _lease(store_id: int) -> Iterator[bool]:
     """Claim a project, so that two workers do not embed one batch. Losing the claim is harmless."""
     key = f"memsea:embedding:{store_id}"
-    held = through_redis(
-        lambda redis: bool(redis.set(key, 1, nx=True, ex=LEASE_SECONDS)), otherwise=lambda: True
+    held = with_redis(
+        lambda redis: bool(redis.set(key, 1, nx=True, ex=LEASE_SECONDS)), fallback=lambda: True
     )
     try:
         yield held
     finally:
         if held:
-            through_redis(lambda redis: redis.delete(key), otherwise=lambda: 0)
+            with_redis(lambda redis: redis.delete(key), fallback=lambda: 0)
 
 
 def _next_batch(store_id: int, old_space: str | None) -> list[_Pending]:
@@ -93,7 +93,7 @@ def _embed(encoder: Encoder, store_id: int, batch: Sequence[_Pending]) -> None:
     try:
         matrices = encoder.encode_cards([card.text for card in batch])
     except Exception as error:
-        if runner.stopping.is_set():
+        if task_runner.stopping.is_set():
             raise
         if len(batch) > 1:
             for card in batch:

@@ -12,8 +12,7 @@ from django.core.checks import run_checks
 from django.core.management import CommandError
 
 from infra.commands import ServerCommand
-from memory import checks
-from memory.jobs import runner
+from memory import checks, task_runner
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ logger = logging.getLogger(__name__)
 STOP_SECONDS = 27
 
 
-class LastingCommand(ServerCommand):
+class LongRunningCommand(ServerCommand):
     """Refuses unsafe settings, and exits within STOP_SECONDS of a stop, even if stuck."""
 
     def execute(self, *args: Any, **options: Any) -> Any:
@@ -31,10 +30,10 @@ class LastingCommand(ServerCommand):
         try:
             return super().execute(*args, **options)
         finally:
-            runner.stopping.set()
+            task_runner.stopping.set()
 
 
-class CeleryCommand(LastingCommand):
+class CeleryCommand(LongRunningCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         if not settings.MEMSEA_REDIS_URL:
             raise CommandError(
@@ -50,7 +49,7 @@ class CeleryCommand(LastingCommand):
 
 
 def _exit_at_deadline() -> None:
-    runner.stopping.wait()
+    task_runner.stopping.wait()
     time.sleep(STOP_SECONDS)
     logger.error("Stopping took too long, so unfinished work was dropped.")
     os._exit(1)

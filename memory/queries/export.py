@@ -13,7 +13,7 @@ from accounts.access import Grant
 from infra.db.paging import pages
 from memory.digests import digest
 from memory.models import Card, Proposal, Revision, State, Store
-from memory.queries.lookups import sifted_by_store
+from memory.queries.lookups import filter_store_without_index
 from memory.stores import read_store
 from memsea.core import cards
 from memsea.core.batching import batched_by_size
@@ -94,7 +94,7 @@ def pair_digest(first: Card, second: Card) -> str:
 
 def _arrived_after(store: Store, after: int) -> QuerySet[Card]:
     # By an index of the store, the database would sort all its cards for every page.
-    return sifted_by_store(Card.objects.filter(pk__gt=after), store).order_by("pk")
+    return filter_store_without_index(Card.objects.filter(pk__gt=after), store).order_by("pk")
 
 
 def _page_weight(card: tuple[int, int]) -> int:

@@ -41,12 +41,12 @@ class HasItem(Lookup):
         return f"JSON_CONTAINS({column}, %s)", [*params, json.dumps(self.rhs)]
 
 
-class MomentField(forms.Field):
+class DateTimeTextField(forms.Field):
     """An ISO 8601 date or time, left as text for `list_filter` to read in the project's zone."""
 
 
-class MomentFilter(django_filters.Filter):
-    field_class = MomentField
+class DateTimeTextFilter(django_filters.Filter):
+    field_class = DateTimeTextField
 
 
 class FlagFilter(django_filters.TypedChoiceFilter):
@@ -87,8 +87,8 @@ class CardFilterSet(django_filters.FilterSet):
     thread = django_filters.CharFilter(strip=False, label="Its exact name.")
     author = django_filters.CharFilter(field_name="current__author")
     via = django_filters.CharFilter(field_name="current__via")
-    since = MomentFilter(label="ISO 8601.")
-    until = MomentFilter(label="ISO 8601. A date alone includes that day.")
+    since = DateTimeTextFilter(label="ISO 8601.")
+    until = DateTimeTextFilter(label="ISO 8601. A date alone includes that day.")
 
     class Meta:
         model = Card

@@ -8,10 +8,10 @@ from msgspec import structs
 
 from accounts.access import Grant
 from memory import facets
-from memory.errors import forgotten, not_found
 from memory.models import Card, Proposal, State, Store
 from memory.stores import read_store
 from memsea.core import cards
+from memsea.core.errors import Forgotten, NotFound
 from memsea.core.requests import ProjectSettings
 
 
@@ -20,7 +20,7 @@ def cards_in(store: Store) -> QuerySet[Card]:
     return Card.objects.filter(store=store.pk).select_related("current")
 
 
-def sifted_by_store(rows: QuerySet[Card], store: Store) -> QuerySet[Card]:
+def filter_store_without_index(rows: QuerySet[Card], store: Store) -> QuerySet[Card]:
     """Filter by store, but add 0 to the column so that the planner uses no index on it."""
     return rows.alias(owner=F("store") + 0).filter(owner=store.pk)
 
@@ -32,6 +32,15 @@ def get_card(grant: Grant, key: str) -> Card:
     if card.state == State.FORGOTTEN:
         raise forgotten(card, grant.project)
     return card
+
+
+def not_found(key: str, project: str) -> NotFound:
+    return NotFound(f"There is no card '{key}' in '{project}'.", details={"id": key})
+
+
+def forgotten(card: Card, project: str) -> Forgotten:
+    tombstone = card.as_tombstone(project)
+    return cards.forgotten_error(card.key, moved=tombstone.moved, card=tombstone)
 
 
 def replaced_by(card: Card) -> QuerySet[Card]:

@@ -11,7 +11,7 @@ from accounts.access import Grant
 from memory import facets
 from memory.embedding import backlog, semantic
 from memory.models import Card, State, Store, unexpired
-from memory.queries.lookups import open_proposals, sifted_by_store
+from memory.queries.lookups import filter_store_without_index, open_proposals
 from memory.stores import read_store
 from memsea.core.names import KINDS
 
@@ -54,6 +54,6 @@ def _count_by_state_and_kind(
 
 def _awaiting_vectors(store: Store, status: semantic.Status) -> QuerySet[Card]:
     if status.model:
-        return sifted_by_store(backlog.backlog(status.model.encoder.space), store)
+        return filter_store_without_index(backlog.backlog(status.model.encoder.space), store)
     active = Card.objects.filter(store=store.pk, state=State.ACTIVE)
     return active.none() if status.state == "off" else active

@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.access import Grant, authorize
 from memory.embedding import semantic
 from memory.models import Store
-from memory.queries import recall_rows
+from memory.queries import live_cards
 from memory.search.index.registry import current_index
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.ranker import rank
@@ -80,7 +80,7 @@ def find(
     best = sorted(hits, key=lambda pair: -pair[1].score)[:limit]
 
     # A card may have been forgotten since the index was read.
-    rows = recall_rows.by_pk({hit.pk: project for project, hit in best}, now)
+    rows = live_cards.by_pk({hit.pk: project for project, hit in best}, now)
     found = [
         SearchHit(rows[hit.pk], hit.score, hit.explanation) for _, hit in best if hit.pk in rows
     ]

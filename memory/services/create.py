@@ -12,7 +12,7 @@ from infra.db.deadlocks import retry_on_deadlock
 from infra.yielding import yield_to_requests
 from memory.digests import content_digest
 from memory.models import Card
-from memory.services.receipts import Claim, Receipts, Written, claim
+from memory.services.receipts import IdempotentRequest, Receipts, WriteResult, idempotent_request
 from memory.services.transaction import Write, writing
 from memsea.core.cards import BulkCard, NewCard, Redaction, mask_secrets, merge_metadata, parse_card
 from memsea.core.errors import MemseaError
@@ -28,17 +28,21 @@ MAX_QUEUED_AGE = timedelta(days=3650)
 class _Draft(NamedTuple):
     card: NewCard
     redactions: list[Redaction]
-    claim: Claim | None
+    request: IdempotentRequest | None
     has_batch_key: bool = False
     id_if_new: bool = False
 
 
 @retry_on_deadlock
-def create_card(grant: Grant, data: Any, *, idempotency_key: str | Claim | None = None) -> Written:
+def create_card(
+    grant: Grant, data: Any, *, idempotency_key: str | IdempotentRequest | None = None
+) -> WriteResult:
     grant.require_write()
     card, redactions = mask_secrets(parse_card(data, NewCard))
     draft = _Draft(
-        card, redactions, claim(grant, idempotency_key, "create", card.for_idempotency())
+        card,
+        redactions,
+        idempotent_request(grant, idempotency_key, "create", card.for_idempotency()),
     )
     with writing(grant, may_create_project=True) as write:
         return _CardCreator(write, [draft]).save(draft)
@@ -51,7 +55,7 @@ def create_cards(
     *,
     idempotency_key: str | None = None,
     sent_at: datetime | None = None,
-) -> list[Written | MemseaError]:
+) -> list[WriteResult | MemseaError]:
     """Save each card that is valid. `sent_at` is the time by the clock that gave `queued_at`."""
     grant.require_write()
     clock_skew = in_utc(sent_at, UTC) - timezone.now() if sent_at else timedelta()
@@ -59,7 +63,9 @@ def create_cards(
     def prepare(position: int, item: Any) -> _Draft | MemseaError:
         try:
             card, redactions = mask_secrets(parse_card(item, BulkCard))
-            asked = claim(grant, card.idempotency_key, "create", card.for_idempotency()) or claim(
+            request = idempotent_request(
+                grant, card.idempotency_key, "create", card.for_idempotency()
+            ) or idempotent_request(
                 grant,
                 idempotency_key,
                 "create",
@@ -69,7 +75,7 @@ def create_cards(
             )
             if card.queued_at and not card.occurred_at:
                 card.occurred_at = _correct_clock_skew(card.queued_at, clock_skew)
-            return _Draft(card, redactions, asked, not card.idempotency_key, card.id_if_new)
+            return _Draft(card, redactions, request, not card.idempotency_key, card.id_if_new)
         except MemseaError as error:
             return error
 
@@ -99,10 +105,10 @@ def _correct_clock_skew(queued_at: datetime, clock_skew: timedelta) -> datetime:
 class _CardCreator:
     def __init__(self, write: Write, drafts: Sequence[_Draft]):
         self.write = write
-        self.receipts = Receipts(write, (draft.claim for draft in drafts))
+        self.receipts = Receipts(write, (draft.request for draft in drafts))
         for draft in drafts:
             if draft.has_batch_key:
-                self.receipts.check(draft.claim)
+                self.receipts.check(draft.request)
         new_cards = [draft.card for draft in drafts]
         superseded = [old.id for card in new_cards for old in card.supersedes]
         write.load("key", [*(card.id for card in new_cards if card.id), *superseded])
@@ -111,29 +117,29 @@ class _CardCreator:
         for card in sorted(write.load("content_digest", digests), key=lambda card: card.pk):
             self.by_content.setdefault(card.content_digest, []).append(card)
 
-    def save_or_error(self, draft: _Draft) -> Written | MemseaError:
+    def save_or_error(self, draft: _Draft) -> WriteResult | MemseaError:
         try:
             return self.save(draft)
         except MemseaError as error:
             return error
 
-    def save(self, draft: _Draft) -> Written:
+    def save(self, draft: _Draft) -> WriteResult:
         """Save one card. All checks precede the first change, so a refusal leaves nothing."""
-        if replayed := self.receipts.replay(draft.claim, draft.redactions):
+        if replayed := self.receipts.replay(draft.request, draft.redactions):
             return replayed
         if draft.card.if_absent and draft.card.id in self.write.cards:
             return self.receipts.record(
-                draft.claim, self.write.expect(draft.card.id, None), "unchanged", []
+                draft.request, self.write.expect(draft.card.id, None), "unchanged", []
             )
         self.write.enforce_secret_policy(draft.card.masked)
         duplicates = self.by_content.get(self._duplicate_digest(draft), [])
-        if original := next((card for card in duplicates if card.in_recall(self.write.now)), None):
+        if original := next((card for card in duplicates if card.is_live(self.write.now)), None):
             enriched = merge_metadata(original.current.content(), structs.asdict(draft.card))
             self.write.revise(original, "duplicate", **enriched)
-            return self.receipts.record(draft.claim, original, "duplicate", draft.redactions)
+            return self.receipts.record(draft.request, original, "duplicate", draft.redactions)
         card = self._insert(draft.card)
         self.by_content.setdefault(card.content_digest, []).append(card)
-        return self.receipts.record(draft.claim, card, "created", draft.redactions)
+        return self.receipts.record(draft.request, card, "created", draft.redactions)
 
     def _duplicate_digest(self, draft: _Draft) -> str:
         new = draft.card

@@ -16,8 +16,8 @@ from memsea.core.cards import TEXT_LIMITS
 logger = logging.getLogger(__name__)
 
 # Set at first, since the last process may have died between a forget and its checkpoint.
-journal_may_hold_words = threading.Event()
-journal_may_hold_words.set()
+wal_needs_purge = threading.Event()
+wal_needs_purge.set()
 
 
 def overwrite_revisions(card: Card) -> None:
@@ -27,11 +27,11 @@ def overwrite_revisions(card: Card) -> None:
         revision.save(update_fields=list(TEXT_LIMITS))
 
 
-def empty_journal() -> None:
+def purge_wal() -> None:
     """Truncate SQLite's write-ahead log, where old pages stay until then."""
-    journal_may_hold_words.clear()
+    wal_needs_purge.clear()
     if not truncate_wal():
-        journal_may_hold_words.set()
+        wal_needs_purge.set()
         logger.warning("The database is busy; its journal will be emptied when it is free.")
 
 

@@ -9,8 +9,8 @@ import msgspec
 from accounts.access import Grant
 from infra.db.deadlocks import retry_on_deadlock
 from infra.yielding import yield_to_requests
-from memory.errors import forgotten
 from memory.models import Card, Revision, State
+from memory.queries.lookups import forgotten
 from memory.services import card_rows
 from memory.services.imported_decisions import import_decisions
 from memory.services.projects import change_settings, parse_settings
@@ -102,7 +102,7 @@ def _import_cards(write: Write, records: list[tuple[str, Record]], summary: Summ
         history = [
             _revision(write, each, record.created_at) for each in [*record.revisions, record]
         ]
-        write.adopt(record.id, history, write.in_utc(record.created_at) or write.now)
+        write.create_with_history(record.id, history, write.in_utc(record.created_at) or write.now)
         summary.count_created(redacted=bool(record.masked))
 
 

@@ -20,7 +20,7 @@ def replace(write: Write, dropped: Card, kept: Card, *, is_merge: bool) -> None:
     write.supersede(dropped, by=kept, action="merge" if is_merge else "supersede")
 
 
-def bring_back(write: Write, card: Card) -> bool:
+def reactivate(write: Write, card: Card) -> bool:
     """Make a card live again, and undo the decision that superseded it, if one did."""
     is_superseded, successor = card.state == State.SUPERSEDED, card.current.superseded_by
     transferred = _transferred_from(card) if is_superseded else set()

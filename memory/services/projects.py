@@ -11,8 +11,7 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Grant, authorize
 from infra.db.deadlocks import retry_on_deadlock
-from memory import tasks
-from memory.jobs import runner
+from memory import task_runner
 from memory.models import AWAITS_VECTOR, Card, State, Store
 from memory.services.transaction import writing
 from memory.stores import create_store, read_store
@@ -34,7 +33,7 @@ def retry_embedding(grant: Grant) -> int:
     grant.require_write()
     failed = Card.objects.filter(store=read_store(grant).pk, embed_retry_at__isnull=False)
     count = failed.update(embed_retry_at=None)
-    runner.request(tasks.embed_pending)
+    task_runner.request(task_runner.EMBED_PENDING)
     return count
 
 

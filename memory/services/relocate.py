@@ -13,9 +13,9 @@ from accounts.models import Project
 from infra.db.deadlocks import retry_on_deadlock
 from memory.models import Card, Facet, Proposal, Receipt, State, Store, Vector
 from memory.queries.lookups import cards_in
-from memory.services.change import erase
 from memory.services.merging import copies_merged_into
 from memory.services.transaction import Write, writing
+from memory.services.update import erase
 from memory.stores import create_store, read_store
 from memsea.core.errors import InvalidInput
 from memsea.core.names import PERSONAL, check_name, new_card_id
@@ -35,7 +35,7 @@ def move_card(grant: Grant, key: str, *, target: Grant, expected_version: int) -
             is_taken = destination.load("key", [each.key])
             new_key = new_keys[each.key] = new_card_id() if is_taken else each.key
             history = list(each.revisions.order_by("version"))
-            moved = destination.adopt(new_key, history, each.created_at)
+            moved = destination.create_with_history(new_key, history, each.created_at)
             successor = moved.current.superseded_by
             destination.record(moved, "move", superseded_by=new_keys.get(successor, successor))
             erase(source, each, "move")

@@ -36,7 +36,7 @@ def decide(grant: Grant, proposal_id: int, decided: Decision) -> Proposal:
                 raise Conflict(_("This pair has been decided already."), code="already_decided")
         if (
             proposal.status == Proposal.Status.OUTDATED
-            or not all(card.in_recall(write.now) for card in cards)
+            or not all(card.is_live(write.now) for card in cards)
             or decided.versions not in (None, [newer.version, older.version])
         ):
             message = _("One of these cards has changed, so nothing was done.")
@@ -69,9 +69,9 @@ def undo(grant: Grant, proposal_id: int, decision: str) -> Proposal:
             raise Conflict(_("One of these cards has changed, so nothing was done."))
         if dropped:
             has_changed = any(card.updated_at > proposal.updated_at for card in cards)
-            merging.bring_back(write, dropped)
-            is_in_recall = all(card.in_recall(write.now) for card in cards)
-            if has_changed or not is_in_recall or proposal.decided_by == SERVER_NAME:
+            merging.reactivate(write, dropped)
+            are_live = all(card.is_live(write.now) for card in cards)
+            if has_changed or not are_live or proposal.decided_by == SERVER_NAME:
                 return _load(write, proposal_id)
         proposal.status, proposal.updated_at = Proposal.Status.OPEN, write.now
         proposal.decision = proposal.decided_by = ""
@@ -84,7 +84,7 @@ def can_undo(proposal: Proposal, now: datetime) -> bool:
     cards = proposal.newer_first
     if proposal.status == Proposal.Status.APPLIED:
         return any(c.pk == proposal.dropped_id and c.state == State.SUPERSEDED for c in cards)
-    return all(card.in_recall(now) for card in cards)
+    return all(card.is_live(now) for card in cards)
 
 
 def _load(write: Write, proposal_id: int) -> Proposal:

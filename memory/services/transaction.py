@@ -11,10 +11,8 @@ from django.utils import timezone
 
 from accounts.access import Grant, authorize
 from infra.db.prepared import update_rows
-from memory import facets, tasks
+from memory import facets, task_runner
 from memory.digests import content_digest, thread_digest
-from memory.errors import forgotten, not_found
-from memory.jobs import runner
 from memory.models import (
     AWAITS_VECTOR,
     Card,
@@ -26,6 +24,7 @@ from memory.models import (
     Store,
     Vector,
 )
+from memory.queries.lookups import forgotten, not_found
 from memory.services import card_rows
 from memory.stores import create_store, lock_store, read_store
 from memsea.core.cards import CardVersion, same_text_and_title
@@ -134,7 +133,9 @@ class Write:
         self.revise(card, "create", **content)
         return card
 
-    def adopt(self, key: str, history: Sequence[Revision], created_at: datetime) -> Card:
+    def create_with_history(
+        self, key: str, history: Sequence[Revision], created_at: datetime
+    ) -> Card:
         """Create a card from existing revisions, oldest first."""
         card = self.cards[key] = Card(store=self.store, key=key, created_at=created_at)
         self.extend(card, history)
@@ -210,7 +211,7 @@ class Write:
             self._outdate_proposals()
         card_rows.insert_related(self.new_receipts)
         if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
-            transaction.on_commit(lambda: runner.request(tasks.embed_pending))
+            transaction.on_commit(lambda: task_runner.request(task_runner.EMBED_PENDING))
         self._changed, self._revisions, self._outdated_vectors, self.new_receipts = {}, [], [], []
 
     def _outdate_proposals(self) -> None:

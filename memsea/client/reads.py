@@ -132,7 +132,7 @@ class Reader:
         replica = self.account.replica
         session = f"{self.project}/{request['session']}" if request.get("session") else ""
         continues = session and not request.get("reset")
-        earlier = sessions.recall_sent(replica.database, session) if continues else None
+        earlier = sessions.load_sent(replica.database, session) if continues else None
         if earlier is not None and len(earlier) <= MAX_SENT_CARDS and not replica.database.problem:
             # The server's record misses an outage, and counts an answer that came too late.
             request = request | {"sent": sorted(earlier)}

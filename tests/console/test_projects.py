@@ -3,7 +3,7 @@ import pytest
 from accounts import tokens
 from accounts.access import authorize
 from memory import tasks
-from memory.services.change import edit_card
+from memory.services.update import edit_card
 from memsea.client.workspace import workspaces
 from tests.agents import Agent, texts
 from tests.console.conftest import KILN

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from console.cards.markup import side_by_side
+from memory import tasks
 from memory.consolidation import jobs
 from memory.models import Card, Job, Proposal
 from tests.console.conftest import KILN
@@ -192,7 +193,7 @@ def test_a_dry_run_is_followed_and_shows_its_pairs(agent, owner):
     newer = agent.add(NEWER)
     url = owner.post(f"{REVIEW}runs/start/", {"dry_run": ""}).url
     assert "Waiting for its turn" in owner.get(url, headers=HTMX).text
-    jobs.consolidate()
+    tasks.consolidate()
     assert owner.get(url, headers=HTMX)["HX-Refresh"] == "true"
     ((reported, rows),) = owner.get(url).context["pairs"]
     assert (reported.outcome, rows[0].card.text, proposals(agent)) == ("conflict", NEWER, [])
@@ -204,7 +205,7 @@ def test_a_failed_run_shows_in_review_and_activity(agent, owner):
     agent.add(OLDER)
     owner.post(f"{REVIEW}runs/start/")
     with mock.patch.object(jobs.Run, "carry_out", side_effect=ValueError):
-        jobs.consolidate()
+        tasks.consolidate()
     for url in REVIEW, f"{REVIEW}runs/", f"{KILN}activity/health/":
         assert "It failed with ValueError." in owner.get(url).text
 

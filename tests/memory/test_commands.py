@@ -5,14 +5,14 @@ import sys
 STUCK = """
 import django, threading
 django.setup()
-from memory.jobs import runner
+from memory import task_runner
 from memory.management import base
 
-class Stuck(base.LastingCommand):
+class Stuck(base.LongRunningCommand):
     needs_current_schema = False
 
     def handle(self, **options):
-        runner.stopping.set()
+        task_runner.stopping.set()
         threading.Event().wait()
 
 base.STOP_SECONDS = 0.1

@@ -124,7 +124,7 @@ def test_a_forget_follows_a_card_whose_id_a_move_changed(source, tmp_path):
     in_shell(
         source,
         "from accounts.access import *; from memory.services.relocate import *\n"
-        "from memory.services.change import forget_card\n"
+        "from memory.services.update import forget_card\n"
         "kiln, ferry = (authorize(actor_for(Member.objects.get()), p) for p in ('kiln', 'ferry'))\n"
         "for key in 'away', 'returned': move_card(kiln, key, target=ferry, expected_version=1)\n"
         "key = move_card(ferry, 'returned', target=kiln, expected_version=2)\n"

@@ -13,7 +13,7 @@ CIPHER = (
     "from django.db import connection; cursor = connection.cursor()\n"
     "cursor.execute('SHOW STATUS LIKE \"Ssl_cipher\"'); print(cursor.fetchone()[1])"
 )
-SEND_NIGHTLY_WORK = "from memory.jobs.background import do_nightly_work; do_nightly_work.delay()"
+SEND_NIGHTLY_WORK = "from memory.tasks import do_nightly_work; do_nightly_work.delay()"
 
 
 @pytest.fixture(scope="module")

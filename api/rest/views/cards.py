@@ -9,22 +9,22 @@ from api.rest.pagination import cut_page, listed_cards, paginate
 from api.rest.views.base import ProjectView
 from memory.queries import lookups
 from memory.queries.filters import CardFilterSet, timeline
-from memory.services.change import archive_card, edit_card, forget_card, restore_card
 from memory.services.create import create_card, create_cards
-from memory.services.receipts import Written
+from memory.services.receipts import WriteResult
+from memory.services.update import archive_card, edit_card, forget_card, restore_card
 from memory.stores import cursors_of, read_store
 from memsea.core.cards import Card, CardEdit, NewCard, Tombstone
 from memsea.core.errors import MemseaError
 from memsea.core.parsing import parse
 
 
-def saved_card(written: Written) -> schemas.SavedCard:
+def saved_card(written: WriteResult) -> schemas.SavedCard:
     return schemas.extend(
         written.card, schemas.SavedCard, outcome=written.outcome, redactions=written.redactions
     )
 
 
-def saved(written: Written) -> Response:
+def saved(written: WriteResult) -> Response:
     return Response(saved_card(written), status=201 if written.outcome == "created" else 200)
 
 
@@ -60,7 +60,7 @@ class BulkView(ProjectView):
         full = self.query(schemas.BulkQuery).full
         bulk = parse(request.data, schemas.Bulk)
 
-        def result(each: Written | MemseaError) -> Struct:
+        def result(each: WriteResult | MemseaError) -> Struct:
             if isinstance(each, MemseaError):
                 return schemas.BulkRefused(Error.of(each).error, each.status)
             if full:

@@ -14,9 +14,9 @@ from api.authentication import actor_of, bearer_secret
 from api.rest import schemas
 from api.rest.openapi import documented
 from infra.db import disk_space, watchdog
+from memory import task_runner
 from memory.digests import digest
 from memory.embedding import semantic
-from memory.jobs import runner
 from memsea import __version__
 from memsea.core.errors import NotFound, Unauthorized, Unavailable
 
@@ -36,7 +36,7 @@ class HealthView(ProbeView):
 @extend_schema(exclude=True)
 class ReadinessView(ProbeView):
     def get(self, request: Request) -> Response:
-        if runner.stopping.is_set():
+        if task_runner.stopping.is_set():
             raise Unavailable("This process is stopping.")
         if watchdog.database_is_down():
             raise Unavailable("The database is unavailable.")

@@ -7,8 +7,8 @@ from celery.schedules import crontab
 from django.db import connection
 
 from memory.consolidation.schedule import NIGHTLY_HOUR
-from memory.jobs.background import do_nightly_work
 from memory.management.base import CeleryCommand
+from memory.tasks import do_nightly_work
 
 
 class Command(CeleryCommand):

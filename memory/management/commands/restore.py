@@ -8,7 +8,7 @@ from django.core.management import CommandError
 
 from infra.backup_file import open_backup, write_automatic_backup
 from infra.commands import ServerCommand, has_users, setup_lock
-from memory.backup.restoring import restore
+from memory.backup.restore import restore
 from memory.models import Card, State
 from memsea.cli import asking
 

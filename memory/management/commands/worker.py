@@ -6,9 +6,9 @@ from typing import Any
 from celery.signals import task_prerun, worker_shutting_down
 from django.db import close_old_connections
 
-from memory.jobs import runner
-from memory.jobs.background import start_background_work
+from memory import task_runner
 from memory.management.base import CeleryCommand
+from memory.startup import start_background_work
 
 
 class Command(CeleryCommand):
@@ -33,4 +33,4 @@ def _drop_broken_connections(**_: Any) -> None:
 
 
 def _interrupt_jobs(**_: Any) -> None:
-    runner.stopping.set()
+    task_runner.stopping.set()

@@ -11,7 +11,7 @@ from memsea.core.errors import Unavailable
 LIFETIME_SECONDS = 7 * 24 * 3600
 
 
-def recall_sent(database: Database, session: str) -> set[str] | None:
+def load_sent(database: Database, session: str) -> set[str] | None:
     stored = database.value("SELECT sent FROM sessions WHERE key = ?", key_of(session))
     return None if stored is None else set(json.loads(stored))
 

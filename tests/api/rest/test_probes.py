@@ -5,7 +5,7 @@ from django.db import OperationalError
 from prometheus_client.parser import text_string_to_metric_families
 
 from infra.db import watchdog
-from memory.jobs import runner
+from memory import task_runner
 
 SCRAPER = {"Authorization": "Bearer scraper", "Host": "10.0.0.7:8765"}
 
@@ -30,7 +30,7 @@ def test_probes_answer_any_name_and_are_never_redirected(client, settings, path,
     assert client.get(path, headers={"Host": host, "X-Forwarded-Proto": "http"}).status_code == 200
 
 
-@pytest.mark.parametrize(("module", "name"), [(runner, "stopping"), (watchdog, "_is_down")])
+@pytest.mark.parametrize(("module", "name"), [(task_runner, "stopping"), (watchdog, "_is_down")])
 def test_a_process_can_be_alive_but_not_ready(client, monkeypatch, module, name):
     monkeypatch.setattr(module, name, threading.Event())
     getattr(module, name).set()

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from memory import tasks
 from memory.consolidation import jobs, run, schedule
 from memory.embedding import backlog, semantic
 from memory.models import Job, Store
@@ -43,7 +44,7 @@ def test_a_job_whose_process_died_runs_again_but_not_for_ever(agent):
         (jobs.MAX_ATTEMPTS, long_ago, "failed"),
     ]:
         Job.objects.update(status="running", attempts=attempts, updated_at=updated_at)
-        jobs.consolidate()
+        tasks.consolidate()
         assert agent.ok("GET", path)["state"] == ends_as
 
 
@@ -55,7 +56,7 @@ def test_a_failure_reaches_the_caller_without_the_cards_words(agent, monkeypatch
 
     monkeypatch.setattr(run, "find_pairs", fail)
     path = start(agent)
-    jobs.consolidate()
+    tasks.consolidate()
     job = agent.ok("GET", path)
     assert (job["state"], job["error"]) == ("failed", "It failed with ValueError.")
     assert "ValueError" in caplog.text
@@ -82,7 +83,7 @@ def test_missed_nights_are_made_up_once_and_old_jobs_are_pruned(agent):
     for _ in range(2):
         schedule.queue_nightly_runs()
     assert jobs.waiting().count() == 1
-    jobs.consolidate()
+    tasks.consolidate()
     assert agent.listed() == ["We use tabs"]
     agent.refused(404, "GET", f"jobs/{old['id']}/")
 

@@ -10,8 +10,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from memory import tasks
-from memory.jobs import background
+from memory import startup, tasks
 from memory.models import Receipt, Vector
 from memory.services import erasure
 from memsea.core.cards import EMPTY_TEXT_FIELDS
@@ -92,7 +91,7 @@ def test_forgetting_moves_no_other_cards_text(agent):
     agent.ok("POST", "bulk/", {"cards": cards})
 
     def places():
-        erasure.empty_journal()
+        erasure.purge_wal()
         marks = re.finditer(rb"<<(\d+)>>", database_bytes())
         return {mark.start(): int(mark[1]) for mark in marks}
 
@@ -120,5 +119,5 @@ def test_a_long_reader_only_delays_the_erasure(agent, monkeypatch):
         reader.execute("SELECT count(*) FROM memory_revision").fetchone()
         agent.forget(card)
         assert b"zq-words" in database_bytes()
-    background._request_pending_work()
+    startup._request_pending_work()
     assert b"zq-words" not in database_bytes()

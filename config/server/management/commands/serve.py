@@ -18,8 +18,8 @@ from accounts.links import login_links
 from accounts.models import Namespace, Token
 from accounts.tokens import sha256
 from infra.commands import setup_lock
-from memory.jobs import runner
-from memory.management.base import LastingCommand
+from memory import task_runner
+from memory.management.base import LongRunningCommand
 from memsea import __version__
 from memsea.client import configuration
 from memsea.folder import background
@@ -32,11 +32,11 @@ LOCAL_AGENT = "local"
 
 class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        runner.stopping.set()
+        task_runner.stopping.set()
         super().handle_exit(sig, frame)
 
 
-class Command(LastingCommand):
+class Command(LongRunningCommand):
     help = "Run the server. The first run sets everything up."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from celery import Task
+from celery import Task, current_app
 from django.conf import settings
 from django.db import close_old_connections, connection
 from kombu.exceptions import OperationalError as BrokerError
@@ -20,46 +20,50 @@ from infra.db.watchdog import OUTAGE
 
 logger = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 5
+EMBED_PENDING = "memory.tasks.embed_pending"
+CONSOLIDATE = "memory.tasks.consolidate"
+
+POLL_SECONDS = 5
 # Lets a burst of writes become one batch.
-GATHER_SECONDS = 0.05
+DEBOUNCE_SECONDS = 0.05
 MESSAGE_LIFETIME_SECONDS = 60
 
-_requested: set[Task] = set()
+_requested: set[str] = set()
 _wake = threading.Event()
 
 # Set once the process is told to stop, after which a task may fail through no fault of its input.
 stopping = threading.Event()
 
 
-def request(task: Task) -> None:
-    _requested.add(task)
+def request(name: str) -> None:
+    """Have the task of this name run soon."""
+    _requested.add(name)
     _wake.set()
 
 
-def start(sweep: Callable[[], None]) -> None:
-    """`sweep` runs now and then, to request whatever the database shows to be pending."""
-    threading.Thread(target=_serve, args=[sweep], name="jobs", daemon=True).start()
+def start(poll: Callable[[], None]) -> None:
+    """Start the thread. It calls `poll` regularly, to request the database's pending work."""
+    threading.Thread(target=_loop, args=[poll], name="jobs", daemon=True).start()
 
 
-def _serve(sweep: Callable[[], None]) -> None:
-    next_sweep = 0.0
+def _loop(poll: Callable[[], None]) -> None:
+    next_poll = 0.0
     while not stopping.is_set():
-        if _wake.wait(max(0, next_sweep - time.monotonic())):
-            time.sleep(GATHER_SECONDS)
+        if _wake.wait(max(0, next_poll - time.monotonic())):
+            time.sleep(DEBOUNCE_SECONDS)
         _wake.clear()
-        with _retried_later():
+        with _logging_errors():
             close_old_connections()
-            if time.monotonic() >= next_sweep:
-                next_sweep = time.monotonic() + SWEEP_SECONDS
-                sweep()
-            for task in list(_requested):
-                _requested.discard(task)
-                _run(task)
+            if time.monotonic() >= next_poll:
+                next_poll = time.monotonic() + POLL_SECONDS
+                poll()
+            for name in list(_requested):
+                _requested.discard(name)
+                _run(current_app.tasks[name])
 
 
 @contextmanager
-def _retried_later() -> Iterator[None]:
+def _logging_errors() -> Iterator[None]:
     try:
         yield
     except (BrokerError, RedisError) as error:
@@ -75,13 +79,15 @@ def _run(task: Task) -> None:
     if settings.MEMSEA_REDIS_URL:
         task.apply_async(expires=MESSAGE_LIFETIME_SECONDS)
     elif getattr(task, "is_long", False):
-        threading.Thread(target=_run_apart, args=[task], name=task.name, daemon=True).start()
+        threading.Thread(
+            target=_run_in_own_thread, args=[task], name=task.name, daemon=True
+        ).start()
     else:
         task()
 
 
-def _run_apart(task: Task) -> None:
-    """So that new cards are still embedded meanwhile."""
-    with _retried_later():
+def _run_in_own_thread(task: Task) -> None:
+    """Run a long task off the main loop, so that new cards are still embedded meanwhile."""
+    with _logging_errors():
         task()
     connection.close()

@@ -10,7 +10,7 @@ from accounts.access import Grant
 from infra.db.deadlocks import retry_on_deadlock
 from memory.models import Card, Receipt, Revision, State
 from memory.services import erasure, merging
-from memory.services.receipts import Claim, Receipts, Written, claim
+from memory.services.receipts import IdempotentRequest, Receipts, WriteResult, idempotent_request
 from memory.services.transaction import Write, writing
 from memory.stores import read_store
 from memsea.core.cards import EMPTY_TEXT_FIELDS, CardEdit, Redaction, mask_secrets, parse_card
@@ -18,8 +18,8 @@ from memsea.core.errors import InvalidInput
 
 
 def edit_card(
-    grant: Grant, key: str, data: Any, *, idempotency_key: str | Claim | None = None
-) -> Written:
+    grant: Grant, key: str, data: Any, *, idempotency_key: str | IdempotentRequest | None = None
+) -> WriteResult:
     grant.require_write()
     given = parse_card(data, CardEdit)
     edit, redactions = mask_secrets(given, _previous_title_and_text(grant, key, given))
@@ -43,7 +43,9 @@ def edit_card(
             write.supersede(old, by=card)
         return card, "updated" if changed or replaced else "unchanged"
 
-    return _change(grant, key, claim(grant, idempotency_key, "edit", key, edit), apply, redactions)
+    return _change(
+        grant, key, idempotent_request(grant, idempotency_key, "edit", key, edit), apply, redactions
+    )
 
 
 def _previous_title_and_text(grant: Grant, key: str, edit: CardEdit) -> Mapping[str, Any] | None:
@@ -65,15 +67,15 @@ def archive_card(
     *,
     expected_version: int | None = None,
     idempotency_key: str | None = None,
-) -> Written:
+) -> WriteResult:
     def apply(write: Write) -> tuple[Card, str]:
         card = write.expect(key, expected_version)
         write.refuse_if_superseded(card)
         changed = write.revise(card, "archive", state=State.ARCHIVED.value)
         return card, "archived" if changed else "unchanged"
 
-    asked = claim(grant, idempotency_key, "archive", key, expected_version)
-    return _change(grant, key, asked, apply, [])
+    request = idempotent_request(grant, idempotency_key, "archive", key, expected_version)
+    return _change(grant, key, request, apply, [])
 
 
 def restore_card(
@@ -82,20 +84,24 @@ def restore_card(
     *,
     expected_version: int | None = None,
     idempotency_key: str | None = None,
-) -> Written:
+) -> WriteResult:
     """Bring back a card that was archived, superseded or merged, or has expired."""
 
     def apply(write: Write) -> tuple[Card, str]:
         card = write.expect(key, expected_version)
-        return card, "restored" if merging.bring_back(write, card) else "unchanged"
+        return card, "restored" if merging.reactivate(write, card) else "unchanged"
 
-    asked = claim(grant, idempotency_key, "restore", key, expected_version)
-    return _change(grant, key, asked, apply, [])
+    request = idempotent_request(grant, idempotency_key, "restore", key, expected_version)
+    return _change(grant, key, request, apply, [])
 
 
 def forget_card(
-    grant: Grant, key: str, *, expected_version: int, idempotency_key: str | Claim | None = None
-) -> Written:
+    grant: Grant,
+    key: str,
+    *,
+    expected_version: int,
+    idempotency_key: str | IdempotentRequest | None = None,
+) -> WriteResult:
     """Erase a card's text for good, and leave a tombstone that keeps its id from reuse."""
 
     def apply(write: Write) -> tuple[Card, str]:
@@ -105,8 +111,8 @@ def forget_card(
             erase_with_copies(write, card)
         return card, "forgotten"
 
-    asked = claim(grant, idempotency_key, "forget", key, expected_version)
-    return _change(grant, key, asked, apply, [])
+    request = idempotent_request(grant, idempotency_key, "forget", key, expected_version)
+    return _change(grant, key, request, apply, [])
 
 
 def erase_with_copies(write: Write, card: Card) -> None:
@@ -118,21 +124,21 @@ def erase(write: Write, card: Card, action: str) -> None:
     erasure.overwrite_revisions(card)
     Receipt.objects.filter(card=card).update(fingerprint="")
     write.revise(card, action, state=State.FORGOTTEN.value, pinned=False, **EMPTY_TEXT_FIELDS)
-    transaction.on_commit(erasure.empty_journal)
+    transaction.on_commit(erasure.purge_wal)
 
 
 @retry_on_deadlock
 def _change(
     grant: Grant,
     key: str,
-    asked: Claim | None,
+    request: IdempotentRequest | None,
     apply: Callable[[Write], tuple[Card, str]],
     redactions: list[Redaction],
-) -> Written:
+) -> WriteResult:
     with writing(grant) as write:
-        receipts = Receipts(write, [asked])
-        if replayed := receipts.replay(asked, redactions):
+        receipts = Receipts(write, [request])
+        if replayed := receipts.replay(request, redactions):
             return replayed
         write.load("key", [key])
         card, outcome = apply(write)
-        return receipts.record(asked, card, outcome, redactions)
+        return receipts.record(request, card, outcome, redactions)

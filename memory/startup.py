@@ -1,26 +1,23 @@
-"""What each server and worker process does besides answering."""
+"""Starts the background threads of a server or worker, and polls for pending work."""
 
 import gc
 import sys
 import threading
 from importlib import import_module
 
-from celery import shared_task
 from django.conf import settings
-from django.core.management import call_command
 from django.core.signals import request_finished, request_started
 from django.db import connection
 
 from infra import scratch, traffic, yielding
 from infra.db import watchdog
+from memory import task_runner, tasks
 from memory.consolidation import jobs as consolidation
 from memory.consolidation import schedule
 from memory.context import usage
 from memory.embedding import backlog, semantic
-from memory.jobs import runner
 from memory.search.index import registry
 from memory.services import erasure
-from memory.tasks import embed_pending
 
 
 def start_serving() -> None:
@@ -45,25 +42,18 @@ def _load_indexes() -> None:
 
 def start_background_work() -> None:
     watchdog.start_watching()
-    semantic.start_loading(on_ready=lambda: runner.request(embed_pending))
-    runner.start(_request_pending_work)
-
-
-@shared_task
-def do_nightly_work() -> None:
-    """Sent by `memsea beat`. Without it, the sweep below still queues the runs."""
-    schedule.queue_nightly_runs()
-    call_command("clearsessions", skip_checks=True)
+    semantic.start_loading(on_ready=lambda: task_runner.request(tasks.embed_pending.name))
+    task_runner.start(_request_pending_work)
 
 
 def _request_pending_work() -> None:
     # A killed restore also leaves the backup's pages in the journal.
-    if scratch.remove_abandoned() or erasure.journal_may_hold_words.is_set():
-        erasure.empty_journal()
+    if scratch.remove_abandoned() or erasure.wal_needs_purge.is_set():
+        erasure.purge_wal()
     usage.save()
     model = semantic.status().model
     if model and backlog.backlog(model.encoder.space).exists():
-        runner.request(embed_pending)
+        task_runner.request(tasks.embed_pending.name)
     schedule.queue_nightly_runs()
     if consolidation.waiting().exists():
-        runner.request(consolidation.consolidate)
+        task_runner.request(tasks.consolidate.name)

@@ -3,8 +3,8 @@ from datetime import timedelta
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from memory.jobs.background import do_nightly_work
 from memory.models import Job, Store
+from memory.tasks import do_nightly_work
 
 
 def test_nightly_work_queues_each_run_once_and_clears_expired_sessions(agent):

@@ -22,7 +22,7 @@ def restore(backup: str, *, save_present: Callable[[], None]) -> int:
     try:
         forgotten = _replace_rows(backup, save_present)
     finally:  # even a rollback leaves the backup's pages there
-        erasure.empty_journal()
+        erasure.purge_wal()
     emit_post_migrate_signal(0, False, DEFAULT_DB_ALIAS)  # the permissions of newer tables
     return forgotten
 
