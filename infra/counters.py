@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 from redis import Redis
 
+from infra.runtime import runtime
 from infra.shared_state import with_redis
 
 # Strangers choose some of the keys, so ended windows are removed once there are this many.
 SWEEP_AT = 1000
 
 _lock = threading.Lock()
-_windows: dict[str, tuple[int, float]] = {}
+
+
+class LocalWindows(dict[str, tuple[int, float]]):
+    """Each key's count and the end of its window, when there is no Redis."""
 
 
 class Count(NamedTuple):
@@ -31,7 +35,7 @@ def add(key: str, *, window_seconds: int, amount: int = 1) -> Count:
 
 def clear(key: str) -> None:
     with _lock:
-        _windows.pop(key, None)
+        runtime[LocalWindows].pop(key, None)
     with_redis(lambda redis: redis.delete(key), fallback=lambda: None)
 
 
@@ -46,12 +50,12 @@ def _add_in_redis(redis: Redis, key: str, window_seconds: int, amount: int) -> t
 
 def _add_locally(key: str, window_seconds: int, amount: int) -> tuple[int, float]:
     with _lock:
-        now = time.monotonic()
-        total, ends = _windows.get(key, (0, now))
+        windows, now = runtime[LocalWindows], time.monotonic()
+        total, ends = windows.get(key, (0, now))
         if ends <= now:
             total, ends = 0, now + window_seconds
-            if len(_windows) >= SWEEP_AT:
-                for ended in [name for name, (_, end) in _windows.items() if end <= now]:
-                    del _windows[ended]
-        _windows[key] = total + amount, ends
+            if len(windows) >= SWEEP_AT:
+                for ended in [name for name, (_, end) in windows.items() if end <= now]:
+                    del windows[ended]
+        windows[key] = total + amount, ends
     return total + amount, ends - now

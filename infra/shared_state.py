@@ -11,6 +11,8 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from infra.runtime import runtime
+
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
@@ -19,16 +21,19 @@ TIMEOUT_SECONDS = 0.5
 # After a failure Redis is left alone this long, so that requests don't each wait for it.
 BACKOFF_SECONDS = 5
 
-_rest_until = 0.0
+
+class RedisBackoff:
+    until = 0.0
 
 
 def with_redis(action: Callable[[Redis], T], *, fallback: Callable[[], T]) -> T:
-    global _rest_until
-    if settings.MEMSEA_REDIS_URL and time.monotonic() >= _rest_until:
+    """Run `action` on Redis, or `fallback` if Redis is not set up or has just failed."""
+    backoff = runtime[RedisBackoff]
+    if settings.MEMSEA_REDIS_URL and time.monotonic() >= backoff.until:
         try:
             return action(_client(settings.MEMSEA_REDIS_URL))
         except RedisError as error:
-            _rest_until = time.monotonic() + BACKOFF_SECONDS
+            backoff.until = time.monotonic() + BACKOFF_SECONDS
             logger.warning("Redis is unavailable, so this process works alone: %s", error)
     return fallback()
 

@@ -4,6 +4,7 @@ import math
 import time
 from typing import Any
 
+from infra.runtime import runtime
 from infra.shared_state import with_redis
 
 BUSY_SECONDS = 1.0
@@ -11,13 +12,15 @@ BUSY_SECONDS = 1.0
 _LOAD_BYTES = 4000
 _KEY = "memsea:busy"
 
-_noted_at = -math.inf
+
+class Traffic:
+    noted_at = -math.inf
 
 
 def note_request(environ: dict[str, Any], **_: Any) -> None:
-    global _noted_at
-    if time.monotonic() > _noted_at + BUSY_SECONDS / 2 and _is_interactive(environ):
-        _noted_at = time.monotonic()
+    traffic = runtime[Traffic]
+    if time.monotonic() > traffic.noted_at + BUSY_SECONDS / 2 and _is_interactive(environ):
+        traffic.noted_at = time.monotonic()
         with_redis(
             lambda redis: redis.set(_KEY, 1, px=int(BUSY_SECONDS * 1000)), fallback=lambda: None
         )
@@ -31,6 +34,6 @@ def _is_interactive(environ: dict[str, Any]) -> bool:
 
 
 def is_busy() -> bool:
-    return time.monotonic() < _noted_at + BUSY_SECONDS or with_redis(
+    return time.monotonic() < runtime[Traffic].noted_at + BUSY_SECONDS or with_redis(
         lambda redis: bool(redis.exists(_KEY)), fallback=lambda: False
     )

@@ -7,7 +7,10 @@ time. Use this only in the outer loop of a batch job, never in a helper that req
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from infra.runtime import runtime
 
 # How long each of those waits is, for `sys.setswitchinterval`. Python's default is 5 ms.
 SWITCH_SECONDS = 0.0005
@@ -17,16 +20,19 @@ _POLL_SECONDS = 0.001
 
 _Item = TypeVar("_Item")
 
-_priority_until: dict[int, float] = {}  # by the request's thread
-_no_pause_until = 0.0
+
+@dataclass
+class Priorities:
+    until: dict[int, float] = field(default_factory=dict)  # by the request's thread
+    no_pause_until: float = 0.0
 
 
 def request_began(**_: Any) -> None:
-    _priority_until[threading.get_ident()] = time.monotonic() + _PRIORITY_SECONDS
+    runtime[Priorities].until[threading.get_ident()] = time.monotonic() + _PRIORITY_SECONDS
 
 
 def request_ended(**_: Any) -> None:
-    _priority_until.pop(threading.get_ident(), None)
+    runtime[Priorities].until.pop(threading.get_ident(), None)
 
 
 def yield_to_requests(items: Iterable[_Item]) -> Iterator[_Item]:
@@ -41,16 +47,16 @@ def pause_for_requests() -> None:
 
     After a pause the work runs for half as long, so that constant requests cannot starve it.
     """
-    global _no_pause_until
+    priorities = runtime[Priorities]
     began = now = time.monotonic()
-    if now < _no_pause_until:
+    if now < priorities.no_pause_until:
         return
     while now < began + _PRIORITY_SECONDS and _other_request_has_priority(now):
         time.sleep(_POLL_SECONDS)
         now = time.monotonic()
-    _no_pause_until = now + (now - began) / 2
+    priorities.no_pause_until = now + (now - began) / 2
 
 
 def _other_request_has_priority(now: float) -> bool:
-    own = threading.get_ident()
-    return any(until > now for thread, until in _priority_until.copy().items() if thread != own)
+    own, deadlines = threading.get_ident(), runtime[Priorities].until.copy()
+    return any(until > now for thread, until in deadlines.items() if thread != own)

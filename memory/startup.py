@@ -11,6 +11,7 @@ from django.db import connection
 
 from infra import scratch, traffic, yielding
 from infra.db import watchdog
+from infra.runtime import runtime
 from memory import task_runner, tasks
 from memory.consolidation import jobs as consolidation
 from memory.consolidation import schedule
@@ -31,7 +32,7 @@ def start_serving() -> None:
 
 def _load_indexes() -> None:
     # The model and an index both need the GIL, so they would load no sooner side by side.
-    semantic.tried_loading.wait()
+    runtime[semantic.ModelState].tried_loading.wait()
     import_module(settings.ROOT_URLCONF)
     gc.freeze()  # What is loaded by now stays, so full collections need not stop to walk it.
     try:

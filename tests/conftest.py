@@ -4,8 +4,7 @@ import pytest
 from django.conf import settings
 from redis import Redis
 
-from infra import counters, shared_state
-from memory.context import sessions, usage
+from infra.runtime import runtime
 from memory.embedding import semantic
 from memory.embedding.encoder import ModelUnavailable
 from tests.agents import Agent
@@ -13,15 +12,14 @@ from tests.services import missing
 
 
 @pytest.fixture
-def fresh_process(monkeypatch):
+def fresh_process():
     """Forgets what a server keeps between requests. Search is by keyword unless `model` is used."""
-    monkeypatch.setattr(semantic, "_status", semantic.Status("off", "Search is by keyword only."))
-    monkeypatch.setattr(counters, "_windows", {})
-    monkeypatch.setattr(shared_state, "_rest_until", 0.0)
-    sessions._local.clear()
-    usage._unsaved.clear()
+    runtime.reset()
+    semantic.set_status(semantic.Status("off", "Search is by keyword only."))
     if settings.MEMSEA_REDIS_URL:
         Redis.from_url(settings.MEMSEA_REDIS_URL).flushdb()
+    yield
+    runtime.reset()
 
 
 @pytest.fixture
@@ -49,8 +47,8 @@ def default_model():
 
 
 @pytest.fixture
-def model(default_model, fresh_process, monkeypatch):
-    monkeypatch.setattr(semantic, "_status", semantic.Status("ready", model=default_model))
+def model(default_model, fresh_process):
+    semantic.set_status(semantic.Status("ready", model=default_model))
     return default_model
 
 

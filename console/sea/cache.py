@@ -1,6 +1,7 @@
 """Keeps the latest map of a few projects. Maps quote cards, so they stay in this process."""
 
 import threading
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from console.sea.chart import draw_chart
 from console.sea.sample import read_sample
+from infra.runtime import runtime
 from memory.embedding.semantic import Model
 from memory.models import Store
 
@@ -22,8 +24,10 @@ class _Kept(NamedTuple):
     content: bytes
 
 
-_kept: dict[int, _Kept] = {}  # oldest first
-_drawing = threading.Lock()
+@dataclass
+class MapCache:
+    maps: dict[int, _Kept] = field(default_factory=dict)  # oldest first
+    drawing: threading.Lock = field(default_factory=threading.Lock)
 
 
 def current_map(store: Store, model: Model | None) -> bytes | None:
@@ -31,27 +35,28 @@ def current_map(store: Store, model: Model | None) -> bytes | None:
 
     One is drawn at a time, and callers do not queue: that would use up the server's threads.
     """
+    cache = runtime[MapCache]
     basis = store.epoch, store.last_change, store.last_vector, model and model.encoder.space
 
     def still_true() -> bytes | None:
-        kept = _kept.get(store.pk)
+        kept = cache.maps.get(store.pk)
         if kept is None or kept.basis != basis:
             return None
         return None if kept.first_expiry and kept.first_expiry <= timezone.now() else kept.content
 
     if content := still_true():
         return content
-    if not _drawing.acquire(timeout=PATIENCE_SECONDS):
+    if not cache.drawing.acquire(timeout=PATIENCE_SECONDS):
         return None
     try:
         if content := still_true():
             return content
-        _kept.pop(store.pk, None)
+        cache.maps.pop(store.pk, None)
         sample = read_sample(store, model)
         content = msgspec.json.encode(draw_chart(sample))
-        _kept[store.pk] = _Kept(basis, sample.first_expiry, content)
-        if len(_kept) > KEPT_MAPS:
-            del _kept[next(iter(_kept))]
+        cache.maps[store.pk] = _Kept(basis, sample.first_expiry, content)
+        if len(cache.maps) > KEPT_MAPS:
+            del cache.maps[next(iter(cache.maps))]
         return content
     finally:
-        _drawing.release()
+        cache.drawing.release()

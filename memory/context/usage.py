@@ -7,24 +7,28 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from infra.runtime import runtime
 from memory.models import Card, Usage
 
 _lock = threading.Lock()
-_unsaved: Counter[tuple[int, str]] = Counter()  # by store and card id
+
+
+class UnsavedCounts(Counter[tuple[int, str]]):
+    """Injections since the last save, by store and card id."""
 
 
 def record(store_id: int, key: str) -> None:
     with _lock:
-        _unsaved[store_id, key] += 1
+        runtime[UnsavedCounts][store_id, key] += 1
 
 
 def save() -> None:
     """Add the buffered counts to the database. A crash or a failed write loses them."""
     groups = defaultdict(list)
     with _lock:
-        for (store_id, key), count in _unsaved.items():
+        for (store_id, key), count in runtime[UnsavedCounts].items():
             groups[store_id, count].append(key)
-        _unsaved.clear()
+        runtime[UnsavedCounts].clear()
     now = timezone.now()
     for (store_id, count), keys in groups.items():
         pks = list(Card.objects.filter(store=store_id, key__in=keys).values_list("pk", flat=True))

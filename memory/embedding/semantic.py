@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from django.conf import settings
 
 from infra import traffic
+from infra.runtime import runtime
 from memory.embedding.calibration import Calibration, calibrate
 from memory.embedding.encoder import Encoder, ModelUnavailable
 from memory.embedding.runtime.loading import NOT_INSTALLED, load_encoder, semantic_installed
@@ -37,29 +38,32 @@ class Status(NamedTuple):
         return "hybrid" if self.model else "keyword"
 
 
-_status: Status | None = None
-# Set once the model is off, is ready or has failed for the first time.
-tried_loading = threading.Event()
+class ModelState:
+    def __init__(self) -> None:
+        self.status = _initial_status()
+        # Set once the model is off, is ready or has failed for the first time.
+        self.tried_loading = threading.Event()
 
 
 def status() -> Status:
-    global _status
-    _status = _status or _initial_status()
-    return _status
+    return runtime[ModelState].status
+
+
+def set_status(new: Status) -> None:
+    runtime[ModelState].status = new
 
 
 def start_loading(on_ready: Callable[[], None]) -> None:
     if status().state == "off":
         logger.info(status().detail)
-        tried_loading.set()
+        runtime[ModelState].tried_loading.set()
         return
-    threading.Thread(target=_keep_trying, args=[on_ready], name="model", daemon=True).start()
+    threading.Thread(target=load_with_retries, args=[on_ready], name="model", daemon=True).start()
 
 
 def load() -> None:
-    global _status
     encoder = load_encoder(settings.MEMSEA_MODEL, _report_progress, traffic.is_busy)
-    _status = Status("ready", model=Model(encoder, calibrate(encoder)))
+    set_status(Status("ready", model=Model(encoder, calibrate(encoder))))
 
 
 def _initial_status() -> Status:
@@ -71,13 +75,13 @@ def _initial_status() -> Status:
 
 
 def _report_progress(message: str) -> None:
-    global _status
-    _status = Status("loading", f"Search is by keyword only until the model has loaded. {message}")
+    set_status(
+        Status("loading", f"Search is by keyword only until the model has loaded. {message}")
+    )
     logger.info(message)
 
 
-def _keep_trying(on_ready: Callable[[], None]) -> None:
-    global _status
+def load_with_retries(on_ready: Callable[[], None]) -> None:
     pause = FIRST_RETRY_SECONDS
     while True:
         try:
@@ -85,15 +89,15 @@ def _keep_trying(on_ready: Callable[[], None]) -> None:
         except Exception as error:
             expected = isinstance(error, ModelUnavailable)
             cause = str(error) if expected else "The model failed to load; the log says why."
-            _status = Status("failed", f"Search is by keyword only. {cause}")
-            logger.error(_status.detail, exc_info=not expected)
-            tried_loading.set()
+            set_status(Status("failed", f"Search is by keyword only. {cause}"))
+            logger.error(status().detail, exc_info=not expected)
+            runtime[ModelState].tried_loading.set()
             if not getattr(error, "retryable", False):
                 return
             time.sleep(pause)
             pause = min(pause * 2, LONGEST_RETRY_SECONDS)
         else:
             logger.info("The model is ready: search is by keyword and by meaning.")
-            tried_loading.set()
+            runtime[ModelState].tried_loading.set()
             on_ready()
             return

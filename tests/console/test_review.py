@@ -204,7 +204,7 @@ def test_a_dry_run_is_followed_and_shows_its_pairs(agent, owner):
 def test_a_failed_run_shows_in_review_and_activity(agent, owner):
     agent.add(OLDER)
     owner.post(f"{REVIEW}runs/start/")
-    with mock.patch.object(jobs.Run, "carry_out", side_effect=ValueError):
+    with mock.patch.object(jobs.Run, "execute", side_effect=ValueError):
         tasks.consolidate()
     for url in REVIEW, f"{REVIEW}runs/", f"{KILN}activity/health/":
         assert "It failed with ValueError." in owner.get(url).text

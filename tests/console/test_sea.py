@@ -10,6 +10,7 @@ from django.utils import timezone
 from console.sea import cache, naming, sample
 from console.sea.chart import draw_chart
 from console.sea.sample import MapCard, Sample
+from infra.runtime import runtime
 from memory import tasks
 from tests.console.conftest import KILN
 
@@ -76,7 +77,7 @@ def test_a_forgotten_card_leaves_the_map_its_names_and_the_cache(embedded, agent
     tasks.embed_pending()
     assert "zanzibar" in str(chart(owner)).lower()
     agent.forget(secret)
-    assert "zanzibar" not in str([chart(owner), cache._kept]).lower()
+    assert "zanzibar" not in str([chart(owner), runtime[cache.MapCache].maps]).lower()
 
 
 def test_a_card_leaves_a_kept_map_when_it_expires(agent, owner, monkeypatch):
@@ -99,18 +100,17 @@ def test_a_sample_keeps_the_pinned_and_tells_the_total(agent, owner, monkeypatch
 def test_while_a_map_is_drawn_a_kept_one_is_served_and_others_ask_again(agent, owner):
     agent.add(POTTERY[0])
     kept = chart(owner)
-    with cache._drawing:
+    with runtime[cache.MapCache].drawing:
         assert chart(owner) == kept
         agent.add(POTTERY[1])
         assert owner.get(f"{KILN}sea/chart/").status_code == 202
 
 
-def test_only_a_few_maps_are_kept(agent, owner, monkeypatch):
-    monkeypatch.setattr(cache, "_kept", {})
+def test_only_a_few_maps_are_kept(agent, owner):
     for number in range(cache.KEPT_MAPS + 2):
         agent.add("A card", project=f"p{number}")
         owner.get(f"/n/default/p/p{number}/sea/chart/")
-    assert len(cache._kept) == cache.KEPT_MAPS
+    assert len(runtime[cache.MapCache].maps) == cache.KEPT_MAPS
 
 
 def test_neither_cards_nor_regions_overlap():

@@ -7,6 +7,7 @@ from django.test import Client
 from accounts.links import login_links
 from accounts.throttling import login_throttle
 from infra import counters
+from infra.runtime import runtime
 from memsea.core.errors import RateLimited
 from tests.console.conftest import signed_in_as
 
@@ -97,7 +98,7 @@ def test_ended_windows_are_dropped(fresh_process, settings):
     counters.add("kept", window_seconds=60)
     for number in range(2 * counters.SWEEP_AT):
         counters.add(str(number), window_seconds=0)
-    assert len(counters._windows) <= counters.SWEEP_AT
+    assert len(runtime[counters.LocalWindows]) <= counters.SWEEP_AT
     assert counters.add("kept", window_seconds=60).total == 2
 
 

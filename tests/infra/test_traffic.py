@@ -1,13 +1,11 @@
-import math
-
 import pytest
 
 from infra import traffic
+from infra.runtime import runtime
 
 
 @pytest.fixture(autouse=True)
 def quiet(fresh_process, monkeypatch):
-    monkeypatch.setattr(traffic, "_noted_at", -math.inf)
     monkeypatch.setattr(traffic, "BUSY_SECONDS", 60)
 
 
@@ -23,10 +21,10 @@ def quiet(fresh_process, monkeypatch):
     ],
 )
 def test_searches_and_writes_count_but_loads_and_polling_do_not(
-    method, route, size, busy, settings, monkeypatch
+    method, route, size, busy, settings
 ):
     path = f"/api/v1/projects/kiln/{route}/"
     traffic.note_request({"REQUEST_METHOD": method, "PATH_INFO": path, "CONTENT_LENGTH": str(size)})
     assert traffic.is_busy() == busy
-    monkeypatch.setattr(traffic, "_noted_at", -math.inf)  # as another process sees it
+    runtime.reset()  # as another process sees it
     assert traffic.is_busy() == (busy and bool(settings.MEMSEA_REDIS_URL))

@@ -20,10 +20,8 @@ class Clock:
 
 
 @pytest.fixture
-def clock(monkeypatch):
+def clock(fresh_process, monkeypatch):
     monkeypatch.setattr(yielding, "time", Clock())
-    monkeypatch.setattr(yielding, "_priority_until", {})
-    monkeypatch.setattr(yielding, "_no_pause_until", 0.0)
     return yielding.time
 
 

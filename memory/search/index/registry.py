@@ -13,6 +13,7 @@ from django.db import connection
 from django.db.models import BigIntegerField, CharField, OuterRef, QuerySet, Subquery
 
 from infra.db.prepared import Slot, prepared
+from infra.runtime import runtime
 from infra.yielding import pause_for_requests, yield_to_requests
 from memory.embedding.backlog import unpack
 from memory.embedding.encoder import Encoder
@@ -27,11 +28,11 @@ PAGE_ROWS = 2000
 # About 5 ms of work, after which a request can go first.
 _CARDS_PER_STEP = 200
 # What a caller in a hurry will still wait for.
-_QUICK_ROWS = 600
+QUICK_ROWS = 600
 _QUICK_SECONDS = 0.03
 # How many projects load at a start, and a generous guess at the memory they need.
 _RECENT = 3
-_BYTES_PER_CARD = 900
+BYTES_PER_CARD = 900
 # Searching also fills the connections' page caches and the model's buffers.
 _BUFFERS_MB = 8
 # The rest of the budget goes in the gaps that dropped indexes leave in the heap.
@@ -129,7 +130,10 @@ def _indexed(pk: int, text: str, title: str, tags: str, *fields: Any) -> Indexed
 
 
 _lock = threading.Lock()
-_followers: OrderedDict[int, _Follower] = OrderedDict()  # least recently used first
+
+
+class LoadedIndexes(OrderedDict[int, _Follower]):
+    """By store, least recently used first."""
 
 
 @contextmanager
@@ -147,7 +151,7 @@ def current_index(
 def index_if_ready(store: Store, model: Model | None) -> Iterator[ProjectIndex | None]:
     """Like `current_index`, but None rather than a wait. A long load goes on in the background."""
     follower = _follower_of(store)
-    if follower.rows_behind(store, model) > _QUICK_ROWS:
+    if follower.rows_behind(store, model) > QUICK_ROWS:
         if follower.loading.acquire(blocking=False):
             threading.Thread(
                 target=_load, args=[follower, store, model], name="index", daemon=True
@@ -166,10 +170,10 @@ def index_if_ready(store: Store, model: Model | None) -> Iterator[ProjectIndex |
 def load_recent(model: Model | None) -> None:
     """Load the large projects that were written to last, before anyone waits for them."""
     last_written = Card.objects.filter(store=OuterRef("pk"), change=OuterRef("last_change"))
-    large = Store.objects.filter(last_change__gt=_QUICK_ROWS)
+    large = Store.objects.filter(last_change__gt=QUICK_ROWS)
     room = _room()
     for store in large.order_by(Subquery(last_written.values("updated_at")).desc())[:_RECENT]:
-        if (room := room - store.last_change * _BYTES_PER_CARD) < 0:
+        if (room := room - store.last_change * BYTES_PER_CARD) < 0:
             return
         with current_index(store, model):
             pass
@@ -186,10 +190,10 @@ def _load(follower: _Follower, store: Store, model: Model | None) -> None:
 
 def _follower_of(store: Store) -> _Follower:
     with _lock:
-        follower = _followers.pop(store.pk, None)
+        follower = runtime[LoadedIndexes].pop(store.pk, None)
         if follower is None or follower.basis != _basis(store):
             follower = _Follower(store)
-        _followers[store.pk] = follower
+        runtime[LoadedIndexes][store.pk] = follower
     return follower
 
 
@@ -198,7 +202,7 @@ def _basis(store: Store) -> tuple[str, int]:
 
 
 def total_bytes() -> int:
-    return sum(each.nbytes for each in list(_followers.values())) + cache_bytes()
+    return sum(each.nbytes for each in list(runtime[LoadedIndexes].values())) + cache_bytes()
 
 
 def _room() -> float:
@@ -208,5 +212,5 @@ def _room() -> float:
 def _evict() -> None:
     with _lock:
         excess = total_bytes() - _room()
-        while excess > 0 and len(_followers) > 1:
-            excess -= _followers.popitem(last=False)[1].nbytes
+        while excess > 0 and len(runtime[LoadedIndexes]) > 1:
+            excess -= runtime[LoadedIndexes].popitem(last=False)[1].nbytes

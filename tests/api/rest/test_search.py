@@ -1,7 +1,6 @@
-from collections import OrderedDict
-
 import pytest
 
+from infra.runtime import runtime
 from memory import tasks
 from memory.embedding import semantic
 from memory.models import Store
@@ -105,16 +104,18 @@ def test_indexes_load_in_pages_and_stay_within_their_budget(agent, settings, mon
     for project in "kiln", "ferry", "kiln":
         for number in 136, 50, 49, 0:
             assert agent.found(f"n{number}", project=project)[0] == f"fact n{number}"
-        assert list(registry._followers) == [Store.objects.get(project__name=project).pk]
+        assert list(runtime[registry.LoadedIndexes]) == [
+            Store.objects.get(project__name=project).pk
+        ]
 
 
 def test_the_keyword_index_stays_when_the_model_arrives(agent, model, monkeypatch):
     agent.add("每晚用rsync备份订单库")
     tasks.embed_pending()
-    with monkeypatch.context() as loading:
-        loading.setattr(semantic, "_status", semantic.Status("loading"))
-        assert agent.found("备份")
-    monkeypatch.setattr(registry, "_changed_cards", pytest.fail)
+    semantic.set_status(semantic.Status("loading"))
+    assert agent.found("备份")
+    semantic.set_status(semantic.Status("ready", model=model))
+    monkeypatch.setattr(registry.ProjectIndex, "put", pytest.fail)
     assert agent.found("How is the orders database backed up?")
 
 
@@ -124,14 +125,15 @@ def test_the_keyword_index_stays_when_the_model_arrives(agent, model, monkeypatc
 def test_a_start_loads_the_latest_projects_that_fit(
     agent, settings, monkeypatch, megabytes, loaded
 ):
-    monkeypatch.setattr(registry, "_followers", OrderedDict())
-    monkeypatch.setattr(registry, "_QUICK_ROWS", 1)
-    monkeypatch.setattr(registry, "_BYTES_PER_CARD", 2**19)
+    monkeypatch.setattr(registry, "QUICK_ROWS", 1)
+    monkeypatch.setattr(registry, "BYTES_PER_CARD", 2**19)
     settings.MEMSEA_INDEX_MEMORY_MB = megabytes
     for number, project in enumerate(["kiln", "ferry", "ferry", "kiln", "small"]):
         agent.ok("POST", "cards/", {"text": f"fact n{number}"}, project=project)
     registry.load_recent(None)
-    assert [Store.objects.get(pk=pk).project.name for pk in registry._followers] == loaded
+    assert [
+        Store.objects.get(pk=pk).project.name for pk in runtime[registry.LoadedIndexes]
+    ] == loaded
 
 
 def test_a_card_forgotten_during_a_search_is_left_out(agent, monkeypatch):

@@ -88,21 +88,21 @@ def test_missed_nights_are_made_up_once_and_old_jobs_are_pruned(agent):
     agent.refused(404, "GET", f"jobs/{old['id']}/")
 
 
-def test_a_missed_night_waits_for_the_model_to_load(agent, monkeypatch):
+def test_a_missed_night_waits_for_the_model_to_load(agent):
     agent.add("We use tabs")
     Store.objects.update(nightly_run_at=timezone.now() - timedelta(days=2))
     for state, queued in ("loading", 0), ("failed", 1):
-        monkeypatch.setattr(semantic, "_status", semantic.Status(state))
+        semantic.set_status(semantic.Status(state))
         schedule.queue_nightly_runs()
         assert jobs.waiting().count() == queued
 
 
-def test_vectors_that_a_run_could_not_use_are_left_for_a_later_one(agent, model, monkeypatch):
+def test_vectors_that_a_run_could_not_use_are_left_for_a_later_one(agent, model):
     agent.add("We use tabs")
     backlog.embed_one_round(model.encoder, 0)
-    with monkeypatch.context() as patch:
-        patch.setattr(semantic, "_status", semantic.Status("loading"))
-        assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]
+    semantic.set_status(semantic.Status("loading"))
+    assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]
+    semantic.set_status(semantic.Status("ready", model=model))
     assert [consolidate(agent)["examined"] for _ in range(2)] == [1, 0]
 
 
@@ -117,5 +117,5 @@ def test_a_card_can_be_saved_at_every_pause_of_a_slow_run(agent, monkeypatch):
     agent.ok("POST", "bulk/", {"cards": twins})
     start(agent)
     saved, tests_own = [], len(connection.atomic_blocks)
-    assert run.Run(Job.objects.get(), save).carry_out().merged == 8
+    assert run.Run(Job.objects.get(), save).execute().merged == 8
     assert len(saved) >= 4 and agent.listed("limit=200") == [*saved[::-1], "The kiln is hot"]

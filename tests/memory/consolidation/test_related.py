@@ -46,7 +46,7 @@ def test_a_busy_index_is_not_waited_for(agent):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_large_index_loads_in_the_background(agent, monkeypatch):
-    monkeypatch.setattr(registry, "_QUICK_ROWS", 10)
+    monkeypatch.setattr(registry, "QUICK_ROWS", 10)
     agent.add("Queue runs on RabbitMQ", occurred_at="2020-01-01")
     agent.ok("POST", "bulk/", {"cards": [{"text": f"Note {number}"} for number in range(40)]})
     card = agent.add("Queue moved to NATS")

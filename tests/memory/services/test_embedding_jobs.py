@@ -105,7 +105,7 @@ def test_a_new_model_re_embeds_resumably_and_spaces_never_mix(agent, model, monk
         (tmp_path / space).mkdir()
         encoder = Variant(model.encoder, space, columns, tmp_path / space)
         changed = semantic.Model(encoder, calibrate(encoder))
-        monkeypatch.setattr(semantic, "_status", semantic.Status("ready", model=changed))
+        semantic.set_status(semantic.Status("ready", model=changed))
         assert (backlog(agent)[0], agent.found(QUESTION), agent.found("备份")) == (5, [], [ANSWER])
         vectors.embed_one_round(encoder, time.monotonic())
         assert backlog(agent)[0] == 3
@@ -137,7 +137,7 @@ def test_without_its_model_the_server_says_why(agent, monkeypatch):
     seen = []
     monkeypatch.setattr(semantic, "load_encoder", unavailable)
     agent.add("kept")
-    semantic._keep_trying(on_ready=pytest.fail)
+    semantic.load_with_retries(on_ready=pytest.fail)
     assert seen[0]["semantic"] == "loading" and "42%" in seen[0]["semantic_detail"]
     assert agent.ok("GET", "/healthz")["semantic"] == "failed"
     reply = agent.ok("POST", "search/", {"query": "kept"})
