@@ -1,68 +1,82 @@
-"""Dates and times as people spell them in files."""
+"""Finds calendar dates in text, for card files, imported notes and search queries alike.
+
+An imported note's date is part of its cards' ids. So a new format here would give new ids to the
+notes that use it, and importing them again would duplicate their cards.
+"""
 
 import re
-import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import date
+from typing import NamedTuple
 
-_EXAMPLE = "Write it like 2026-05-04 or 2026-05-04T09:30:00+08:00"
-_EPOCH = re.compile(r"([0-9]{10})(?:([0-9]{3})|\.([0-9]+))?")
-_RESPELLINGS = [
-    (r"(\d+) *年 *(\d+) *月 *(\d+) *[日号]?", r"\1-\2-\3 "),
-    (r"\(?(星期|周)[一二三四五六日天]\)?", " "),
-    (r"(\d+) *[点时] *(\d+) *分 *(\d+) *秒", r"\1:\2:\3"),
-    (r"(\d+) *[点时] *(\d+) *分?", r"\1:\2"),
-    (r"(\d+) *[点时]", r"\1:00"),
-    (r"(上午|早上|凌晨) *([\d:]+)", r"\2 AM"),
-    # 晚上12:30 is past midnight, and it is not clear of which day.
-    (r"(下午|晚上(?! *(?:12|0?[0-4]):)) *([\d:]+)", r"\2 PM"),
-    (r"\(.*\)$", ""),  # JavaScript adds the zone's name
-    (r"(?:GMT|UTC)(?=[+-]\d)", ""),  # dateutil would reverse the sign, as POSIX does
+YEAR = r"(?P<year>(?:19|20)\d\d)"
+MONTH_NAMES = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTH_NAMES.split("|"), 1)}
+
+_MONTH = rf"(?P<month>{MONTH_NAMES})\.?"
+_DAY = r"(?P<day>\d\d?)"
+_ORDINAL = rf"{_DAY}(?:st|nd|rd|th)?"
+
+_FORMATS = [
+    re.compile(rf"(?<![0-9a-z]){pattern}", re.IGNORECASE)
+    for pattern in (
+        # 2026-03-04, 2026/3/4, 2026年3月4日
+        rf"{YEAR}(?:[-/._]| ?年[ /]?)(?P<month>\d\d?)(?:[-/._]| ?月[ /]?){_DAY}(?!\d)(?: ?[日号])?",
+        # 20260304, perhaps with a time after it
+        rf"{YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=\d{{4}}(?:\d\d)?\b|T\d|[^0-9a-z]|\Z)",
+        # 25/12/2026 and 12/25/2026, but not 03/04/2026, which could be either of two days
+        rf"(?P<day>1[3-9]|[23]\d)[-/.](?P<month>\d\d?)[-/.]{YEAR}(?!\d)",
+        rf"(?P<month>\d\d?)[-/.](?P<day>1[3-9]|[23]\d|(?P=month))[-/.]{YEAR}(?!\d)",
+        # March 4th, 2026
+        rf"{_MONTH} {_ORDINAL},? {YEAR}\b",
+        # 4 March 2026, 4-Mar-2026
+        rf"{_ORDINAL}[ -]{_MONTH},?[ -]{YEAR}\b",
+    )
 ]
-_LONGEST = 100
+_FORMATS_WITHOUT_YEAR = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?<!\d)(?P<month>\d\d?) ?月 ?{_DAY} ?[日号]",
+        rf"\b{_MONTH} {_ORDINAL}\b",
+        rf"\b{_ORDINAL} {_MONTH}(?![a-z])",
+    )
+]
+# No date reaches this far from its year, so only the text around each run of years is searched.
+_MARGIN = 24
+_YEARS = re.compile(rf"(?:19|20)\d\d(?:.{{0,{2 * _MARGIN}}}?(?:19|20)\d\d)*", re.DOTALL)
 
 
-def read_moment(spelt: str) -> str:
-    """As ISO 8601, without a zone if it names none. The ValueError gives the cause and the fix."""
-    if epoch := _EPOCH.fullmatch(spelt):
-        seconds = float(f"{epoch[1]}.{epoch[2] or epoch[3] or 0}")
-        return datetime.fromtimestamp(seconds, UTC).isoformat()
-    with suppress(ValueError):
-        return datetime.fromisoformat(spelt.upper()).isoformat()
-    readings = _readings(spelt) if len(spelt) <= _LONGEST else []
-    if len(readings) > 1:
-        raise ValueError(f"could be {readings[0][:10]} or {readings[1][:10]}. {_EXAMPLE}")
-    if not readings:
-        raise ValueError(f"is not a whole date with a clear time zone, or none. {_EXAMPLE}")
-    return readings[0]
+class DateMatch(NamedTuple):
+    date: date
+    start: int
+    end: int
 
 
-def _readings(spelt: str) -> list[str]:
-    from dateutil import parser  # slow to import, and most files use ISO 8601
+def find_dates(text: str) -> Iterator[DateMatch]:
+    """Yield each valid date that has a year, a month and a day, format by format.
 
-    text = unicodedata.normalize("NFKC", spelt)
-    for pattern, respelt in _RESPELLINGS:
-        text = re.sub(pattern, respelt, text)
-    # Nobody writes the year, then the day, then the month.
-    orders = [(False, True)]
-    if not re.match(r"\d{4}", text):
-        orders += [(False, False), (True, False)]
-
-    def read(day_first: bool, year_first: bool, default: datetime) -> str:
-        options = {"dayfirst": day_first, "yearfirst": year_first, "tzinfos": _offset}
-        return parser.parse(text, default=default, **options).isoformat()
-
-    try:
-        # A part that is left out shows as a difference between two defaults.
-        one, other = (datetime.fromisoformat(day) for day in ("2000-01-01", "2004-03-03"))
-        if read(*orders[0], one) != read(*orders[0], other):
-            return []
-        return sorted({read(*order, one) for order in orders})
-    except (ValueError, ArithmeticError):
-        return []
+    Two matches may overlap.
+    """
+    windows = [(run.start() - _MARGIN, run.end() + _MARGIN) for run in _YEARS.finditer(text)]
+    if windows:
+        yield from _valid_dates(
+            match for each in _FORMATS for span in windows for match in each.finditer(text, *span)
+        )
 
 
-def _offset(zone_name: str | None, seconds: int | None) -> int | None:
-    if zone_name and seconds is None:
-        raise ValueError("names such as CST stand for several zones")
-    return seconds
+def find_dates_without_year(text: str, year: int) -> Iterator[DateMatch]:
+    """Yield each valid month and day, such as "March 4", as a date in `year`."""
+    for pattern in _FORMATS_WITHOUT_YEAR:
+        yield from _valid_dates(pattern.finditer(text), year)
+
+
+def _valid_dates(matches: Iterable[re.Match[str]], year: int = 0) -> Iterator[DateMatch]:
+    for match in matches:
+        with suppress(ValueError):
+            month = MONTH_NUMBERS.get(match["month"][:3].lower()) or int(match["month"])
+            day = date(year or int(match["year"]), month, int(match["day"]))
+            yield DateMatch(day, *match.span())

@@ -15,10 +15,10 @@ import msgspec
 from memory.search.query.dates import find_periods
 from memsea.capture.transcripts import Position, Transcript
 from memsea.core.cards import NewCard, parse_card
-from memsea.core.dates import read_moment
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import read_card_file, render_card_file
 from memsea.core.formats.records import parse_line
+from memsea.core.formats.timestamps import parse_timestamp
 from memsea.core.judging.claims import read_claim
 from memsea.core.judging.verdicts import judge
 from memsea.core.parsing import in_utc, parse_iso_datetime
@@ -91,21 +91,21 @@ def query_names_only_real_periods(text):
 
 def header_time_is_refused_or_reads_back_the_same(text):
     try:
-        spelt = read_moment(text)
+        spelt = parse_timestamp(text)
     except ValueError as error:
         assert "Write it like" in str(error)
         return
-    assert read_moment(spelt) == spelt
+    assert parse_timestamp(spelt) == spelt
     with suppress(InvalidInput):
         assert in_utc(parse_iso_datetime(spelt, "ts"), UTC).year >= 1000
 
 
 def diary_day_stands_where_it_is_said_to(text):
-    if found := diary.find_day(text, 2026):
+    if found := diary.last_date(text, 2026):
         day, start, end = found
         assert 0 <= start < end <= len(text)
         assert day.day in _numbers_in(text[start:end])
-    opening_day, _ = diary.leading_moment(text, is_dated=False)
+    opening_day, _ = diary.leading_date_and_time(text, is_dated=False)
     assert opening_day is None or 1900 <= opening_day.year < 2100
 
 

@@ -4,19 +4,21 @@ General date parsers return instants rather than periods, and are slow for every
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
+
+from memsea.core.dates import MONTH_NAMES, MONTH_NUMBERS, YEAR, DateMatch, find_dates
 
 _Days = tuple[date, date]  # The first day, and the day after the last.
 _Reader = Callable[[re.Match[str], date], list[_Days]]
 
-_MOST_MENTIONS = 4
+_MAX_MENTIONS = 4
 _YEARS_SEARCHED = 10  # How far back "4 May" may mean.
 _RECENT_DAYS = 14
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _SEASONS |= {"春": 3, "夏": 6, "秋": 9, "冬": 12}
@@ -42,7 +44,10 @@ class Period(NamedTuple):
 
 
 def find_periods(text: str, *, now: float, time_zone: str) -> list[Period]:
-    """Expects text with its widths folded. A date without a year gives a period for each year."""
+    """Return the periods that the text names. A date without a year gives one for each year.
+
+    Full-width characters must already be folded to ASCII.
+    """
     text = text.lower()
     if not _HINT.search(text):
         return []
@@ -54,15 +59,24 @@ def find_periods(text: str, *, now: float, time_zone: str) -> list[Period]:
 
 
 def without_dates(text: str) -> str:
-    """The text with a space in place of each date. Expects its widths folded."""
+    """Return the text, folded as for `find_periods`, with spaces in place of each date."""
     text = text.lower()
+    if dates := list(_full_dates(text)):
+        text = _blank_out(text, dates, " ")
+        if not _HINT.search(text):
+            return text
     for pattern, _ in _RULES:
         text = pattern.sub(" ", text)
     return text
 
 
 def _mentions(text: str, today: date) -> Iterator[_Days]:
-    remaining = _MOST_MENTIONS
+    if dates := list(islice(_full_dates(text), _MAX_MENTIONS)):
+        yield from (_unit_around(found.date, "day") for found in dates)
+        text = _blank_out(text, dates, "|")
+        if not _HINT.search(text):
+            return
+    remaining = _MAX_MENTIONS - len(dates)
     for pattern, read in _RULES:
         while remaining and (match := pattern.search(text)):
             remaining -= 1
@@ -70,7 +84,39 @@ def _mentions(text: str, today: date) -> Iterator[_Days]:
             try:
                 yield from read(match, today)
             except (ValueError, OverflowError):
-                continue  # Shaped like a date, but not one: 2023-13-45.
+                continue  # Shaped like a date, but not one: 31 February.
+
+
+def _full_dates(text: str) -> Iterator[DateMatch]:
+    """Yield the dates with a year, month and day, except those that are likely something else."""
+    taken: set[int] = set()
+    for found in find_dates(text):
+        span = range(found.start, found.end)
+        if taken.isdisjoint(span) and not _is_other_number(text, found):
+            taken.update(span)
+            yield found
+
+
+def _is_other_number(text: str, found: DateMatch) -> bool:
+    """Whether it reads as a version, an id or a count. A query, unlike a diary, has many."""
+    written = text[found.start : found.end]
+    before, after = text[max(found.start - 40, 0) : found.start], text[found.end : found.end + 2]
+    if not written.isascii():  # 2026年3月4个项目 counts projects, and 2026年3-4月 is two months
+        return written[-1].isdigit() and after.lstrip()[:1].isalpha()
+    if _UNMISTAKABLE_DATE.fullmatch(written):
+        return before.endswith(".") and before[-2:-1].isdigit()
+    has_mixed_separators = len(set(written) & set("-/._")) > 1  # 2023.5-1
+    if has_mixed_separators or _JOINED_BEFORE.search(before) or _JOINED_AFTER.match(after):
+        return True
+    return written.replace(".", "").isdigit() and bool(_NUMBER_LABEL.search(before))
+
+
+def _blank_out(text: str, dates: Iterable[DateMatch], filler: str) -> str:
+    kept, position = [], 0
+    for found in sorted(dates, key=lambda found: found.start):
+        kept.append(text[position : found.start])
+        position = found.end
+    return filler.join([*kept, text[position:]])
 
 
 def _calendar_date(match: re.Match[str], today: date) -> list[_Days]:
@@ -84,8 +130,7 @@ def _calendar_date(match: re.Match[str], today: date) -> list[_Days]:
         return [_unit_around(month.replace(day=_number(found["day"])), "day")]
     if not found.get("month"):
         return [_unit_around(date(year, 1, 1), "year") for year in years]
-    name = found["month"][:3]
-    month_number = _MONTHS.index(name) + 1 if name in _MONTHS else _number(found["month"])
+    month_number = MONTH_NUMBERS.get(found["month"][:3]) or _number(found["month"])
     if not found.get("day"):
         return [_unit_around(date(year, month_number, 1), "month") for year in years]
     day = _number(found["day"])
@@ -181,13 +226,9 @@ def _add_months(day: date, count: int) -> date:
     return date(year, month + 1, 1)
 
 
-_MONTH_NAMES = (
-    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-)
-_MONTH = rf"(?P<month>{_MONTH_NAMES})\b\.?"
+_MONTH = rf"(?P<month>{MONTH_NAMES})\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
-_YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
+_YEAR = rf"{YEAR}(?!\d|(?P<separator>[-/._])\d\d?(?P=separator)\d)"  # not that of 2023-13-45
 _OF_YEAR = rf"(?:,? ?(?:of )?(?:{_YEAR}|(?P<year_step>last|this|next) year))"
 _SEASON = "(?P<season>spring|summer|autumn|fall|winter)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join([*_VAGUE_COUNTS, *_COUNTS])})"
@@ -201,15 +242,27 @@ _ZH_COUNT = r"(?P<count>\d{1,3}|[一二两三四五六七八九十]{1,3}|几) ?�
 _ZH_UNIT = "(?P<unit>天|日|周|星期|礼拜|月|年)"
 _ZH_STEP = "(?P<step>上上|上|这|本|下)一?个?"
 
+_UNMISTAKABLE_DATE = re.compile(r"\d{4}([-/])\d+\1\d+|.* .*")
+# Part of a longer token: INV-20260304, #20260304, pytz==2026.3.4, 20260304_add_users, 2023.5.4.1
+_JOINED_BEFORE = re.compile(r"(?:[a-z0-9][-_.]|[#@^$]|[=<>~]=)\Z")
+_JOINED_AFTER = re.compile(r"[-_.+][a-z0-9]|(?!t\d)[a-z0-9]")
+_NUMBER_LABEL = re.compile(
+    r"(?:\b(?:v|ver|version|release|build|commit|id|no|number|order|invoice|ticket|issue|job|pr)"
+    r"|\b(?:upgrade|downgrade|bump|pin)\w*(?: \S+){0,3} (?:to|from)|版本|[单号]|[升降]级[到至])"
+    r"(?: is)?[ .:=是为]*\Z",
+    re.ASCII,
+)
+
 # Most queries name no date, and this one search says so.
 _HINT = re.compile(
     rf"(?:19|20)\d\d|[天日周月年晚早]|星期|礼拜|季度|最近|近期|day|week|month|year|quarter|night|morning"
-    rf"|noon|tomorrow|recently|lately|\b(?:{_MONTH_NAMES}|{_SEASON})\b"
+    rf"|noon|tomorrow|recently|lately|\b(?:{MONTH_NAMES}|{_SEASON})\b",
+    re.ASCII,
 )
 
-# The more specific forms come first, and each match is hidden from the rules after it.
+# What `find_dates` leaves: partial and relative dates, and dates in words. The more specific forms
+# come first, and each match is hidden from the rules after it.
 _SOURCES: list[tuple[str, _Reader]] = [
-    (rf"(?<![\d.]){_YEAR}([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?!\d)", _calendar_date),
     (rf"(?<![\d.-]){_YEAR}[-/](?P<month>0[1-9]|1[0-2])(?![\d-])", _calendar_date),
     (rf"\b{_DAY} (?:of )?{_MONTH}{_OF_YEAR}?", _calendar_date),
     (rf"\b{_MONTH} (?:the )?{_DAY}{_OF_YEAR}?", _calendar_date),

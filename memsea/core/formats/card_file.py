@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from memsea.core.dates import read_moment
 from memsea.core.errors import InvalidInput
 from memsea.core.formats import front_matter
 from memsea.core.formats.front_matter import LINE_END, Entry, read_list, read_string, write_string
+from memsea.core.formats.timestamps import parse_timestamp
 from memsea.core.names import CARD_ID_PATTERN, CARD_ID_RULE, KINDS, derived_id
 from memsea.core.parsing import split_tags
 from memsea.core.redaction import redact
@@ -215,7 +215,7 @@ def _version(value: str) -> int:
 
 
 def _moment(value: str) -> str | None:
-    return read_moment(spelt) if (spelt := _uncommented(value)) else None
+    return parse_timestamp(spelt) if (spelt := _uncommented(value)) else None
 
 
 def _tags(value: str) -> list[str]:

@@ -49,8 +49,8 @@ def note_cards(note: Note) -> Iterator[Found]:
     blocks = parse_blocks(note.text, plain=note.place.suffix.lower() == ".txt")
     nearby = "/".join(note.place.parts[-DATED_PATH_PARTS:])
     year = note.moment.year if note.moment else dates.find_year(nearby)
-    found = dates.find_day(nearby, year)
-    moment = note.moment or (datetime.combine(found[0], time()) if found else None)
+    found = dates.last_date(nearby, year)
+    moment = note.moment or (datetime.combine(found.date, time()) if found else None)
 
     place, secrets_in_place = redact(str(note.place))
     source = place[-LONGEST_SOURCE:]
@@ -64,7 +64,7 @@ def note_cards(note: Note) -> Iterator[Found]:
         fields |= {"sources": [source, *fields.get("sources", ())], "thread": threads.of(placed)}
         if has_secrets or note.has_secrets or secrets_in_place:
             fields["masked"] = [each for each in TEXT_LIMITS if has_mask(str(fields.get(each)))]
-        doubt = "" if placed.moment else dates.ambiguous_day(f"{fields['title']} {name}")
+        doubt = "" if placed.moment else dates.ambiguous_date(f"{fields['title']} {name}")
         remark = f"{doubt} could be day or month first, so it gives no date; write it year first"
         origin = f"{note.origin}:{note.first_line + placed.passage.line}"
         yield Found(origin, fields, "" if doubt in doubts else remark)
@@ -74,7 +74,7 @@ def note_cards(note: Note) -> Iterator[Found]:
 def _title_from_name(stem: str, blocks: Sequence[Block]) -> str:
     """Many editors show the file's name as its title."""
     has_title = any(block.type == "heading" and block.marker == "#" for block in blocks)
-    return "" if has_title or _SAYS_NOTHING.fullmatch(stem) or dates.is_only_day(stem) else stem
+    return "" if has_title or _SAYS_NOTHING.fullmatch(stem) or dates.is_only_date(stem) else stem
 
 
 def _fields(note: Note, name: str, placed: Placed) -> tuple[dict[str, Any], bool]:

@@ -1,42 +1,12 @@
-"""The days and times that diaries give in their paths, headings and entries."""
+"""Reads the dates and times that diaries give in their paths, headings and entries."""
 
 import re
 from datetime import date, time
 
-_MONTHS = [
-    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
-    *("october", "november", "december"),
-]
-_MONTH_NAME = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + "|sept"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_NAMED_MONTH = rf"(?P<month>{_MONTH_NAME})\.?"
-_DAY = r"(?P<day>\d{1,2})"
-_ORDINAL = rf"{_DAY}(?:st|nd|rd|th)?"
-_SEPARATOR = "[-/._]"
+from memsea.core.dates import YEAR, DateMatch, find_dates, find_dates_without_year
 
-_SPELLINGS = [
-    re.compile(rf"(?<![0-9a-z]){spelling}", re.IGNORECASE)
-    for spelling in (
-        rf"{_YEAR}(?:{_SEPARATOR}| ?年[ /]?)(?P<month>\d\d?)(?:{_SEPARATOR}| ?月[ /]?)"
-        rf"{_DAY}(?!\d)(?: ?[日号])?",
-        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=\d{{4}}(?:\d\d)?\b|T\d|[^0-9a-z]|\Z)",
-        # Only where one number is no month, since 03/04/2026 could be either of two days.
-        rf"(?P<day>1[3-9]|[23]\d)[-/.](?P<month>\d\d?)[-/.]{_YEAR}(?!\d)",
-        rf"(?P<month>\d\d?)[-/.](?P<day>1[3-9]|[23]\d|(?P=month))[-/.]{_YEAR}(?!\d)",
-        rf"{_NAMED_MONTH} {_ORDINAL},? {_YEAR}\b",
-        rf"{_ORDINAL}[ -]{_NAMED_MONTH},?[ -]{_YEAR}\b",
-    )
-]
-_WITHOUT_YEAR = [
-    re.compile(spelling, re.IGNORECASE)
-    for spelling in (
-        rf"(?<!\d)(?P<month>\d\d?) ?月 ?{_DAY} ?[日号]",
-        rf"\b{_NAMED_MONTH} {_ORDINAL}\b",
-        rf"\b{_ORDINAL} {_NAMED_MONTH}(?![a-z])",
-    )
-]
-_LONE_YEAR = re.compile(rf"(?<![0-9A-Za-z]){_YEAR}(?![0-9A-Za-z])")
-_EITHER_WAY = re.compile(r"(?<![\d.])\d\d?([-/.])\d\d?\1(?:19|20)\d\d(?!\d)")
+_LONE_YEAR = re.compile(rf"(?<![0-9A-Za-z]){YEAR}(?![0-9A-Za-z])")
+_AMBIGUOUS_DATE = re.compile(r"(?<![\d.])\d\d?([-/.])\d\d?\1(?:19|20)\d\d(?!\d)")
 _WEEKDAY = re.compile(
     r"(?i)(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b"
     r"|(?:星期|周)[一二三四五六日天]"
@@ -50,43 +20,41 @@ _TIME = re.compile(
 _DECORATION = " \t*_[]()（）【】:：,，-—"
 
 
-def find_day(text: str, year: int | None = None) -> tuple[date, int, int] | None:
-    """The last date in the text, with where it starts and ends."""
-    for spellings in _SPELLINGS, _WITHOUT_YEAR if year else []:
-        matches = [found for spelling in spellings for found in spelling.finditer(text)]
-        for found in sorted(matches, key=re.Match.end, reverse=True):
-            if day := _as_date(found.groupdict(), year):
-                return day, found.start(), found.end()
-    return None
+def last_date(text: str, year: int | None = None) -> DateMatch | None:
+    """Return the last date in the text. If none has a year, one without is taken in `year`."""
+    found = list(find_dates(text))
+    if year and not found:
+        found = list(find_dates_without_year(text, year))
+    return max(found, key=lambda match: match.end, default=None)
 
 
 def find_year(text: str) -> int | None:
     return int(years[-1]) if (years := _LONE_YEAR.findall(text)) else None
 
 
-def ambiguous_day(text: str) -> str:
-    return found[0] if (found := _EITHER_WAY.search(text)) else ""
+def ambiguous_date(text: str) -> str:
+    return found[0] if (found := _AMBIGUOUS_DATE.search(text)) else ""
 
 
-def is_only_day(text: str) -> bool:
+def is_only_date(text: str) -> bool:
     """Whether the text says nothing but a date, and perhaps its weekday."""
     if len(text) > 60:
         return False
-    found = find_day(text, year=2000)
-    day = text[found[1] : found[2]] if found else ambiguous_day(text)
+    found = last_date(text, year=2000)
+    day = text[found.start : found.end] if found else ambiguous_date(text)
     return bool(day) and not _WEEKDAY.sub("", text.replace(day, "")).strip(_DECORATION)
 
 
-def leading_moment(text: str, *, is_dated: bool) -> tuple[date | None, time | None]:
+def leading_date_and_time(text: str, *, is_dated: bool) -> tuple[date | None, time | None]:
     """The date and time that an entry starts with, as in "2026-03-04 09:30 Deployed".
 
     In a note that `is_dated` already, "2026-06-01 is the deadline" does not start another day.
     """
     opening = text[:24].lstrip(_DECORATION)
-    if opening[:4].isdigit() and (found := find_day(opening)) and found[1] == 0:
-        clock = leading_time(rest := opening[found[2] :])
+    if opening[:4].isdigit() and (found := last_date(opening)) and found.start == 0:
+        clock = leading_time(rest := opening[found.end :])
         if clock or not is_dated or rest.lstrip()[:1] in _DECORATION:
-            return found[0], clock
+            return found.date, clock
     return None, leading_time(text)
 
 
@@ -99,12 +67,3 @@ def leading_time(text: str) -> time | None:
     elif half == "a":
         hour %= 12
     return time(hour, int(found["minute"]))
-
-
-def _as_date(parts: dict[str, str], year: int | None) -> date | None:
-    month = parts["month"].lower()
-    try:
-        number = int(month) if month.isdigit() else [m[:3] for m in _MONTHS].index(month[:3]) + 1
-        return date(int(parts.get("year") or year or 0), number, int(parts["day"]))
-    except ValueError:
-        return None

@@ -52,7 +52,7 @@ class Outline:
         headings = outer.headings if text in ("", *outer.headings[-1:]) else (*outer.headings, text)
         while len(TITLE_JOINT.join(headings)) > TEXT_LIMITS["title"]:
             headings = headings[1:]
-        day, _, day_end = dates.find_day(text, outer.year) or (None, 0, 0)
+        day, _, day_end = dates.last_date(text, outer.year) or (None, 0, 0)
         moment = _moved(outer.moment, day, dates.leading_time(text[day_end:]))
         year = day.year if day else dates.find_year(text) or outer.year
         self._sections.append(_Section(heading, headings, moment, year))
@@ -71,7 +71,7 @@ class Outline:
         is_dated = self._sections[-1].moment is not None
         own = [] if passage.is_verbatim else [passage.text]
         for text in [lead.text for lead in passage.leads] + own:
-            day, clock = dates.leading_moment(text, is_dated=is_dated)
+            day, clock = dates.leading_date_and_time(text, is_dated=is_dated)
             self._entry_moment = _moved(self._entry_moment, day, clock)
         return Placed(passage, self._shown_headings(), self._entry_moment)
 

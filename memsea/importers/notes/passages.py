@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memsea.importers.notes.blocks import Block
-from memsea.importers.notes.dates import is_only_day
+from memsea.importers.notes.dates import is_only_date
 from memsea.importers.notes.sentences import (
     SHORT,
     announces,
@@ -111,7 +111,7 @@ def _with_informal_headings(blocks: Sequence[Block]) -> Iterator[Block]:
         lines, start = block.text.split("\n"), 0
         for at, line in enumerate(map(str.strip, lines)):
             bold = _BOLD_LINE.fullmatch(line) if at == 0 else None
-            is_day = is_only_day(line)
+            is_day = is_only_date(line)
             if bold or is_day:
                 yield replace(block, line=block.line + start, text="\n".join(lines[start:at]))
                 hashes = "#" * (BELOW_ALL_HEADINGS + (not is_day))

@@ -15,7 +15,7 @@ from memsea.core.redaction import redact
 from memsea.core.types import Json
 from memsea.importers.entries import Found
 from memsea.importers.notes.cards import Note, note_cards
-from memsea.importers.notes.dates import find_day
+from memsea.importers.notes.dates import last_date
 from memsea.importers.notes.outline import LONGEST_HEADING
 from memsea.importers.readers.files import MARKDOWN, File
 
@@ -72,7 +72,7 @@ def _looks_like_a_card(place: PurePosixPath, text: str) -> bool:
     body = LINE_END.sub("\n", parts.body or "").strip()
     if has_kind and not _HAS_PARTS.search(body):
         return True
-    if "date" in header or find_day("/".join(place.parts[-3:])):
+    if "date" in header or last_date("/".join(place.parts[-3:])):
         return False
     if has_kind:
         return not _HAS_HEADING.search(body)

@@ -42,7 +42,7 @@ def test_periods(expected, texts):
     assert {text: days(text) for text in texts} == {text: [expected] for text in texts}
 
 
-@pytest.mark.parametrize("text", ["5月4号", "on May 4"])
+@pytest.mark.parametrize("text", ["5月4号", "on May 4", "在May 4的会议"])
 def test_a_date_without_a_year_may_be_in_any_recent_one(text):
     assert {"2025-05-04 2025-05-04", "2019-05-04 2019-05-04"} < set(days(text))
 
