@@ -1,4 +1,4 @@
-"""Keeps every linked folder in step, from a thread of the server or the MCP shim."""
+"""Syncs every linked folder every few seconds, in a thread of the server or the MCP shim."""
 
 import logging
 import threading
@@ -10,9 +10,9 @@ from memsea.home import home
 
 START_SECONDS = 1.5
 INTERVAL_SECONDS = 3
-LONGEST_REST_SECONDS = 15
+MAX_SLEEP_SECONDS = 15
 # A large folder is scanned less often, so that it takes a small share of a core.
-REST_PER_SECOND_OF_WORK = 20
+SLEEP_PER_SECOND_OF_WORK = 20
 
 logger = logging.getLogger(__name__)
 
@@ -21,16 +21,18 @@ def start() -> None:
     threading.Thread(target=_run, name="folders", daemon=True).start()
 
 
-def rest_after(started: float, at_least: float) -> None:
-    earned = REST_PER_SECOND_OF_WORK * (time.monotonic() - started)
-    time.sleep(max(at_least, min(earned, LONGEST_REST_SECONDS)))
+def sleep_after(started: float, at_least: float) -> None:
+    """Sleep in proportion to the time since `started`, a reading of `time.monotonic`."""
+    scaled = SLEEP_PER_SECOND_OF_WORK * (time.monotonic() - started)
+    time.sleep(max(at_least, min(scaled, MAX_SLEEP_SECONDS)))
 
 
 def _run() -> None:
-    time.sleep(START_SECONDS)  # the process has more pressing things to load
+    time.sleep(START_SECONDS)  # let the process start up first
     while not any((home() / "folders").glob("*.json")):
         time.sleep(INTERVAL_SECONDS)
 
+    # Imported late, so that a process with no linked folder never loads the sync.
     from memsea.client.memory import Memory
     from memsea.folder import links, service
 
@@ -43,4 +45,4 @@ def _run() -> None:
                     service.sync(memory, link.path, is_interactive=False, is_shown=False, wait=0)
             except Exception:
                 logger.exception("Syncing %s failed.", link.path)
-        rest_after(started, INTERVAL_SECONDS)
+        sleep_after(started, INTERVAL_SECONDS)

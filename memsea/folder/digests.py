@@ -1,4 +1,4 @@
-"""Short hashes of a card's fields, by which a folder sees changes without keeping any words."""
+"""Short hashes of a card's fields, which detect changes without storing any text."""
 
 from hashlib import blake2b
 
@@ -11,7 +11,7 @@ SIZE = 8
 
 Digests = bytes  # one hash for each of CONTENT_FIELDS, in that order
 
-_PLACES = {name: slice(n * SIZE, (n + 1) * SIZE) for n, name in enumerate(CONTENT_FIELDS)}
+_SLICES = {name: slice(n * SIZE, (n + 1) * SIZE) for n, name in enumerate(CONTENT_FIELDS)}
 
 
 def digest(content: bytes) -> bytes:
@@ -34,12 +34,13 @@ def digest_of_text(text: str) -> bytes:
 
 
 def text_digest(digests: Digests) -> bytes:
-    return digests[_PLACES["text"]]
+    return digests[_SLICES["text"]]
 
 
-def differing(one: Digests, other: Digests) -> set[str]:
-    return {name for name, place in _PLACES.items() if one[place] != other[place]}
+def changed_fields(one: Digests, other: Digests) -> set[str]:
+    return {name for name, part in _SLICES.items() if one[part] != other[part]}
 
 
-def overlaid(base: Digests, edited: Digests, fields: set[str]) -> Digests:
-    return b"".join((edited if name in fields else base)[place] for name, place in _PLACES.items())
+def merge_digests(base: Digests, edited: Digests, fields: set[str]) -> Digests:
+    """`base`, with the hashes of `fields` taken from `edited`."""
+    return b"".join((edited if name in fields else base)[part] for name, part in _SLICES.items())

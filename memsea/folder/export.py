@@ -8,7 +8,7 @@ from memsea.core.formats.card_file import file_name
 from memsea.core.formats.front_matter import write_string
 from memsea.core.types import Json
 from memsea.folder import links
-from memsea.folder.disk.directory import ChangedMeanwhile, Directory
+from memsea.folder.disk.directory import Directory, FileChanged
 from memsea.folder.markdown import ParsedFile, parse_file, render
 from memsea.folder.project.account_check import confirm
 from memsea.folder.project.remote import Remote
@@ -16,7 +16,7 @@ from memsea.folder.state import State
 
 
 def export_folder(memory: Memory, project: str, directory: Path) -> int:
-    """Returns the number of cards. Over an earlier export, edited files go to conflicts/."""
+    """Write the files, and return the number of cards. Edited older files go to conflicts/."""
     if linked := links.find(directory):
         raise Conflict(f"{directory} is linked to {linked.project}. `memsea folder` updates it.")
     confirm(memory.account)
@@ -30,17 +30,17 @@ def export_folder(memory: Memory, project: str, directory: Path) -> int:
     try:
         for card_id, remote_card in list(cards.items()):
             name = file_name({"id": card_id})
-            card = remote.card(card_id) if remote_card.state == "active" else None
+            card = remote.card(card_id) if remote_card.is_active else None
             if name in names:
                 _update(remote, files, card_id, card)
             elif card:
                 files.write(card_id, name, render(card))
-    except ChangedMeanwhile:
+    except FileChanged:
         raise Conflict(f"{files.cards / name} is in the way, or was just changed.") from None
     finally:
         files.erase_copies(remote.state.forgotten())
         files.keep_late_saves()
-    return sum(remote_card.state == "active" for remote_card in cards.values())
+    return sum(remote_card.is_active for remote_card in cards.values())
 
 
 def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -> None:
@@ -62,7 +62,7 @@ def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -
         and (old.digests == remote_card.digests or remote.is_in_history(card_id, old.digests))
     )
     if not is_safe_elsewhere and remote_card.state != "forgotten":
-        files.keep_copy(card_id, name, content)
+        files.copy_to_conflicts(card_id, name, content)
     if written:
         files.write(card_id, name, written, replacing=content)
     else:

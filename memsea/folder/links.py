@@ -1,4 +1,4 @@
-"""The folders that are linked to projects, as remembered in MEMSEA_HOME."""
+"""Stores which folders are linked to which projects, in MEMSEA_HOME/folders."""
 
 import os
 from collections.abc import Iterator
@@ -18,22 +18,23 @@ VIA = "folder"  # the `via` of every write that comes from a file
 
 
 class LinkedFolder(Struct, kw_only=True):
+    """A folder's link to a project. Its field names are the keys of the stored JSON."""
+
     folder: str
     project: str
     encoding: str = ""
     server: str = ""  # its host, namespace and member, once they are known
-    outbox: str = ""  # the name of the client's file
+    outbox: str = ""  # the name of the client's database file
     former_outboxes: list[str] = []  # of the member's other agents, on the same server
-    is_read_only: bool = False  # the token that a person last synced it with
-    unseen: list[str] = []  # notes from the background, for the next person who syncs it
+    is_read_only: bool = False  # whether a person last synced it with a read-only token
+    unseen: list[str] = []  # notes of background syncs, for the next person who syncs it
     report: Report = msgspec.field(default_factory=Report)
-    reported_at: float | None = None
 
     @property
     def path(self) -> Path:
         return Path(os.fsdecode(self.folder.encode()))
 
-    def described(self) -> str:
+    def describe(self) -> str:
         return f"{Path(self.folder, 'cards')} ({self.project}): {self.report.summary}"
 
     def as_json(self) -> Json:
@@ -49,34 +50,27 @@ def all_links() -> list[LinkedFolder]:
     return sorted(filter(None, links), key=lambda link: link.folder)
 
 
-def local_links(project: str) -> list[LinkedFolder]:
-    return [link for link in all_links() if link.project == project]
-
-
 def find(directory: Path) -> LinkedFolder | None:
     return _read(stored_path(directory, ".json"))
 
 
 @contextmanager
 def locked(directory: Path, wait: float) -> Iterator[None]:
-    """The system frees it if its holder dies."""
+    """Hold the folder's lock, or raise `Busy` after `wait` seconds. A crash releases it."""
     from filelock import FileLock, Timeout  # slow to import, and most callers only list links
 
     path = stored_path(directory, ".lock")
     make_private_folder(path.parent)
-    lock = FileLock(path, timeout=wait, mode=0o600)
     try:
-        lock.acquire()
+        lock = FileLock(path, mode=0o600).acquire(timeout=wait)
     except Timeout:
         raise Busy(f"Another process is syncing {directory}. Try again later.") from None
-    try:
+    with lock:
         yield
-    finally:
-        lock.release()
 
 
 def canonical_path(directory: Path) -> str:
-    """Its full path, the same in every locale."""
+    """The folder's absolute path, as a string that is the same in every locale."""
     try:
         return os.fsencode(directory.expanduser().resolve()).decode()
     except UnicodeError:
@@ -84,6 +78,7 @@ def canonical_path(directory: Path) -> str:
 
 
 def stored_path(directory: Path, suffix: str) -> Path:
+    """Where the folder's link (.json), sync state (.state) or lock (.lock) is kept."""
     return home() / "folders" / (fingerprint(os.path.normcase(canonical_path(directory))) + suffix)
 
 

@@ -1,4 +1,4 @@
-"""What a file asks its card to be, checked and with secrets masked; and a card as a file."""
+"""Parses a Markdown file into a card's fields, and renders a card as a file."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -19,11 +19,13 @@ from memsea.core.formats.decoding import decode
 from memsea.core.formats.front_matter import Entry
 from memsea.core.parsing import in_utc
 from memsea.core.types import Json
-from memsea.folder.digests import Digests, differing, digest, digests_of, version_hash
+from memsea.folder.digests import Digests, changed_fields, digest, digests_of, version_hash
 from memsea.folder.state import Header, RemoteCard
 
 
 class ParsedFile(NamedTuple):
+    """A file's content as a validated card, with secrets masked."""
+
     name: str
     checksum: bytes
     file: CardFile
@@ -45,12 +47,14 @@ class ParsedFile(NamedTuple):
         return is_same and self.file.version == card.version
 
     def differences(self, card: Digests) -> set[str]:
-        """A header with a version was written in full, so there a missing key is a cleared one."""
+        """The fields that differ from a card's. Omitted ones count only if there is a version."""
         fields = self.changes_from(card)
+        # Memsea wrote such a header in full, so a key that it lacks was cleared.
         return fields if self.file.version else fields & self.file.fields.keys()
 
     def changes_from(self, earlier: Digests) -> set[str]:
-        fields = differing(self.digests, earlier)
+        """The fields that differ from `earlier`. Without a header, only the text can."""
+        fields = changed_fields(self.digests, earlier)
         if not self.file.has_header:
             return fields & {"text"}
         return fields if self.content["occurred_at"] else fields - {"occurred_at"}
@@ -61,7 +65,7 @@ def render(card: Json, foreign: Sequence[Entry] = ()) -> bytes:
 
 
 def parse_file(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> ParsedFile:
-    """Raises InvalidInput, which names the file. `encoding` is for files that are not UTF-8."""
+    """Parse a file, or raise InvalidInput with its name. `encoding` applies if it is not UTF-8."""
     text = decode(content, name, encoding)
     file = read_card_file(text, name)
     if "id" not in file.fields:

@@ -19,13 +19,13 @@ class Report(Struct, kw_only=True):
     restored: int = 0
     written: int = 0
     removed: int = 0
-    files: int = 0  # that stand for a card
+    files: int = 0  # files that belong to a card
     pending: int = 0  # cards with writes in the outbox
     conflicts: int = 0  # files in conflicts/
-    missing: int = 0  # files whose fate a person must decide
-    stopped: str = ""  # why nothing was taken in, and what to do
+    missing: int = 0  # missing files that a person must decide about
+    stopped: str = ""  # why the sync stopped, and what to do
     offline: str = ""
-    problems: list[str] = []  # files that are not in step, each with its cause
+    problems: list[str] = []  # files that are not in sync, each with its cause
     notes: list[str] = []
 
     @property

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,45 +21,44 @@ from memsea.folder.sync.runner import FolderSync, Missing
 
 WAIT_SECONDS = 120
 RESCAN_WAIT_SECONDS = 5
-UNSEEN_NOTES = 200
+MAX_UNSEEN_NOTES = 200
 
-_FILE_NOTED = re.compile(r".*?\.md(?=[ :])", re.IGNORECASE | re.DOTALL)
+_FILE_IN_NOTE = re.compile(r".*?\.md(?=[ :])", re.IGNORECASE | re.DOTALL)
 
 
 def link(
-    memory: Memory, project: str, directory: Path, *, encoding: str = "", again: bool = False
+    memory: Memory, project: str, directory: Path, *, encoding: str = "", relink: bool = False
 ) -> LinkedFolder:
-    """Remember the link, for `sync` to act on. `again` replaces an earlier one."""
+    """Link a folder to a project, without syncing it. `relink` replaces an earlier link."""
     check_name(project, "project")
     with links.locked(directory, WAIT_SECONDS):
-        made = None if again else links.find(directory)
-        if made and made.project != project:
+        linked = None if relink else links.find(directory)
+        if linked and linked.project != project:
             raise Conflict(
-                f"{directory} is linked to the project {made.project}. "
+                f"{directory} is linked to the project {linked.project}. "
                 f"Add --relink to copy its cards into {project} and follow that instead.",
                 code="folder_linked",
             )
-        if made is None:
+        if linked is None:
             outbox = memory.account.replica.database.path.name
-            made = LinkedFolder(
-                folder=links.canonical_path(directory), project=project, outbox=outbox
-            )
-            Directory(made.path).create()
+            folder = links.canonical_path(directory)
+            linked = LinkedFolder(folder=folder, project=project, outbox=outbox)
+            Directory(linked.path).create()
             links.stored_path(directory, ".state").unlink(missing_ok=True)
-        made.encoding = encoding or made.encoding
-        links.save(made)
-    return made
+        linked.encoding = encoding or linked.encoding
+        links.save(linked)
+    return linked
 
 
 def unlink(directory: Path) -> None:
-    """The files and the cards stay as they are."""
+    """Remove the link and its sync state. The files and the cards stay as they are."""
     with links.locked(directory, WAIT_SECONDS):
         if not links.stored_path(directory, ".json").exists():
             raise NotFound(f"{directory} is not linked. See `memsea folder --list`.")
-        with suppress(InvalidInput):  # a folder that is out of order can be unlinked too
+        with suppress(InvalidInput):  # a broken folder can be unlinked too
             files = Directory(directory.expanduser())
             files.recover()
-            files.keep_late_saves(is_last_chance=True)
+            files.keep_late_saves(is_unlinking=True)
         for suffix in ".json", ".state":
             links.stored_path(directory, suffix).unlink(missing_ok=True)
 
@@ -74,7 +72,10 @@ def sync(
     is_shown: bool = True,
     wait: float = WAIT_SECONDS,
 ) -> LinkedFolder:
-    """What stops it is in the link's report. Raises `Busy` if it is for another process."""
+    """Sync a folder once. Errors go into the link's report, but `Busy` is raised.
+
+    `is_interactive` means that a person started it, and `is_shown` that one will read the report.
+    """
     with links.locked(directory, wait):
         if (linked := links.find(directory)) is None:
             raise NotFound(f"{directory} is no longer linked.")
@@ -91,15 +92,14 @@ def sync(
         except OSError as error:
             report = Report(stopped=f"{error.filename}: {error.strerror}.")
         linked.report = _printable(report)
-        _pass_notes_on(linked, is_shown)
+        _hand_over_notes(linked, is_shown)
         if linked != before:
-            linked.reported_at = time.time()
             links.save(linked)
     return linked
 
 
 def rescan(link: LinkedFolder) -> str:
-    """For the console. It syncs over HTTP, as any client, and tells the outcome in a sentence."""
+    """Sync for the console, over HTTP like any client, and return the outcome as a sentence."""
     try:
         link = sync(
             Memory(VIA), link.path, is_interactive=False, is_shown=False, wait=RESCAN_WAIT_SECONDS
@@ -109,11 +109,14 @@ def rescan(link: LinkedFolder) -> str:
     return link.report.summary
 
 
-def _pass_notes_on(link: LinkedFolder, is_shown: bool) -> None:
-    """A note goes with its file, whose name may be words of a forgotten card."""
+def _hand_over_notes(link: LinkedFolder, is_shown: bool) -> None:
+    """Hold a background sync's notes until a report is shown.
+
+    A note is dropped with its file, whose name may be text of a forgotten card.
+    """
 
     def has_file(note: str) -> bool:
-        name = _FILE_NOTED.match(note)
+        name = _FILE_IN_NOTE.match(note)
         return bool(name and os.path.lexists(link.path / "cards" / name[0]))
 
     notes = link.report.notes
@@ -121,11 +124,11 @@ def _pass_notes_on(link: LinkedFolder, is_shown: bool) -> None:
         link.report.notes = list(dict.fromkeys([*filter(has_file, link.unseen), *notes]))
         link.unseen = []
     else:
-        link.unseen = list(filter(has_file, dict.fromkeys(link.unseen + notes)))[-UNSEEN_NOTES:]
+        link.unseen = list(filter(has_file, dict.fromkeys(link.unseen + notes)))[-MAX_UNSEEN_NOTES:]
 
 
 def _printable(report: Report) -> Report:
-    """A file's name need not be Unicode."""
+    """Escape the file names in a report that are not valid Unicode."""
 
     def printable(line: str) -> str:
         return line.encode(errors=sys.getfilesystemencodeerrors()).decode(errors="backslashreplace")

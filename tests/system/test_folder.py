@@ -20,15 +20,15 @@ def token(server):
     return server.token("files")
 
 
-@pytest.mark.parametrize("keeper", ["serve", "mcp", "watch"])
-def test_a_running_process_keeps_a_linked_folder_in_step(server, token, project, tmp_path, keeper):
+@pytest.mark.parametrize("syncer", ["serve", "mcp", "watch"])
+def test_a_running_process_keeps_a_linked_folder_in_step(server, token, project, tmp_path, syncer):
     settings = {"MEMSEA_URL": server.url, "MEMSEA_TOKEN": token}
-    machine = server if keeper == "serve" else Deployment(tmp_path / "home", **settings)
+    machine = server if syncer == "serve" else Deployment(tmp_path / "home", **settings)
     caller, root = Caller(server.url, token), tmp_path / "笔记 (2)"
     plain_locale = machine.environment | {"LC_ALL": "C", "PYTHONUTF8": "0"}
     linked = machine.run("folder", str(root), "--project", project, env=plain_locale)
     assert linked.stdout == f"{root / 'cards'} ({project}): Nothing changed.\n"
-    command = {"serve": ["status"], "mcp": ["mcp"], "watch": ["folder", root, "--watch"]}[keeper]
+    command = {"serve": ["status"], "mcp": ["mcp"], "watch": ["folder", root, "--watch"]}[syncer]
     options = {"env": machine.environment, "cwd": tmp_path, "stdin": subprocess.PIPE}
     with subprocess.Popen([MEMSEA, *command], **options) as process:
         try:

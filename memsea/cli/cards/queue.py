@@ -43,7 +43,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
         each = [one.status() for one in memories]
     status = _together(each)
     status["folders"] = [link.as_json() for link in all_links()]
-    lines = [*_status_lines(status), *(f"Folder   {link.described()}" for link in all_links())]
+    lines = [*_status_lines(status), *(f"Folder   {link.describe()}" for link in all_links())]
     if name == "status":
         status["workspace"] = _workspace(memories[0], ask_server=status["server"] == "fresh")
         lines += project_lines(status["workspace"])

@@ -1,12 +1,14 @@
-"""`memsea export`."""
+"""`memsea export`: writes a project to a JSONL file, or its active cards to a folder."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from memsea.cli import display
 from memsea.cli.cards.options import PROJECT_HELP
+from memsea.client.exporting import export_file
 from memsea.client.memory import Memory
 from memsea.client.workspace.projects import chosen_project
+from memsea.folder.export import export_folder
 
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
@@ -23,14 +25,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 def _export(options: Namespace) -> None:
     memory, path = Memory(via="cli"), options.path.expanduser()
     project = chosen_project(options.project)
-
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") and not path.is_dir():
-        from memsea.client.exporting import export_file
-
-        count = export_file(memory, project, path)
-    else:
-        from memsea.folder.export import export_folder
-
-        count = export_folder(memory, project, path)
+    is_file = path.suffix.lower() in (".jsonl", ".ndjson", ".json") and not path.is_dir()
+    count = (export_file if is_file else export_folder)(memory, project, path)
     reply = {"project": project, "path": str(path), "cards": count}
     display.show(reply, f"Wrote {count} cards of {project} to {path}.", as_json=options.json)

@@ -1,4 +1,4 @@
-"""`memsea folder`."""
+"""`memsea folder`: links a folder to a project and syncs it, or lists or removes links."""
 
 import json
 import signal
@@ -43,7 +43,7 @@ def _act(options: Namespace) -> None:
         _project(options.project, options.directory),
         options.directory,
         encoding=options.encoding,
-        again=options.relink,
+        relink=options.relink,
     )
     link = service.sync(memory, link.path, missing=options.missing)
     if link.report.missing and not options.json and asking.can_ask():
@@ -55,14 +55,15 @@ def _act(options: Namespace) -> None:
 
 
 def offer(directory: Path | None) -> None:
-    """For `connect`. Without a folder, a person at a terminal is offered one."""
+    """Link and sync a folder for `connect`. If none is given, offer one at a terminal."""
     if directory is None:
         if not asking.can_ask() or memory_is_off(Path.cwd()):
             return
         project = resolve_project(None, Path.cwd())
         directory = Path.home() / "Memsea" / project
         question = f"\nAlso keep the cards of {project} as Markdown files, in {directory}?"
-        if links.local_links(project) or not asking.agrees(question):
+        has_folder = any(link.project == project for link in links.all_links())
+        if has_folder or not asking.agrees(question):
             return
     memory = Memory(via=links.VIA)
     link = service.link(memory, _project(None, directory), directory)
@@ -77,7 +78,7 @@ def _show(link: LinkedFolder, *, as_json: bool) -> None:
         more = [f"… and {len(lines) - MAX_LINES} more; --json lists all."]
         for line in lines if len(lines) <= MAX_LINES else lines[:MAX_LINES] + more:
             print(display.inert(line), file=sys.stderr)
-    print(display.inert(link.described()), flush=True)
+    print(display.inert(link.describe()), flush=True)
 
 
 def _parser(name: str, summary: str) -> ArgumentParser:
@@ -100,7 +101,7 @@ def _parser(name: str, summary: str) -> ArgumentParser:
 
 
 def _project(given: str | None, directory: Path) -> str:
-    """A linked folder keeps its project, wherever the command is run."""
+    """The given project, else the link's, else that of the working directory."""
     if not given and (link := links.find(directory)):
         return link.project
     return chosen_project(given)
@@ -119,19 +120,19 @@ def _watch(memory: Memory, shown: LinkedFolder, *, as_json: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     started = time.monotonic()
     while True:
-        background.rest_after(started, WATCH_SECONDS)
+        background.sleep_after(started, WATCH_SECONDS)
         started = time.monotonic()
         with suppress(links.Busy):
             link = service.sync(memory, shown.path, is_interactive=False, wait=0)
-            if link.report.changes or link.report.notes or _troubles(link) != _troubles(shown):
+            if link.report.changes or link.report.notes or _problems(link) != _problems(shown):
                 _show(shown := link, as_json=as_json)
 
 
-def _troubles(link: LinkedFolder) -> object:
+def _problems(link: LinkedFolder) -> object:
     return link.report.stopped, link.report.problems, bool(link.report.offline)
 
 
 def _list(*, as_json: bool) -> None:
     found = links.all_links()
-    text = "\n".join(map(LinkedFolder.described, found)) or "No folder is linked."
+    text = "\n".join(map(LinkedFolder.describe, found)) or "No folder is linked."
     display.show({"results": [link.as_json() for link in found]}, text, as_json=as_json)

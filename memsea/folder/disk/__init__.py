@@ -1,0 +1,1 @@
+"""Reads, writes and removes a folder's files without losing a concurrent save."""

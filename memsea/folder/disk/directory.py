@@ -1,4 +1,4 @@
-"""The files themselves. Links are never followed, so nothing outside is read or written."""
+"""Reads and writes the files in cards/ and conflicts/. Symbolic links are never followed."""
 
 import itertools
 import os
@@ -21,15 +21,16 @@ ABANDONED_SECONDS = 60
 # Flushing each of thousands of new files would be slow, and they can be written again.
 FLUSHED_NEW_FILES = 100
 
-_DRAFT_PREFIX = ".memsea-draft-"
+_TEMP_PREFIX = ".memsea-draft-"
 
 
-class ChangedMeanwhile(Exception):
-    """The file was saved since it was read. The next scan takes that in."""
+class FileChanged(Exception):
+    """The file was saved since it was read. The next sync handles that save."""
 
 
 @contextmanager
-def naming(name: object) -> Iterator[None]:
+def file_errors(name: object) -> Iterator[None]:
+    """Turn an OSError into InvalidInput that names the file."""
     try:
         yield
     except OSError as error:
@@ -40,41 +41,42 @@ class Directory:
     def __init__(self, root: Path):
         self.cards = root / "cards"
         self.conflicts = root / "conflicts"
-        self.subfolders: set[str] = set()  # that a scan has passed over
+        self.subfolders: set[str] = set()  # skipped by `scan`
         self._written = itertools.count()
-        self._drafts: list[Path] = []  # that a scan has found
+        self._temp_files: list[Path] = []  # found by `scan`
         self._replacer = Replacer(self.cards)
         for folder in self.cards, self.conflicts, self._replacer.folder, self._replacer.incoming:
             if folder.is_symlink():
                 raise InvalidInput(f"{folder} is a link. Make it a real folder.")
 
     def create(self) -> None:
-        with naming(self.cards):
+        with file_errors(self.cards):
             self.cards.mkdir(parents=True, exist_ok=True)
 
     def scan(self) -> dict[str, bytes]:
-        """Each Markdown file's stamp, which is empty if only its content can tell a change."""
-        stamps, settled = {}, time.time_ns() - SETTLED_NANOSECONDS
-        with naming(self.cards), os.scandir(self.cards) as entries:
+        """Map each Markdown file to its size and times. Empty if they are too recent to trust."""
+        signatures, settled = {}, time.time_ns() - SETTLED_NANOSECONDS
+        with file_errors(self.cards), os.scandir(self.cards) as entries:
             for entry in entries:
                 try:
                     if entry.is_dir(follow_symlinks=False):
                         self.subfolders.add(entry.name)
                     elif _is_card_name(entry.name):
-                        stamps[entry.name] = _stamp(entry.stat(follow_symlinks=False), settled)
-                    elif entry.name.startswith(_DRAFT_PREFIX):
-                        self._drafts.append(Path(entry))
-                        _drop_if_abandoned(Path(entry))
+                        status = entry.stat(follow_symlinks=False)
+                        signatures[entry.name] = _signature(status, settled)
+                    elif entry.name.startswith(_TEMP_PREFIX):
+                        self._temp_files.append(Path(entry))
+                        _delete_if_abandoned(Path(entry))
                 except FileNotFoundError:
                     continue
-        return stamps
+        return signatures
 
     def has(self, name: str) -> bool:
         return os.path.lexists(self.cards / name)
 
     def read(self, name: str) -> bytes:
         path = self.cards / name
-        with naming(name):
+        with file_errors(name):
             status = path.lstat()
             if not stat.S_ISREG(status.st_mode):
                 raise InvalidInput(f"{name}: it is a link, or no ordinary file, so it is skipped.")
@@ -88,50 +90,51 @@ class Directory:
     def write(
         self, card_id: str, name: str, content: bytes, *, replacing: bytes | None = None
     ) -> None:
-        """Nobody sees half a file. `replacing` is what the file holds, if there is one."""
+        """Write a file atomically. Raises FileChanged unless it is absent or holds `replacing`."""
         target = self.cards / name
         flush = replacing is not None or next(self._written) < FLUSHED_NEW_FILES
-        with naming(name), self._draft(card_id, content, flush=flush) as draft:
+        with file_errors(name), self._temp_file(card_id, content, flush=flush) as temp:
             if replacing is None:
-                is_written = move_if_free(draft, target)
+                is_written = move_if_free(temp, target)
             else:
-                shutil.copymode(target, draft)
-                self._expect(name, replacing)
-                is_written = self._replacer.replace(card_id, target, replacing, draft, content)
+                shutil.copymode(target, temp)
+                self._check_unchanged(name, replacing)
+                is_written = self._replacer.replace(card_id, target, replacing, temp, content)
             if not is_written:
-                raise ChangedMeanwhile
+                raise FileChanged
 
     def remove(self, card_id: str, name: str, content: bytes) -> None:
-        self._expect(name, content)
-        with naming(name):
+        self._check_unchanged(name, content)
+        with file_errors(name):
             if not self._replacer.remove(card_id, self.cards / name, content):
-                raise ChangedMeanwhile
+                raise FileChanged
 
-    def keep_copy(self, card_id: str, name: str, content: bytes) -> str:
-        """Named by card and content, so that a forget finds it and a second try adds nothing."""
+    def copy_to_conflicts(self, card_id: str, name: str, content: bytes) -> str:
+        """Save a copy of a file in conflicts/, and return its name there."""
+        # Named by card and content, so that a forget finds it and a retry adds nothing.
         stem = f"{_stem(card_id)}.{digest(content).hex()}"
         if self.read_copy(f"{stem}.md"):
             return f"{stem}.md"
-        with naming(self.conflicts), self._draft(card_id, content, flush=True) as draft:
-            shutil.copymode(self.cards / name, draft)
-            return self._move_to_conflicts(draft, stem)
+        with file_errors(self.conflicts), self._temp_file(card_id, content, flush=True) as temp:
+            shutil.copymode(self.cards / name, temp)
+            return self._move_to_conflicts(temp, stem)
 
     def recover(self) -> None:
         """Finish what a crash interrupted, before a missing file is taken for a removal."""
-        with naming(self._replacer.folder):
+        with file_errors(self._replacer.folder):
             self._replacer.finish_replacements()
 
-    def keep_late_saves(self, *, is_last_chance: bool = False) -> list[str]:
+    def keep_late_saves(self, *, is_unlinking: bool = False) -> list[str]:
         """Move the old files that were written to into conflicts/, and return their names there.
 
         The others are deleted once nobody can write to them.
         """
         copies = []
         for old in self._replacer.files():
-            with naming(old.path), suppress(FileNotFoundError):
+            with file_errors(old.path), suppress(FileNotFoundError):
                 # Asked before it is read, or a write and a close could come in between.
-                is_done = not old.may_be_written(is_last_chance=is_last_chance)
-                if old.has_new_words():  # moved and not copied, as its writer may go on
+                is_done = not old.may_be_written(is_unlinking=is_unlinking)
+                if old.has_unsaved_content():  # moved and not copied, as its writer may go on
                     copies.append(self._move_to_conflicts(old.path, f"{_stem(old.card_id)}.late"))
                 elif is_done:
                     old.path.unlink()
@@ -139,49 +142,50 @@ class Directory:
         return copies
 
     def read_copy(self, copy: str) -> bytes:
-        """Empty if a person has removed or changed it."""
+        """Read a file in conflicts/. Empty if a person has removed or changed it."""
         path = self.conflicts / copy
-        with naming(path):
+        with file_errors(path):
             content = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
         return content if digest(content).hex() in copy else b""
 
     def remove_copy(self, copy: str) -> None:
-        with naming(self.conflicts / copy):
+        with file_errors(self.conflicts / copy):
             (self.conflicts / copy).unlink()
 
-    def kept_copies(self) -> list[Path]:
+    def conflict_copies(self) -> list[Path]:
         return sorted(self.conflicts.glob("*.*.md"))
 
     def erase_copies(self, card_ids: Collection[str]) -> None:
-        """Those in conflicts/, the old files, and the drafts that a crash left."""
-        copies = [(path.name.lstrip("_").partition(".")[0], path) for path in self.kept_copies()]
+        """Delete these cards' files in conflicts/, their old files and their temporary files."""
+        conflicts = self.conflict_copies()
+        copies = [(path.name.lstrip("_").partition(".")[0], path) for path in conflicts]
         copies += [(old.card_id, old.path) for old in self._replacer.files()]
-        copies += [(path.stem.removeprefix(_DRAFT_PREFIX), path) for path in self._drafts]
+        copies += [(path.stem.removeprefix(_TEMP_PREFIX), path) for path in self._temp_files]
         for card_id, path in copies:
             if card_id in card_ids:
-                with naming(path):
+                with file_errors(path):
                     path.unlink(missing_ok=True)
 
     def _move_to_conflicts(self, path: Path, stem: str) -> str:
         self.conflicts.mkdir(exist_ok=True)
         return next(name for name in _names(stem) if move_if_free(path, self.conflicts / name))
 
-    def _expect(self, name: str, content: bytes) -> None:
+    def _check_unchanged(self, name: str, content: bytes) -> None:
         if not self.has(name) or self.read(name) != content:
-            raise ChangedMeanwhile
+            raise FileChanged
 
     @contextmanager
-    def _draft(self, card_id: str, content: bytes, *, flush: bool) -> Iterator[Path]:
-        draft = self.cards / f"{_DRAFT_PREFIX}{card_id}.{os.urandom(6).hex()}"
+    def _temp_file(self, card_id: str, content: bytes, *, flush: bool) -> Iterator[Path]:
+        temp = self.cards / f"{_TEMP_PREFIX}{card_id}.{os.urandom(6).hex()}"
         try:
-            with draft.open("xb") as stream:
+            with temp.open("xb") as stream:
                 stream.write(content)
                 if flush:
                     stream.flush()
                     os.fsync(stream.fileno())
-            yield draft
+            yield temp
         except BaseException:
-            draft.unlink(missing_ok=True)
+            temp.unlink(missing_ok=True)
             raise
 
 
@@ -195,19 +199,19 @@ def _names(stem: str) -> Iterator[str]:
 
 
 def _is_card_name(name: str) -> bool:
-    """Editors keep locks and drafts beside a file, hidden or with another ending."""
+    """Whether it names a Markdown file, and not an editor's lock or temporary file."""
     lowered = name.lower()
     is_temporary = lowered.startswith((".", "~$")) or lowered.endswith(".tmp.md")
     return lowered.endswith(".md") and not is_temporary
 
 
-def _stamp(status: os.stat_result, settled: int) -> bytes:
+def _signature(status: os.stat_result, settled: int) -> bytes:
     if max(status.st_mtime_ns, status.st_ctime_ns) > settled:
         return b""
     return b"%x %x %x" % (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def _drop_if_abandoned(draft: Path) -> None:
-    """A crash left it, with a card's words in it."""
-    if time.time() - draft.lstat().st_mtime > ABANDONED_SECONDS:
-        draft.unlink()
+def _delete_if_abandoned(temp: Path) -> None:
+    """Delete a temporary file that a crash left, since it holds a card's text."""
+    if time.time() - temp.lstat().st_mtime > ABANDONED_SECONDS:
+        temp.unlink()

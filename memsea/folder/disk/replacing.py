@@ -27,24 +27,26 @@ _NAME = re.compile(
 
 
 class OldFile(NamedTuple):
+    """A replaced or removed file, waiting in the hidden folder."""
+
     path: Path
     card_id: str
     moved_at: int  # in nanoseconds
     checksums: list[str]  # of the contents that are safe elsewhere
 
-    def has_new_words(self) -> bool:
+    def has_unsaved_content(self) -> bool:
         status = self.path.lstat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
             return True
         content = self.path.read_bytes()
         return bool(content) and digest(content).hex() not in self.checksums
 
-    def may_be_written(self, *, is_last_chance: bool) -> bool:
+    def may_be_written(self, *, is_unlinking: bool) -> bool:
         if not stat.S_ISREG(self.path.lstat().st_mode):
             return False
         is_open = syscalls.is_open_for_writing(self.path)
         if is_open is None:
-            return not is_last_chance and time.time_ns() - self.moved_at < KEPT_NANOSECONDS
+            return not is_unlinking and time.time_ns() - self.moved_at < KEPT_NANOSECONDS
         return is_open
 
 
@@ -55,10 +57,10 @@ class Replacer:
         self.incoming = self.folder / "incoming"  # new files, under the names that they will have
         self._ignore = self.folder / ".gitignore"
 
-    def replace(self, card_id: str, target: Path, old: bytes, draft: Path, new: bytes) -> bool:
-        """Put `draft` in the place of `target`. False if a save got there first."""
+    def replace(self, card_id: str, target: Path, old: bytes, temp: Path, new: bytes) -> bool:
+        """Put `temp` in the place of `target`. False if a save got there first."""
         path = self._reserve(card_id, old, new).path
-        draft.rename(path)
+        temp.rename(path)
         if syscalls.exchange(path, target):
             return True
         # In two steps, then. After a crash between them, `finish_replacements` takes the second.
@@ -72,10 +74,10 @@ class Replacer:
         return self._move_in(incoming)
 
     def remove(self, card_id: str, target: Path, old: bytes) -> bool:
-        """False if the file turns out to have been saved. It is then put back."""
+        """Remove `target`. False if it was saved meanwhile, in which case it is put back."""
         file = self._reserve(card_id, old)
         target.rename(file.path)
-        return not (file.has_new_words() and syscalls.move_if_free(file.path, target))
+        return not (file.has_unsaved_content() and syscalls.move_if_free(file.path, target))
 
     def finish_replacements(self) -> None:
         for path in list(self.incoming.glob("*")):
@@ -95,7 +97,7 @@ class Replacer:
                 self.folder.rmdir()
 
     def _reserve(self, card_id: str, *contents: bytes) -> OldFile:
-        """The name holds all that is known of the file, so a crash can lose none of it."""
+        """Choose a name for an old file. It encodes all its metadata, so a crash loses none."""
         if not os.path.lexists(self._ignore):
             self.folder.mkdir(exist_ok=True)
             self._ignore.write_bytes(b"*\n")

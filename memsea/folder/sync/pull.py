@@ -1,4 +1,4 @@
-"""Brings the files in line with the cards. Words that only a file holds go to conflicts/ first."""
+"""Updates the files to match the cards. Text that only a file holds goes to conflicts/ first."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -8,12 +8,12 @@ from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import file_name
 from memsea.core.types import Json
 from memsea.folder.digests import digest, text_digest, version_hash
-from memsea.folder.disk.directory import ChangedMeanwhile, Directory
+from memsea.folder.disk.directory import Directory, FileChanged
 from memsea.folder.markdown import ParsedFile, render
 from memsea.folder.project.remote import Remote
 from memsea.folder.project.writes import Writes
 from memsea.folder.report import Report
-from memsea.folder.state import Header, RemoteCard, TrackedFile
+from memsea.folder.state import IN_CONFLICT, Header, RemoteCard, TrackedFile
 from memsea.folder.sync import stale_saves
 
 
@@ -33,62 +33,59 @@ class Puller:
         self.parse_file = parse_file
 
     def erase_forgotten(self, unreadable: Collection[str]) -> None:
+        """Remove the files of the cards that were forgotten, or moved to another project."""
         gone = {card_id for card_id, remote_card in self.state.cards.items() if remote_card.is_gone}
         for card_id in gone & self.state.files.keys():
-            with self._one_file():
+            with self._reporting_errors():
                 self._erase(card_id, self.state.files[card_id])
         forgotten = self.state.forgotten()
         for name in unreadable:  # such as an old copy with conflict markers
             if (card_id := name.lstrip("_")[:-3]) in forgotten and self.directory.has(name):
-                with self._one_file():
+                with self._reporting_errors():
                     if card_id.encode() in (content := self.directory.read(name)):
                         self._remove(card_id, name, content)
         for card_id in gone:
-            self.state.parked.pop(card_id, None)
+            self.state.header_copies.pop(card_id, None)
             self.state.histories.pop(card_id, None)
 
-    def clear_up(self) -> None:
+    def clean_up(self) -> None:
         """Erase the copies of forgotten cards, and keep the saves that reached an old file."""
-        with self._one_file():
+        with self._reporting_errors():
             self.directory.erase_copies(self.state.forgotten())
-        with self._one_file():
+        with self._reporting_errors():
             self.report.notes += (
                 f"conflicts/{copy} was saved as its file was being replaced or removed."
                 for copy in self.directory.keep_late_saves()
             )
 
-    def set_aside(self, card_id: str, parsed: ParsedFile) -> None:
-        """A file that has turned up for a card that is not active, or that has another file."""
+    def remove_orphan(self, card_id: str, parsed: ParsedFile) -> None:
+        """Remove a new file whose card is not active, or already has another file."""
         state = self.state.cards[card_id].state
-        with self._one_file():
-            content = self._read_as_of(parsed.name, parsed.checksum)
+        with self._reporting_errors():
+            content = self._read_unchanged(parsed.name, parsed.checksum)
             if state == "forgotten":
                 is_known = text_digest(parsed.digests) in self.state.former_texts
                 if parsed.id == card_id and not (parsed.file.version or is_known):
-                    raise InvalidInput(  # it may be new words, under an id that was typed again
+                    raise InvalidInput(  # it may be new text, under an id that was typed again
                         f"{parsed.name}: the card {card_id} was forgotten. "
                         "Remove the file, or give it another id."
                     )
                 self.report.notes.append(f"{parsed.name} is removed: its card was forgotten.")
             else:
                 fate = "has another file" if state == "active" else f"is {state}"
-                self._keep(card_id, parsed.name, content, f"its card {fate}")
+                self._save_copy(card_id, parsed.name, content, f"its card {fate}")
             self._remove(card_id, parsed.name, content)
 
-    def write_out(self, unreadable: Collection[str]) -> None:
-        self.remote.prefetch(
-            [
-                card_id
-                for card_id, remote_card in self.state.cards.items()
-                if remote_card.state == "active"
-                and not _is_in_step(remote_card, self.state.files.get(card_id))
-            ]
-        )
+    def write_files(self, unreadable: Collection[str]) -> None:
+        cards, files = self.state.cards, self.state.files
+        active = (card_id for card_id, card in cards.items() if card.is_active)
+        outdated = [each for each in active if not _is_in_sync(cards[each], files.get(each))]
+        self.remote.prefetch(outdated)
         for card_id, remote_card in list(self.state.cards.items()):
             tracked = self.state.files.get(card_id)
             is_refused = remote_card.queued and remote_card.queued.refused
-            if not (remote_card.is_gone or (_is_in_step(remote_card, tracked) and not is_refused)):
-                with self._one_file():
+            if not (remote_card.is_gone or (_is_in_sync(remote_card, tracked) and not is_refused)):
+                with self._reporting_errors():
                     self._update(card_id, tracked, unreadable)
             elif tracked and not remote_card.queued:
                 tracked.is_unsent = False
@@ -101,64 +98,61 @@ class Puller:
             return
         if tracked and (refused := self.writes.refused_write(card_id)):
             if refused.status == "conflict" and self.writes.has_only_file_writes(card_id):
-                self.writes.withdraw(card_id)  # the file has the same words, and is kept below
+                self.writes.withdraw(card_id)  # the file has the same text, and is kept below
             elif tracked.is_unsent:
                 cause = (refused.error or {}).get("message", "")
                 raise InvalidInput(
                     f"{name or card_id}: its change is held as {refused.status}. {cause} "
                     "See `memsea pending`."
                 )
-        is_waiting = (
-            name and tracked and tracked.is_unsent and self.writes.is_awaiting_server(card_id)
-        )
+        is_unsent = name and tracked and tracked.is_unsent
+        is_waiting = is_unsent and self.writes.is_awaiting_server(card_id)
         if is_waiting or card_id not in self.state.cards:
             return
-        card = self.remote.card(card_id) if self.state.cards[card_id].state == "active" else None
-        remote_card = self.state.cards[card_id]
-        if (
-            remote_card.is_gone
-            or _is_in_step(remote_card, tracked)
-            or (remote_card.state == "active" and not card)
-        ):
+        card = self.remote.card(card_id) if self.state.cards[card_id].is_active else None
+        remote_card = self.state.cards[card_id]  # which the fetch may have replaced
+        is_unavailable = remote_card.is_active and not card
+        if remote_card.is_gone or is_unavailable or _is_in_sync(remote_card, tracked):
             return
         if tracked and name:
-            self._replace(card_id, name, tracked, card if remote_card.state == "active" else None)
-        elif card and remote_card.state == "active":
-            self._write_anew(card, tracked or TrackedFile())
+            self._replace(card_id, name, tracked, card if remote_card.is_active else None)
+        elif card and remote_card.is_active:
+            self._write_new_file(card, tracked or TrackedFile())
 
-    def _write_anew(self, card: Json, tracked: TrackedFile) -> None:
-        """A card that is active again gets back the keys that its last file had."""
-        copy = self.state.parked.get(card["id"], "")
+    def _write_new_file(self, card: Json, tracked: TrackedFile) -> None:
+        """Write a card's file. A restored card gets back the user's own header keys."""
+        copy = self.state.header_copies.get(card["id"], "")
         content = self.directory.read_copy(copy) if copy else b""
         old = self.parse_file(copy, content) if content else None
         self._write(self.directory.free_name(card), card, tracked, old)
-        stale_saves.note_written(self.state, card)
-        self.state.parked.pop(card["id"], None)
+        stale_saves.record_written(self.state, card)
+        self.state.header_copies.pop(card["id"], None)
         if old:
             self.directory.remove_copy(copy)
 
     def _replace(self, card_id: str, name: str, tracked: TrackedFile, card: Json | None) -> None:
-        content = self._read_as_of(name, tracked.checksum)
+        content = self._read_unchanged(name, tracked.checksum)
         old = self.parse_file(name, content)
-        before = tracked.card
-        is_conflict = not before or (
+        before = tracked.card_digests
+        is_conflict = before == IN_CONFLICT or (
             tracked.is_unsent and not self.writes.is_stored_elsewhere(card_id, before)
         )
         if is_conflict:
-            self._keep(card_id, name, content, "it conflicts with its card")
+            self._save_copy(card_id, name, content, "it conflicts with its card")
         elif old.masked:
-            self._keep(card_id, name, content, "its card has changed, and lacks what was masked")
+            why = "its card has changed, and lacks what was masked"
+            self._save_copy(card_id, name, content, why)
         elif old.file.foreign and not card:
             why = "its card is not active, and lacks its own keys"
-            self.state.parked[card_id] = self._keep(card_id, name, content, why)
+            self.state.header_copies[card_id] = self._save_copy(card_id, name, content, why)
         if card:
             self._write(name, card, tracked, old, content)
         else:
             self._remove(card_id, name, content)
             self.state.drop_file(card_id)
-        stale_saves.note_displaced(self.state, card_id, old, is_conflict=is_conflict)
+        stale_saves.record_former(self.state, card_id, old, is_conflict=is_conflict)
         if card:
-            stale_saves.note_written(self.state, card, before or old.digests)
+            stale_saves.record_written(self.state, card, before or old.digests)
 
     def _write(
         self,
@@ -174,11 +168,9 @@ class Puller:
             self.report.written += 1
         remote_card = self.state.cards[card["id"]]
         header = Header(card["id"], card["version"], version_hash(remote_card.digests))
-        tracked.note(name, digest(content), header, remote_card.digests)
-        tracked.card, tracked.is_unsent = (
-            remote_card.digests,
-            tracked.is_unsent and bool(remote_card.queued),
-        )
+        tracked.update(name, digest(content), header, remote_card.digests)
+        tracked.card_digests = remote_card.digests
+        tracked.is_unsent &= bool(remote_card.queued)
         self.state.files[card["id"]] = tracked
 
     def _erase(self, card_id: str, tracked: TrackedFile) -> None:
@@ -188,7 +180,7 @@ class Puller:
             is_edited = digest(content) != tracked.checksum
             if self.state.cards[card_id].state == "moved":
                 if is_edited or tracked.is_unsent:
-                    self._keep(card_id, name, content, "its card is in another project now")
+                    self._save_copy(card_id, name, content, "its card is in another project now")
             elif is_edited and (tracked.claimed_id or card_id).encode() not in content:
                 raise InvalidInput(  # it may be another note, under the same name
                     f"{name}: its card was forgotten, but the file has changed since. "
@@ -199,13 +191,13 @@ class Puller:
             self.writes.withdraw(card_id)
         self.state.drop_file(card_id)
 
-    def _read_as_of(self, name: str, checksum: bytes) -> bytes:
+    def _read_unchanged(self, name: str, checksum: bytes) -> bytes:
         if not self.directory.has(name) or digest(content := self.directory.read(name)) != checksum:
-            raise ChangedMeanwhile
+            raise FileChanged
         return content
 
-    def _keep(self, card_id: str, name: str, content: bytes, why: str) -> str:
-        copy = self.directory.keep_copy(card_id, name, content)
+    def _save_copy(self, card_id: str, name: str, content: bytes, why: str) -> str:
+        copy = self.directory.copy_to_conflicts(card_id, name, content)
         self.report.notes.append(f"{name} is kept as conflicts/{copy}: {why}.")
         return copy
 
@@ -214,17 +206,17 @@ class Puller:
         self.report.removed += 1
 
     @contextmanager
-    def _one_file(self) -> Iterator[None]:
-        """Trouble with one file holds up no other."""
+    def _reporting_errors(self) -> Iterator[None]:
+        """Report an error about one file, and let the sync go on with the others."""
         try:
             yield
         except InvalidInput as error:
             self.report.problems.append(error.message)
-        except ChangedMeanwhile:
+        except FileChanged:
             pass
 
 
-def _is_in_step(remote_card: RemoteCard, tracked: TrackedFile | None) -> bool:
-    if remote_card.state != "active":
+def _is_in_sync(remote_card: RemoteCard, tracked: TrackedFile | None) -> bool:
+    if not remote_card.is_active:
         return not (tracked and tracked.name)
-    return bool(tracked and tracked.name and tracked.card == remote_card.digests)
+    return bool(tracked and tracked.name and tracked.card_digests == remote_card.digests)

@@ -25,8 +25,8 @@ class Scan(NamedTuple):
         return [
             card_id
             for card_id in self.missing - ids
-            if text_digest(state.files[card_id].file) not in texts
-            and (card_id not in state.cards or state.cards[card_id].state == "active")
+            if text_digest(state.files[card_id].file_digests) not in texts
+            and (card_id not in state.cards or state.cards[card_id].is_active)
         ]
 
 
@@ -34,54 +34,52 @@ def is_mass_removal(removed: int, tracked: int) -> bool:
     return removed >= MANY_FILES or (removed >= 2 and 2 * removed > tracked + 1)
 
 
-def survey(
+def scan_files(
     directory: Directory, state: State, parse_file: Callable[[str, bytes], ParsedFile]
 ) -> Scan:
-    stamps = directory.scan()
+    signatures = directory.scan()
     owners = {os.fsdecode(file.name): card_id for card_id, file in state.files.items() if file.name}
-    found = Scan({}, [], {owners[name] for name in owners.keys() - stamps.keys()}, {})
+    scan = Scan({}, [], {owners[name] for name in owners.keys() - signatures.keys()}, {})
     copies, state.copies = state.copies, {}
-    for name, stamp in stamps.items():
+    for name, signature in signatures.items():
         card_id = owners.get(name, "")
         tracked = state.files.get(card_id)
         # A file whose card the server lacks is read again, to make that card anew.
         settled = tracked if card_id in state.cards else None
-        if settled and stamp and stamp == settled.stamp:
+        if settled and signature and signature == settled.signature:
             continue
         try:
             content = directory.read(name)
             checksum = digest(content)
             if settled and checksum == settled.checksum:
-                settled.stamp = stamp
+                settled.signature = signature
                 continue
             copy = copies.get(os.fsencode(name))
-            if copy and copy[0] == checksum and _has_file(state, copy[1], found.missing):
+            if copy and copy[0] == checksum and _has_file(state, copy[1], scan.missing):
                 state.copies[os.fsencode(name)] = copy
                 continue
             parsed = parse_file(name, content)
         except InvalidInput as error:
             if directory.has(name):
-                found.unreadable[name] = error.message
+                scan.unreadable[name] = error.message
             continue
         if tracked and (
             parsed.id in (None, card_id, tracked.claimed_id) or _had_id(state, card_id, parsed)
         ):
-            found.changed[card_id] = parsed
+            scan.changed[card_id] = parsed
         else:
-            found.new.append(parsed)
+            scan.new.append(parsed)
             if tracked:
-                found.missing.add(card_id)
-    return found
+                scan.missing.add(card_id)
+    return scan
 
 
 def _had_id(state: State, card_id: str, parsed: ParsedFile) -> bool:
-    """A copied file claims its original's id, until Memsea writes it."""
+    """Whether the card's file once had this header, as a copy has until Memsea rewrites it."""
     history = state.histories.get(card_id)
     return bool(history and any(each.header == parsed.header for each in history.earlier))
 
 
 def _has_file(state: State, card_id: str, missing: set[str]) -> bool:
     remote_card, tracked = state.cards.get(card_id), state.files.get(card_id)
-    return bool(
-        remote_card and remote_card.state == "active" and tracked and card_id not in missing
-    )
+    return bool(remote_card and remote_card.is_active and tracked and card_id not in missing)

@@ -1,4 +1,4 @@
-"""Tells whether a save was made from what a file held before Memsea replaced or removed it.
+"""Detects a stale save: one made from what a file held before Memsea replaced or removed it.
 
 A header's version tells that exactly. Without one, the text is compared with the earlier and the
 later text, through hashes of their word pairs.
@@ -10,11 +10,11 @@ import re
 from zlib import crc32
 
 from memsea.core.types import Json
-from memsea.folder.digests import Digests, differing, digest, digest_of_text
+from memsea.folder.digests import Digests, changed_fields, digest, digest_of_text
 from memsea.folder.markdown import ParsedFile
 from memsea.folder.state import FileHistory, FormerFile, State, TrackedFile
 
-EARLIER_KEPT = 4  # of each sort: with a version hash, and without
+MAX_FORMER_FILES = 4  # of each sort: with a version hash, and without
 
 # Thai, Chinese and Japanese have no spaces, so there each character counts as a word.
 _WORD = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S|\n")
@@ -26,28 +26,29 @@ def word_pairs(text: str) -> set[bytes]:
     return {crc32(" ".join(pair).encode()).to_bytes(_HASH_BYTES) for pair in pairs}
 
 
-def _share_of(part: set[bytes], whole: set[bytes]) -> float:
+def _overlap(part: set[bytes], whole: set[bytes]) -> float:
     """How much of `part` is in `whole`."""
     return len(part & whole) / len(part) if part else 1
 
 
-def note_displaced(state: State, card_id: str, old: ParsedFile, *, is_conflict: bool) -> None:
+def record_former(state: State, card_id: str, old: ParsedFile, *, is_conflict: bool) -> None:
     """Remember a file that Memsea has just replaced or removed. An editor may still show it."""
     history = state.histories.setdefault(card_id, FileHistory())
     if is_conflict and any(each.header == old.header for each in history.earlier):
-        return  # it was made from that one, and its own words would only blur the comparison
+        return  # it was made from that one, and its own text would only blur the comparison
     pairs = b"".join(word_pairs(old.content["text"]))
     history.earlier.append(FormerFile(old.header, old.digests, pairs, is_conflict))
     alike = [each for each in history.earlier if bool(each.header.hash) == bool(old.header.hash)]
-    if len(alike) > EARLIER_KEPT:
+    if len(alike) > MAX_FORMER_FILES:
         history.earlier.remove(alike[0])
 
 
-def note_written(state: State, card: Json, before: Digests = b"") -> None:
-    """`before` is the card that the previous file stood for, if there was one."""
+def record_written(state: State, card: Json, before: Digests = b"") -> None:
+    """Record a card's newly written file. `before` is the card as its previous file had it."""
     if history := state.histories.get(card["id"]):
         history.written = b"".join(word_pairs(card["text"]))
-        changed = differing(before or history.earlier[-1].file, state.cards[card["id"]].digests)
+        before = before or history.earlier[-1].digests
+        changed = changed_fields(before, state.cards[card["id"]].digests)
         for each in history.earlier:
             each.changed |= changed
 
@@ -64,7 +65,8 @@ def undoes_a_change(
         # The header has gone back to what it was, so the rest has probably done so too.
         is_suspect = parsed.header == earlier.header != tracked.header
         fields = edited & earlier.changed
-        reverted = fields if is_suspect else fields - differing(parsed.digests, earlier.file)
+        unchanged = fields - changed_fields(parsed.digests, earlier.digests)
+        reverted = fields if is_suspect else unchanged
         if reverted - {"text"}:
             return True
         if "text" in fields:
@@ -78,10 +80,11 @@ def undoes_a_change(
 
 
 def assumed_history(tracked: TrackedFile, text: str) -> FileHistory:
-    """For a file that got its version unobserved: through git, before a crash, or from 0.2.0."""
+    """Guess the history of a file that got its version through git, a crash or 0.2.0."""
     header = tracked.header._replace(version=None, hash="")
+    current = tracked.file_digests
     earlier = [
-        FormerFile(header._replace(id=card_id), file, b"", changed=differing(file, tracked.file))
+        FormerFile(header._replace(id=card_id), file, b"", changed=changed_fields(file, current))
         for version, file in tracked.past
         if version is None
         for card_id in {None, header.id}
@@ -101,8 +104,8 @@ def removed_card_of(state: State, parsed: ParsedFile) -> str | None:
         texts = (digest_of_text("\n".join(part).strip("\n").rstrip()) for part in parts)
         return card_id if card_id in map(state.former_texts.get, texts) else None
     saved, history = word_pairs(parsed.content["text"]), state.histories.get(card_id, FileHistory())
-    is_alike = any(_share_of(_split(each.pairs), saved) >= 0.5 for each in history.earlier)
-    return card_id if is_alike else None
+    is_similar = any(_overlap(_split(each.pairs), saved) >= 0.5 for each in history.earlier)
+    return card_id if is_similar else None
 
 
 def _has_change(old: set[bytes], new: set[bytes], saved: set[bytes], earlier: FormerFile) -> bool:
@@ -110,11 +113,11 @@ def _has_change(old: set[bytes], new: set[bytes], saved: set[bytes], earlier: Fo
     added, removed = new - old, old - new
     if removed & saved:  # in a file that was in conflict, those may be its author's own words
         return earlier.is_conflict and bool(added) and added <= saved
-    return _share_of(added, saved) > 0.5 if removed else bool(added) and added <= saved
+    return _overlap(added, saved) > 0.5 if removed else bool(added) and added <= saved
 
 
 def _is_nearer_to_old(old: set[bytes], new: set[bytes], saved: set[bytes]) -> bool:
-    return len(saved ^ old) < len(saved ^ new) and _share_of(old, saved) >= 0.5
+    return len(saved ^ old) < len(saved ^ new) and _overlap(old, saved) >= 0.5
 
 
 def _split(pairs: bytes) -> set[bytes]:

@@ -131,7 +131,7 @@ def test_a_missing_folder_or_a_mass_removal_waits_for_an_answer(
     folder.sync()
     remove(folder.cards)
     assert (folder.sync().missing, len(agent.listed())) == (4, 4)
-    assert "--missing archive" in links.local_links("kiln")[0].report.stopped
+    assert "--missing archive" in links.all_links()[0].report.stopped
     assert not folder.sync(missing=answer).stopped
     assert len(agent.listed()) == len(folder.names()) == left
 
@@ -157,7 +157,7 @@ def test_a_files_own_lines_return_with_its_card(agent, folder, card, own):
     assert f"version: 3\n{own}\n---" in folder.read("pager.md")
 
 
-def test_files_in_a_subfolder_are_pointed_out(folder):
+def test_files_in_a_subfolder_are_reported(folder):
     for name in "ops", "archive", ".trash":
         (folder.cards / name).mkdir()
         folder.save(f"{name}/note.md", "Note")
@@ -246,7 +246,7 @@ def test_a_forget_reaches_conflicts_while_the_cards_are_missing(agent, folder, c
     assert folder.texts("conflicts") == []
 
 
-def test_new_words_under_a_forgotten_id_are_not_erased(agent, folder, card):
+def test_new_text_under_a_forgotten_id_is_not_erased(agent, folder, card):
     agent.forget(card)
     folder.sync()
     folder.save("pager.md", "---\nid: pager\n---\nNew words")

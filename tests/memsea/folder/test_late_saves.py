@@ -148,7 +148,7 @@ def test_a_crash_midway_loses_neither_the_file_nor_a_late_save(
 
 
 @pytest.mark.parametrize("is_replaced_first", [False, True])
-def test_forgotten_words_leave_though_their_file_is_open(
+def test_forgotten_text_is_erased_though_its_file_is_open(
     agent, folder, card, system, update, is_replaced_first
 ):
     with (folder.cards / "pager.md").open("a") as stream:
@@ -164,7 +164,7 @@ def test_forgotten_words_leave_though_their_file_is_open(
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whether a file is open")
-def test_a_replaced_file_goes_once_it_is_closed(agent, folder, card):
+def test_a_replaced_file_is_deleted_once_it_is_closed(agent, folder, card):
     agent.edit(card, text="Fridays")
     with (folder.cards / "pager.md").open("a"):
         folder.sync()
@@ -174,7 +174,7 @@ def test_a_replaced_file_goes_once_it_is_closed(agent, folder, card):
 
 @pytest.mark.parametrize("system", ["plain"], indirect=True)
 @pytest.mark.parametrize("end", ["a week", "unlink"])
-def test_a_replaced_file_that_may_be_open_goes_in_the_end(
+def test_a_replaced_file_that_may_be_open_is_deleted_eventually(
     agent, folder, card, system, end, monkeypatch
 ):
     agent.edit(card, text="Fridays")

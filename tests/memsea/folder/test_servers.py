@@ -46,7 +46,7 @@ def test_a_queued_edit_that_conflicts_is_kept_beside_the_winner(agent, folder, c
     assert folder.texts("conflicts") == ["The pager rotates on Tuesdays"]
 
 
-def test_an_edit_that_landed_unseen_is_no_conflict(agent, folder, card, network):
+def test_an_edit_whose_reply_was_lost_is_no_conflict(agent, folder, card, network):
     network.cut(folder.memory)
     folder.change("pager.md", "Mondays", "Tuesdays")
     folder.sync()
@@ -120,7 +120,7 @@ def test_it_works_offline_after_another_agent_has_synced_it(agent, folder, card,
 
 
 @pytest.mark.parametrize("fate", [None, "lost request", "lost reply", 500])
-def test_many_new_files_arrive_once_whatever_befalls_a_batch(
+def test_many_new_files_arrive_once_however_a_batch_fails(
     agent, folder, network, monkeypatch, fate
 ):
     monkeypatch.setattr(writes, "MANY_TO_CREATE", 2)
@@ -151,7 +151,7 @@ def test_many_files_are_written_again_without_a_request_for_each(
     assert (folder.sync(missing="restore").written, len(network.requests)) == (5, 2)
 
 
-def test_a_rejected_file_is_sent_again_once_it_is_mended(agent, folder):
+def test_a_rejected_file_is_sent_again_once_it_is_fixed(agent, folder):
     agent.add("First")
     Store.objects.update(overrides={"secret_policy": "refuse"})
     folder.save("new.md", "Key <private>x</private> ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8")
@@ -238,7 +238,7 @@ def test_another_project_or_server_needs_a_new_link(agent, outsider, folder, car
     folder.memory = Memory(links.VIA)
     assert "--relink" in folder.sync().stopped
     assert outsider.listed() == []
-    service.link(folder.memory, "kiln", folder.root, again=True)
+    service.link(folder.memory, "kiln", folder.root, relink=True)
     folder.sync()
     assert outsider.listed() == [card["text"]]
 
@@ -259,7 +259,7 @@ class Crash(BaseException):
 
 
 STEPS = [
-    *[(Directory, name) for name in ("write", "remove", "keep_copy")],
+    *[(Directory, name) for name in ("write", "remove", "copy_to_conflicts")],
     (Remote, "refresh"),
     *[(writes.Writes, name) for name in ("queue_changes", "withdraw")],
     (StateFile, "save"),

@@ -131,7 +131,7 @@ def test_a_stale_save_of_a_copied_file_leaves_its_card_alone(agent, folder, card
 
 @pytest.mark.parametrize("header", HEADERS[:3])
 @pytest.mark.parametrize("last", ["9090", "9191"])
-def test_a_stale_save_is_known_after_a_crash(agent, folder, header, last, monkeypatch):
+def test_a_stale_save_is_detected_after_a_crash(agent, folder, header, last, monkeypatch):
     def crash(self):
         raise Crash
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memsea.folder.links import local_links
+from memsea.folder.links import all_links
 
 
 @pytest.fixture
@@ -17,11 +17,11 @@ def test_connect_offers_a_folder_and_links_the_one_that_is_named(memsea, home, a
     answer("nothing")
     memsea("connect", "codex")
     memsea("connect", "codex", "--folder", str(home / "notes"), "--dry-run")
-    assert local_links("kiln") == []
+    assert all_links() == []
     answer("Markdown")
     memsea("connect", "gemini")
     memsea("connect", "codex", "--folder", str(home / "notes"))
-    assert [link.path for link in local_links("kiln")] == [home / "Memsea/kiln", home / "notes"]
+    assert [link.path for link in all_links()] == [home / "Memsea/kiln", home / "notes"]
 
 
 def test_a_terminal_is_asked_about_missing_files(memsea, home, answer):
