@@ -4,6 +4,9 @@ from api.mcp.view import McpView
 from api.membridge import views as membridge
 from api.rest.views import cards, consolidation, projects, search, server, transfer
 
+# Every route below starts with one of these. Any other path is a page for a browser.
+API_PATHS = ("/api/", "/mcp", "/v1/", "/health", "/readyz", "/metrics")
+
 project_routes = [
     path("cards/", cards.CardsView.as_view()),
     path("search/", search.SearchView.as_view()),

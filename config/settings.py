@@ -37,6 +37,7 @@ if MEMSEA_PUBLIC_URL:
     if _public.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
         SECURE_SSL_HOST = _public.netloc
+        SECURE_REDIRECT_EXEMPT = [".*"]  # `behind_proxy` decides what is redirected.
         # Under the year that browsers' preload lists ask for, so no domain can be bound for good.
         SECURE_HSTS_SECONDS = 180 * 24 * 3600
         SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
@@ -61,16 +62,13 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     *(["config.server.metrics.measure_requests"] if MEMSEA_METRICS_TOKEN else []),
-    "config.server.proxy.admit_direct_callers",
     "django.middleware.security.SecurityMiddleware",
-    "config.server.proxy.restore_scheme",
+    "config.server.middleware.behind_proxy",
     "django.middleware.common.CommonMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "console.middleware.protect_pages",
-    "config.server.wsgi_adapter.skip_browser_middleware",
-    "console.roomy_stack.make_room",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.locale.LocaleMiddleware",
+    "config.server.middleware.translate_pages",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

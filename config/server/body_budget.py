@@ -17,7 +17,7 @@ from django.db import close_old_connections
 
 from accounts import tokens
 from api.authentication import bearer_secret
-from config.server.wsgi_adapter import AGENT_PATHS
+from api.urls import API_PATHS
 from infra.db.watchdog import OUTAGE
 from memsea.core.cards import MAX_BODY_BYTES
 from memsea.core.errors import Unauthorized
@@ -62,7 +62,7 @@ def identify_caller(scope: Any) -> str | None:
     request: Any = WSGIRequest(dict(build_environ(scope, no_body)))
     close_old_connections()
     try:
-        if request.path_info.startswith(AGENT_PATHS):
+        if request.path_info.startswith(API_PATHS):
             return tokens.authenticate(bearer_secret(request)).key
         user = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME)).get(SESSION_KEY)
     except Unauthorized:

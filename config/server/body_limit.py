@@ -12,8 +12,8 @@ from django.conf import settings
 
 from api.errors import Error
 from api.membridge import views as membridge
+from api.urls import API_PATHS
 from config.server.body_budget import BodyBudget, identify_caller
-from config.server.wsgi_adapter import AGENT_PATHS
 from memsea.core.cards import MAX_BODY_BYTES
 from memsea.core.errors import MemseaError, TooLarge, Unavailable
 from memsea.core.formats.records import MAX_IMPORT_BYTES
@@ -130,7 +130,7 @@ def _limit_of(path: str) -> int:
             return limit
     if path.startswith("/v1/"):
         return membridge.MAX_BODY_BYTES
-    return MAX_BODY_BYTES if path.startswith(AGENT_PATHS) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    return MAX_BODY_BYTES if path.startswith(API_PATHS) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
 def _too_large(limit: int) -> TooLarge:

@@ -13,7 +13,7 @@ from prometheus_client import REGISTRY, Counter, Histogram, disable_created_metr
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from config.server.wsgi_adapter import Handler
+from console.middleware import Handler
 from infra.db import watchdog
 from infra.shared_state import with_redis
 from memory.embedding import backlog, semantic

@@ -14,7 +14,7 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, resolve
 
 from api.membridge.views import ROUTES as MEMBRIDGE_ROUTES
-from config.server.wsgi_adapter import AGENT_PATHS
+from api.urls import API_PATHS
 from memory.models import Store
 from memsea.client.memory import Memory
 from memsea.mcp.toolbox import TOOL_SETS, Toolbox
@@ -48,7 +48,7 @@ def filled(template, names):
 def send(client, probe, names):
     """The status, and all that was said."""
     path, data = filled(probe.path, names), filled(probe.data, names)
-    if path.startswith(AGENT_PATHS):
+    if path.startswith(API_PATHS):
         accept = {"Accept": "application/json, text/event-stream"}
         body = json.dumps(data or {})
         response = client.generic(probe.method, path, body, "application/json", headers=accept)

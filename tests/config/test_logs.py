@@ -41,7 +41,7 @@ def test_a_database_error_does_not_quote_the_row(log, agent, monkeypatch):
     def query(*_):
         connection.cursor().execute(f"SELECT {PRIVATE} FROM memory_card")
 
-    monkeypatch.setattr("memory.services.card_rows.insert_dependants", query)
+    monkeypatch.setattr("memory.services.card_rows.insert_related", query)
     agent.refused(503, "POST", "cards/", {"text": PRIVATE})
     assert ("1054" if connection.vendor == "mysql" else "SQLITE_ERROR") in log()
 
