@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_htmx",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "accounts",
     "memory",
     "api.membridge",
@@ -135,6 +136,7 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": r"/api/v1(/projects/\{project\}(?=/.))?",
     "POSTPROCESSING_HOOKS": ["api.rest.openapi.add_components"],
+    "SWAGGER_UI_DIST": "SIDECAR",
 }
 
 CELERY_BROKER_URL = MEMSEA_REDIS_URL or "memory://"

@@ -1,7 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 
-from console import home
+from console import api_reference, home
 from console.activity import urls as activity
 from console.cards import urls as cards
 from console.files import urls as files
@@ -21,6 +21,8 @@ in_project = [
 in_namespace: list[URLPattern | URLResolver] = [
     path("", home.namespace, name="namespace"),
     path("p/<str:project>/", include(in_project)),
+    path("api/", api_reference.page, name="api-reference"),
+    path("api/openapi.json", api_reference.schema, name="api-schema"),
     *cards.in_namespace,
     *people.in_namespace,
 ]

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from accounts.links import invitations, password_resets
-from console.people import joining, members, reference, sign_in, tokens
+from console.people import joining, members, sign_in, tokens
 
 in_namespace = [
     path("agents/", tokens.listing, name="agents"),
@@ -24,8 +24,6 @@ in_namespace = [
         {"service": password_resets},
         name="revoke-reset",
     ),
-    path("api/", reference.page, name="api-reference"),
-    path("api/openapi.json", reference.download, name="api-schema"),
     path("account/", sign_in.account, name="account"),
 ]
 at_root = [

@@ -1,4 +1,4 @@
-// Members, tokens and the API reference.
+// Members and tokens.
 
 // Makes a reload a plain GET, so that the browser does not offer to send the form again.
 if (document.querySelector("[data-shown-once]")) history.replaceState(null, "", location.href);
@@ -9,10 +9,3 @@ for (const form of document.querySelectorAll("form[data-once]")) {
   form.addEventListener("submit", (event) => (isSent ? event.preventDefault() : (isSent = true)));
   addEventListener("pageshow", () => (isSent = false));
 }
-
-function openEntry(hash) {
-  document.getElementById(hash.slice(1))?.closest("details")?.setAttribute("open", "");
-}
-
-openEntry(location.hash);
-document.addEventListener("click", ({ target }) => target.hash && openEntry(target.hash));

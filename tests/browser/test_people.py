@@ -97,12 +97,25 @@ def test_a_token_is_made_used_narrowed_and_revoked(page, server, name, tmp_path)
     assert caller.send("GET", "/api/v1/me/").status == 401
 
 
-def test_the_reference_leads_from_a_route_to_its_fields(page):
+def test_the_reference_shows_a_routes_fields_and_calls_it(page, admin_token):
     page.goto("/n/default/api/")
-    page.locator("#create_card summary").click()
-    page.locator("#create_card").get_by_role("link", name="NewCard").click()
-    expect(page.locator("#shape-NewCard").get_by_text("supersedes", exact=True)).to_be_visible()
-    check_access(page)
+    page.screenshot(path="/tmp/web-m/a.png")
+    create = page.locator("[id$=-create_card]")
+    create.locator(".opblock-summary-control").click()
+    expect(create.get_by_text("supersedes").first).to_be_visible()
+    expect(create.get_by_text("Idempotency-Key")).to_be_visible()
+    page.screenshot(path="/tmp/web-m/b.png")
+
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    page.locator(".auth-container input").fill(admin_token)
+    page.get_by_role("button", name="Apply credentials").click()
+    page.get_by_role("button", name="Close", exact=True).last.click()
+    identity = page.locator("[id$=-get_identity]")
+    identity.locator(".opblock-summary-control").click()
+    identity.get_by_role("button", name="Try it out").click()
+    identity.get_by_role("button", name="Execute").click()
+    expect(identity.locator(".live-responses-table")).to_contain_text('"agent": "codex"')
+    page.screenshot(path="/tmp/web-m/c.png")
 
 
 def test_the_admin_site_works_under_the_content_security_policy(page, caller, project, name):
