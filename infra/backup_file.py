@@ -1,7 +1,6 @@
 """A backup is a zip that holds one SQLite database, whichever database it was taken from."""
 
 import json
-import os
 import shutil
 import sqlite3
 import zipfile
@@ -18,7 +17,7 @@ from infra.db import table_copy
 from infra.scratch import scratch_folder
 from memsea import __version__
 from memsea.core.errors import InvalidInput, MemseaError
-from memsea.home import make_private_folder
+from memsea.home import make_private_folder, replacing
 
 FORMAT = 1
 DATABASE_MEMBER = "memsea.sqlite3"
@@ -33,20 +32,16 @@ def write_backup(path: Path) -> None:
     manifest = {"format": FORMAT, "version": __version__, "taken_at": timezone.now().isoformat()}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(path.parent) as scratch:
-            snapshot, draft = scratch / DATABASE_MEMBER, scratch / "draft"
-            _take_snapshot(snapshot)
+        # In the scratch folder, the draft is removed even if this process is killed.
+        with scratch_folder(path.parent) as scratch, replacing(path, scratch) as draft:
+            _take_snapshot(snapshot := scratch / DATABASE_MEMBER)
             _check_database(snapshot)
-            with draft.open("wb") as output:
-                with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
-                    packed.writestr(MANIFEST_MEMBER, json.dumps(manifest))
-                    packed.write(snapshot, DATABASE_MEMBER)
-                output.flush()
-                os.fsync(output.fileno())
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+                packed.writestr(MANIFEST_MEMBER, json.dumps(manifest))
+                packed.write(snapshot, DATABASE_MEMBER)
             with zipfile.ZipFile(draft) as packed:
                 if packed.testzip():
                     raise OSError("it does not read back as it was written")
-            draft.replace(path)
     except (OSError, sqlite3.Error, OperationalError) as error:
         raise MemseaError(f"No backup was written to {path}: {error}") from None
 

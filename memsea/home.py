@@ -24,13 +24,13 @@ def write_private(path: Path, content: str | bytes) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, draft_folder: Path | None = None) -> Iterator[BinaryIO]:
     """A file that only this user can read. It takes the other's place once it is whole."""
     import tempfile  # slow to import, and most commands write nothing
 
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".memsea-")
+    descriptor, name = tempfile.mkstemp(dir=draft_folder or path.parent, prefix=".memsea-")
     try:
-        with os.fdopen(descriptor, "wb") as draft:
+        with os.fdopen(descriptor, "w+b") as draft:
             yield draft
             draft.flush()
             os.fsync(descriptor)
