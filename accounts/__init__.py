@@ -1,0 +1,1 @@
+"""Namespaces, projects, members, agents and tokens, and who may do what."""

@@ -52,7 +52,7 @@ class Grant:
 
 
 def actor_for(member: Member) -> Actor:
-    """A person in the console."""
+    """The actor for a person in the console."""
     return Actor(
         key=f"user:{member.user_id}",
         name=member.user.get_username(),
@@ -66,7 +66,7 @@ def actor_for(member: Member) -> Actor:
 
 
 def server_grant(project: Project, *, via: str) -> Grant:
-    """For what the server does by itself."""
+    """A grant for what the server does by itself."""
     actor = Actor(
         key=SERVER_NAME,
         name=SERVER_NAME,
@@ -117,7 +117,7 @@ def visible_projects(actor: Actor) -> QuerySet[Project]:
     return projects if actor.projects is None else projects.filter(name__in=actor.projects)
 
 
-def administered(user: User, rows: QuerySet) -> QuerySet:
+def admin_visible(user: User, rows: QuerySet) -> QuerySet:
     """Those of the rows that a staff user's permissions in the Django admin reach."""
     if user.is_superuser:
         return rows
@@ -137,7 +137,7 @@ def administered(user: User, rows: QuerySet) -> QuerySet:
 def admin_visible_projects(user: User) -> QuerySet[Project]:
     """Projects whose cards the Django admin shows: never another person's personal one."""
     own = Q(owner__user=user, owner__user__closed_personal=None)
-    return administered(user, Project.objects.filter(Q(owner=None) | own))
+    return admin_visible(user, Project.objects.filter(Q(owner=None) | own))
 
 
 def authorize_admin(user: User, project: Project) -> Grant:

@@ -13,10 +13,10 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from accounts import members, tokens
-from accounts.access import administered
+from accounts.access import admin_visible
 from accounts.admin_forms import MemberForm, MemberRowForm, TokenForm
+from accounts.forms import StaleCheckForm
 from accounts.models import Agent, Member, Namespace, Project, Token
-from accounts.stale_forms import RefusesStale
 from infra.db.deadlocks import retry_on_deadlock
 from memsea.core.parsing import bounded_integer
 
@@ -25,16 +25,16 @@ class AccountsAdmin(admin.ModelAdmin):
     """Limits rows and choices to the staff user's namespaces, and refuses a stale page."""
 
     def get_queryset(self, request: Any) -> QuerySet:
-        return administered(request.user, super().get_queryset(request))
+        return admin_visible(request.user, super().get_queryset(request))
 
     def formfield_for_foreignkey(self, db_field: Any, request: Any, **kwargs: Any) -> Any:
         rows = kwargs.get("queryset", db_field.related_model.objects.all())
-        kwargs["queryset"] = administered(request.user, rows)
+        kwargs["queryset"] = admin_visible(request.user, rows)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         if obj:
-            kwargs["form"] = type("Form", (RefusesStale, self.form), {})
+            kwargs["form"] = type("Form", (StaleCheckForm, self.form), {})
         form: Any = super().get_form(request, obj, change=change, **kwargs)
         form.staff = request.user
         return form
@@ -57,8 +57,8 @@ class AccountsAdmin(admin.ModelAdmin):
         return super().history_view(request, *args, **kwargs)
 
 
-class SuperuserChanges(AccountsAdmin):
-    """A password, a name or a permission holds for the whole server, so other staff only look."""
+class SuperuserEditedAdmin(AccountsAdmin):
+    """Read-only for other staff, since users and groups apply to the whole server."""
 
     def has_add_permission(self, request: Any, obj: Any = None) -> bool:
         return request.user.is_superuser
@@ -70,7 +70,7 @@ admin.site.unregister([User, Group])
 
 
 @admin.register(User)
-class UserAdmin(SuperuserChanges, auth_admin.UserAdmin):
+class UserAdmin(SuperuserEditedAdmin, auth_admin.UserAdmin):
     list_filter = ["is_staff", "is_superuser", "is_active", ("groups", RelatedOnlyFieldListFilter)]
     readonly_fields = ["last_login"]
 
@@ -82,12 +82,12 @@ class UserAdmin(SuperuserChanges, auth_admin.UserAdmin):
 
 
 @admin.register(Group)
-class GroupAdmin(SuperuserChanges, auth_admin.GroupAdmin):
+class GroupAdmin(SuperuserEditedAdmin, auth_admin.GroupAdmin):
     pass
 
 
-class FixedOnceSaved(AccountsAdmin):
-    """Moving a row to another parent would hand its access or its cards to someone else."""
+class FixedFieldsAdmin(AccountsAdmin):
+    """Makes `fixed_fields` read-only once saved: a new parent would get the row's access."""
 
     fixed_fields: tuple[str, ...] = ()
 
@@ -95,8 +95,8 @@ class FixedOnceSaved(AccountsAdmin):
         return (*self.fixed_fields, "created_at") if obj else ()
 
 
-class ChangesMembers(FixedOnceSaved):
-    """A removal here is as final as one in the console."""
+class MembershipAdmin(FixedFieldsAdmin):
+    """Revokes a removed member's tokens and links on save, as the console does."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
@@ -121,7 +121,7 @@ class MemberInline(admin.TabularInline):
 
 
 @admin.register(Namespace)
-class NamespaceAdmin(ChangesMembers):
+class NamespaceAdmin(MembershipAdmin):
     list_display = ["name", "created_at"]
     search_fields = ["name"]
     inlines = [MemberInline]
@@ -129,11 +129,11 @@ class NamespaceAdmin(ChangesMembers):
     def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         if not (change or request.user.is_superuser):  # or it would be out of their reach
-            members.admit(request.user, obj.pk, Member.Role.OWNER)
+            members.add_member(request.user, obj.pk, Member.Role.OWNER)
 
 
 @admin.register(Member)
-class MemberAdmin(ChangesMembers):
+class MemberAdmin(MembershipAdmin):
     form = MemberForm
     fixed_fields = ("namespace", "user")
     list_display = ["user", "namespace", "role", "is_active"]
@@ -142,7 +142,7 @@ class MemberAdmin(ChangesMembers):
 
 
 @admin.register(Project)
-class ProjectAdmin(FixedOnceSaved):
+class ProjectAdmin(FixedFieldsAdmin):
     # Tokens and clients name a project, and would not follow a new name.
     fixed_fields = ("namespace", "name", "owner")
     list_display = ["name", "namespace", "owner", "created_at"]
@@ -152,7 +152,7 @@ class ProjectAdmin(FixedOnceSaved):
 
 
 @admin.register(Agent)
-class AgentAdmin(FixedOnceSaved):
+class AgentAdmin(FixedFieldsAdmin):
     fixed_fields = ("member",)
     list_display = ["name", "member", "created_at"]
     list_filter = [("member__namespace", RelatedOnlyFieldListFilter)]
@@ -161,7 +161,7 @@ class AgentAdmin(FixedOnceSaved):
 
 
 @admin.register(Token)
-class TokenAdmin(FixedOnceSaved):
+class TokenAdmin(FixedFieldsAdmin):
     form = TokenForm
     fixed_fields = ("agent", "last_used_at", "revoked_at")
     list_display = ["id", "agent", "state", "access", "covers", "last_used_at"]

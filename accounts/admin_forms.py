@@ -7,13 +7,12 @@ from django.contrib.auth.models import User
 
 from accounts import tokens
 from accounts.access import memberships_of
-from accounts.forms import ProjectNamesField
+from accounts.forms import ProjectNamesField, StaleCheckForm
 from accounts.models import ClosedPersonal, Member, Token
-from accounts.stale_forms import RefusesStale
 from memsea.core.errors import InvalidInput
 
 
-class GrantingForm(forms.ModelForm):
+class RoleCheckingForm(forms.ModelForm):
     staff: User
 
     def require_role(self, role: str, namespace_id: int, field: str) -> None:
@@ -23,7 +22,7 @@ class GrantingForm(forms.ModelForm):
             self.add_error(field, "You cannot give more than your own role in this namespace.")
 
 
-class MemberForm(GrantingForm):
+class MemberForm(RoleCheckingForm):
     def clean(self) -> Any:
         data, before, rank = self.cleaned_data, self.instance, Member.Role.values.index
         if self.errors:
@@ -35,12 +34,12 @@ class MemberForm(GrantingForm):
         return super().clean()
 
 
-class MemberRowForm(RefusesStale, MemberForm):
+class MemberRowForm(StaleCheckForm, MemberForm):
     # These rows come with every save of their namespace, whether or not anyone touched them.
     shown = forms.CharField(widget=forms.HiddenInput)
 
 
-class TokenForm(GrantingForm):
+class TokenForm(RoleCheckingForm):
     projects = ProjectNamesField(
         required=False,
         help_text="Names separated by commas. Leave it empty for all projects. "

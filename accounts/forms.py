@@ -1,4 +1,4 @@
-"""Forms for passwords, and fields that the console and the admin site share."""
+"""Password forms, and the forms and fields that the console and the admin site share."""
 
 from typing import Any
 
@@ -13,7 +13,38 @@ from django.utils.translation import gettext_lazy as _
 from accounts import personal
 from accounts.models import ClosedPersonal, validate_name
 from accounts.throttling import login_throttle
+from accounts.tokens import sha256
 from memsea.core.parsing import split_tags
+
+STALE_MESSAGE = _(
+    "Someone changed this after you opened the page, so nothing was saved. "
+    "Open the page again to see how it is now."
+)
+
+
+class StaleCheckForm(forms.Form):
+    """Keeps an old page from undoing later changes, by a digest of the values that it showed."""
+
+    # Every page sends it. A request that comes from no page has nothing to be stale about.
+    shown = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        if field_name == "shown":
+            return self._digest()
+        return super().get_initial_for_field(field, field_name)
+
+    def clean(self) -> Any:
+        if self.cleaned_data.get("shown") not in ("", self._digest()):
+            self.add_error(None, STALE_MESSAGE)
+        return super().clean()
+
+    def _digest(self) -> str:
+        values = []
+        for name, field in self.fields.items():
+            if name in self.initial and not field.disabled:
+                value = field.prepare_value(self.initial[name])
+                values.append(sorted(value) if isinstance(value, list) else str(value))
+        return sha256(repr(values))
 
 
 class ProjectNamesField(forms.CharField):
@@ -28,7 +59,7 @@ class ProjectNamesField(forms.CharField):
 
 
 class SignInForm(auth_forms.AuthenticationForm):
-    """Validating it raises `RateLimited` after too many failures."""
+    """Django's sign-in form, throttled. Validation raises `RateLimited` after too many failures."""
 
     request: HttpRequest
     error_messages = {
@@ -43,8 +74,8 @@ class SignInForm(auth_forms.AuthenticationForm):
             return super().clean()
 
 
-class BriefPasswordHelp(forms.BaseForm):
-    """Django's help is an HTML list, which cannot sit in a line of help text."""
+class ShortPasswordHelpMixin(forms.BaseForm):
+    """Replaces Django's password help, an HTML list, with one line."""
 
     def __init__(self, *args: Any, **kwargs: Any):
         super().__init__(*args, **kwargs)
@@ -55,7 +86,7 @@ class BriefPasswordHelp(forms.BaseForm):
                 field.help_text = ""
 
 
-class NewUserForm(BriefPasswordHelp, auth_forms.BaseUserCreationForm):
+class NewUserForm(ShortPasswordHelpMixin, auth_forms.BaseUserCreationForm):
     def clean_username(self) -> str:
         name = self.cleaned_data["username"]
         # Not `iexact`, which minds case under the exact collation that MySQL is given.
@@ -64,7 +95,7 @@ class NewUserForm(BriefPasswordHelp, auth_forms.BaseUserCreationForm):
         return name
 
 
-class SetPasswordForm(BriefPasswordHelp, auth_forms.SetPasswordForm):
+class SetPasswordForm(ShortPasswordHelpMixin, auth_forms.SetPasswordForm):
     pass
 
 
@@ -83,7 +114,7 @@ class ResetForm(SetPasswordForm):
 
     def clean_earlier_token(self) -> str:
         secret = self.cleaned_data["earlier_token"]
-        if secret and not personal.is_proof(self.user, secret):
+        if secret and not personal.is_valid_personal_token(self.user, secret):
             raise forms.ValidationError(
                 _("That is not a working token of yours that covers personal.")
             )
@@ -108,8 +139,8 @@ class ReopeningForm(ResetForm):
         self.fields["earlier_token"].required = True
 
 
-class ChangePasswordForm(BriefPasswordHelp, auth_forms.PasswordChangeForm):
-    """Validating it raises `RateLimited`, or a borrowed session could guess the password."""
+class ChangePasswordForm(ShortPasswordHelpMixin, auth_forms.PasswordChangeForm):
+    """Throttled like `SignInForm`, or a borrowed session could guess the password."""
 
     def __init__(self, request: Any, data: Any):
         super().__init__(request.user, data)

@@ -25,7 +25,7 @@ def access_levels(actor: Actor) -> list[Token.Access]:
 def create(
     member: Member, *, agent: str, access: str, projects: list[str], expires_at: datetime | None
 ) -> str:
-    """Returns the secret. With no `projects` the token covers them all."""
+    """Creates a token and returns its secret. With no `projects` it covers them all."""
     _check_access(actor_for(member), access)
     return provisioning.issue_token(
         member, agent=agent, access=access, projects=projects, expires_at=expires_at

@@ -40,15 +40,15 @@ def change_role(actor: Actor, member_id: int, role: str) -> Member:
 
 @retry_on_deadlock
 def remove(actor: Actor, member_id: int) -> Member:
-    """The row stays, with the member's agents and personal project, in case they return."""
+    """Deactivates a member. Their agents and personal project stay, in case they return."""
     with as_owner(actor):
         member = find(actor, member_id)
         member.is_active = False
         return _save(member)
 
 
-def admit(user: User, namespace_id: int, role: str) -> Member:
-    """Call it inside `locked`."""
+def add_member(user: User, namespace_id: int, role: str) -> Member:
+    """Creates or reactivates a membership. Call it inside `namespace_lock`."""
     revoke_stale_access(namespace_id)
     member, _is_new = Member.objects.update_or_create(
         user=user, namespace_id=namespace_id, defaults={"role": role, "is_active": True}
@@ -57,7 +57,7 @@ def admit(user: User, namespace_id: int, role: str) -> Member:
 
 
 def revoke_stale_access(namespace_id: int) -> None:
-    """Ends for good what a former member or owner holds, so that their return revives nothing."""
+    """Revokes the tokens and links of former members and owners, so a return revives nothing."""
     removed = Member.objects.filter(namespace=namespace_id, is_active=False)
     tokens.revoke(Token.objects.filter(agent__member__in=removed))
     PasswordReset.objects.filter(member__in=removed, used_at=None).delete()
@@ -66,7 +66,7 @@ def revoke_stale_access(namespace_id: int) -> None:
 
 
 @contextmanager
-def locked(namespace_id: int) -> Iterator[None]:
+def namespace_lock(namespace_id: int) -> Iterator[None]:
     with transaction.atomic():
         Namespace.objects.select_for_update().get(pk=namespace_id)
         yield
@@ -75,7 +75,7 @@ def locked(namespace_id: int) -> Iterator[None]:
 @contextmanager
 def as_owner(actor: Actor) -> Iterator[None]:
     require_owner(actor)
-    with locked(actor.namespace_id):
+    with namespace_lock(actor.namespace_id):
         # Two owners may be removing each other at this moment.
         if not owners().filter(pk=actor.member_id or 0).exists():
             raise Forbidden(_("You are no longer an owner of this namespace."))

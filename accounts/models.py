@@ -1,3 +1,5 @@
+"""Namespaces, their members, projects, agents and tokens, and single-use links."""
+
 import uuid
 from typing import Any
 

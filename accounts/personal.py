@@ -30,7 +30,7 @@ def close(user: User, password: str) -> None:
     ClosedPersonal.objects.get_or_create(user=user)
 
 
-def is_proof(user: User, secret: str) -> bool:
+def is_valid_personal_token(user: User, secret: str) -> bool:
     """Whether this is a working token that reaches the user's personal project already."""
     with suppress(Unauthorized, Forbidden):
         grant = authorize(tokens.authenticate(secret), PERSONAL)
@@ -41,7 +41,7 @@ def is_proof(user: User, secret: str) -> bool:
 @retry_on_deadlock
 @transaction.atomic
 def reopen(user: User, password: str | None) -> None:
-    """With no `password`, the user is left without one."""
+    """Reopens the personal projects, and sets the password. None leaves the user without one."""
     _set_password(user, password)
     ClosedPersonal.objects.filter(user=user).delete()
 

@@ -1,4 +1,4 @@
-"""Keeps a project's former names working."""
+"""Resolves and records a project's former names, after a rename or a merge."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ def resolve_name(namespace_id: int, name: str) -> str:
 
 
 def rename(project: Project, name: str) -> None:
-    """Tokens that covered the project go on covering it."""
+    """Renames a project and keeps the old name as an alias. Its tokens go on covering it."""
     former, project.name = project.name, name
     project.save(update_fields=["name"])
     release(project)
@@ -35,7 +35,7 @@ def merge(source: Project, target: Project) -> None:
 
 
 def release(project: Project) -> None:
-    """A name in use stops standing for another project."""
+    """Deletes the alias that has this project's name, if there is one."""
     ProjectAlias.objects.filter(namespace=project.namespace_id, name=project.name).delete()
 
 

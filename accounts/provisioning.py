@@ -61,7 +61,7 @@ def issue_token(
 def project_scope(
     member: Member, projects: Sequence[str], *, kept: Sequence[str] = ()
 ) -> list[str] | None:
-    """A former name would cover nothing, so the present one replaces it, unless it is `kept`."""
+    """A token's list of projects, with former names resolved unless they are in `kept`."""
     names = [
         name if name in kept else resolve_name(member.namespace_id, check_name(name, "project"))
         for name in projects

@@ -1,3 +1,5 @@
+"""Sign-in by link, and the admin site's redirect to the console's sign-in page."""
+
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -26,8 +28,8 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
         messages.success(request, personal.REOPENED)
         messages.warning(request, _("You have no password now. Choose one on your account page."))
     login(request, user)
-    login_links.note_use(request.session)
-    login_throttle.forgive(user.get_username())
+    login_links.record_use(request.session)
+    login_throttle.reset_attempts(user.get_username())
     return redirect("console:home")
 
 

@@ -1,0 +1,1 @@
+"""The HTTP interfaces for agents: REST, MCP and MemBridge's protocol."""

@@ -1,4 +1,4 @@
-"""DRF's hooks into `accounts`. They apply to every view that does not switch them off."""
+"""DRF's default authentication, permission and throttle classes, backed by `accounts`."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ class AgentThrottle(BaseThrottle):
 
 
 def bearer_secret(request: Request) -> str:
-    """Never empty."""
+    """The token in the Authorization header. Raises `Unauthorized` if there is none."""
     scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthorized("Send a token as `Authorization: Bearer TOKEN`.")

@@ -1,4 +1,4 @@
-"""JSON in and out."""
+"""DRF's JSON parser, renderer and content negotiation."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -14,9 +14,9 @@ from memsea.core.errors import InvalidInput
 from memsea.core.json_limit import check_value_count
 
 
-def read_number(spelling: str) -> float:
-    """To JavaScript and to JSON Schema, 5.0 is an integer."""
-    number = float(spelling)
+def read_number(text: str) -> float:
+    """Parses a JSON float. 5.0 becomes an integer, as in JavaScript and JSON Schema."""
+    number = float(text)
     return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
@@ -57,7 +57,7 @@ class JsonRenderer(BaseRenderer):
 
 
 class AlwaysJson(DefaultContentNegotiation):
-    """Whatever the headers say: `curl -d` calls everything a form."""
+    """Chooses JSON whatever the headers say: `curl -d` calls everything a form."""
 
     def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
         return next(iter(parsers))

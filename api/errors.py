@@ -1,4 +1,4 @@
-"""Gives every refusal the same shape."""
+"""Turns exceptions into the API's JSON error responses."""
 
 import logging
 from typing import Any
@@ -32,8 +32,8 @@ class Error(msgspec.Struct):
 def as_memsea_error(error: Exception) -> MemseaError | None:
     if isinstance(error, OUTAGE):
         logger.error("The database is unavailable: %s", error)
-        if disk_space.note_failure(error):
-            return disk_space.refusal()
+        if disk_space.check_failure(error):
+            return disk_space.full_error()
         return Unavailable("The database is unavailable. Try again shortly.")
     return error if isinstance(error, MemseaError) else None
 

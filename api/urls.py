@@ -1,3 +1,5 @@
+"""The routes of the REST API, MCP, MemBridge's protocol and the health checks."""
+
 from django.urls import include, path, re_path
 
 from api.mcp.view import McpView

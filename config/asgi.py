@@ -1,3 +1,5 @@
+"""The ASGI application that `memsea serve` runs. Importing it starts the background threads."""
+
 import os
 from typing import Any
 

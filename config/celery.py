@@ -1,3 +1,5 @@
+"""The Celery app. Its tasks are in `memory.tasks`."""
+
 import os
 from typing import Any
 

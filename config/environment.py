@@ -59,7 +59,7 @@ def url(name: str, *schemes: str) -> str:
 
 
 def server_url(name: str, example: str, pattern: str, *schemes: str) -> str:
-    """`pattern` is for what follows the scheme. No refusal repeats the value, or its password."""
+    """Reads a URL whose part after the scheme must match `pattern`. No error quotes it."""
     value = url(name, *schemes)
     with suppress(ValueError):
         is_well_formed = re.fullmatch(pattern, value.partition("://")[2])

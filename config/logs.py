@@ -20,7 +20,7 @@ from memsea.core.redaction import redact
 REPEAT_AFTER_SECONDS = 5
 
 # Their messages are known to quote no request. Of any other, only the origin is shown.
-_PLAIN_SPEAKERS = (
+_TRUSTED_LOGGERS = (
     *("memsea", "infra", "accounts", "memory", "api", "console", "config"),
     *("uvicorn", "celery", "kombu"),
 )
@@ -28,15 +28,15 @@ _PLAIN_SPEAKERS = (
 _MYSQL_CONDITIONS = {1021, 1040, 1044, 1045, 1049, 1053, 1114, 1205, 1213, *range(2000, 2100)}
 
 
-class Discreet(logging.Formatter):
+class RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         text = f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {redact(_message(record)).text}"
         error = record.exc_info[1] if record.exc_info else None
         return f"{text}\n{_trace(error)}" if error else text
 
 
-class WithoutFloods(logging.Filter):
-    """In an outage, every request would repeat the same line."""
+class RepeatFilter(logging.Filter):
+    """Drops a warning that was just logged. In an outage, every request would repeat it."""
 
     def __init__(self) -> None:
         self._shown_at: dict[tuple[str, int], float] = {}
@@ -54,7 +54,7 @@ class WithoutFloods(logging.Filter):
 
 
 def log_uncaught_exceptions() -> None:
-    """Python itself would print their messages."""
+    """Sends uncaught exceptions to the log. Python itself would print their messages."""
 
     def log(*exc_info: Any) -> None:
         logging.getLogger(__name__).error("Memsea failed unexpectedly.", exc_info=exc_info[:3])
@@ -68,7 +68,7 @@ def _message(record: logging.LogRecord) -> str:
     if record.name == "django.request":  # A path can hold a link's secret, or a card's id.
         match = getattr(getattr(record, "request", None), "resolver_match", None)
         return f"A request failed: /{match.route}" if match else "A request failed."
-    if record.name.partition(".")[0] not in _PLAIN_SPEAKERS:
+    if record.name.partition(".")[0] not in _TRUSTED_LOGGERS:
         return f"{record.name} reported a problem, in {record.filename} at line {record.lineno}."
     if not record.args:
         return str(record.msg)

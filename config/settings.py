@@ -1,3 +1,5 @@
+"""Django's settings. `config.environment` reads and checks the MEMSEA_* variables."""
+
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -67,7 +69,7 @@ MIDDLEWARE = [
     "config.server.middleware.behind_proxy",
     "django.middleware.common.CommonMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "console.middleware.protect_pages",
+    "console.middleware.security_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "config.server.middleware.translate_pages",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -107,7 +109,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "console.pages.frame",
+                "console.pages.page_variables",
             ]
         },
     }
@@ -159,10 +161,14 @@ CELERY_TIMEZONE = TIME_ZONE
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "config.logs.Discreet"}},
-    "filters": {"floods": {"()": "config.logs.WithoutFloods"}},
+    "formatters": {"redacting": {"()": "config.logs.RedactingFormatter"}},
+    "filters": {"repeats": {"()": "config.logs.RepeatFilter"}},
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": "discreet", "filters": ["floods"]}
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "redacting",
+            "filters": ["repeats"],
+        }
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -13,7 +13,7 @@ from memsea.client.configuration import is_loopback
 
 MYSQL, REDIS = "MEMSEA_DATABASE_URL", "MEMSEA_REDIS_URL"
 
-_RISING_MODES = ("PREFERRED", "DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
+_MODES_WEAKEST_FIRST = ("PREFERRED", "DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
 _MODES = {
     **dict.fromkeys(["preferred", "prefer", "allow"], "PREFERRED"),
     **dict.fromkeys(["disabled", "disable", "false", "0"], "DISABLED"),
@@ -22,7 +22,7 @@ _MODES = {
     **dict.fromkeys(["verifyidentity", "verifyfull"], "VERIFY_IDENTITY"),
 }
 _IDENTITY = "VERIFY_IDENTITY"
-# Hosts hand out URLs in the dialects of many drivers. Keys are as `_plain` spells them.
+# Hosts hand out URLs in the dialects of many drivers. Keys are as `_normalize` spells them.
 _MODE_OPTIONS = {
     "sslmode": _MODES,
     "ssl": _MODES | {"rejectunauthorizedtrue": _IDENTITY, "rejectunauthorizedfalse": "REQUIRED"},
@@ -42,9 +42,9 @@ _FILE_OPTIONS = {
     "sslkey": "key",
 }
 _TIMEOUTS = ("connect_timeout", "read_timeout", "write_timeout")
-_PASSED_ON = ("unix_socket", "init_command", "auth_plugin", "read_default_file")
+_PASSTHROUGH_OPTIONS = ("unix_socket", "init_command", "auth_plugin", "read_default_file")
 # Memsea always reconnects, and any character set but utf8mb4 would lose text.
-_IGNORED = ("reconnect", "charset")
+_IGNORED_OPTIONS = ("reconnect", "charset")
 
 _REDIS_FILES = ("ssl_ca_certs", "ssl_ca_path", "ssl_certfile", "ssl_keyfile")
 _REDIS_CHOICES = {
@@ -58,30 +58,30 @@ def mysql_options(url: str, host: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
     modes, files = {"PREFERRED"}, {}
     for name, value in parse_qsl(urlsplit(url).query, keep_blank_values=True):
-        if choices := _MODE_OPTIONS.get(_plain(name)):
-            if _plain(value) not in choices:
+        if choices := _MODE_OPTIONS.get(_normalize(name)):
+            if _normalize(value) not in choices:
                 raise ImproperlyConfigured(
                     f"{MYSQL} has an unknown value for {name}. "
                     "Use ssl-mode=REQUIRED, VERIFY_CA, VERIFY_IDENTITY or DISABLED."
                 )
-            modes.add(choices[_plain(value)])
-        elif role := _FILE_OPTIONS.get(_plain(name)):
+            modes.add(choices[_normalize(value)])
+        elif role := _FILE_OPTIONS.get(_normalize(name)):
             files[role] = _readable_path(MYSQL, name, value)
         elif name in _TIMEOUTS:
             if not re.fullmatch(r"[0-9]{1,6}", value):
                 raise ImproperlyConfigured(f"{MYSQL} needs a number of seconds for {name}.")
             options[name] = int(value)
-        elif name in _PASSED_ON:
+        elif name in _PASSTHROUGH_OPTIONS:
             options[name] = value
-        elif name not in _IGNORED:
+        elif name not in _IGNORED_OPTIONS:
             known = "ssl-mode", "ssl-ca", "ssl-capath", "ssl-cert", "ssl-key"
-            raise _unknown_option(MYSQL, name, *known, *_TIMEOUTS, *_PASSED_ON)
+            raise _unknown_option(MYSQL, name, *known, *_TIMEOUTS, *_PASSTHROUGH_OPTIONS)
     is_local = not host or host.startswith("/") or is_loopback(host)
     return options | _mysql_tls(modes, files, is_local=is_local)
 
 
 def _mysql_tls(modes: set[str], files: dict[str, str], *, is_local: bool) -> dict[str, Any]:
-    mode = max(modes, key=_RISING_MODES.index)
+    mode = max(modes, key=_MODES_WEAKEST_FIRST.index)
     if "DISABLED" in modes and (files or mode != "DISABLED"):
         raise ImproperlyConfigured(f"{MYSQL} both turns TLS off and sets it up. Remove one.")
     if ("cert" in files) != ("key" in files):
@@ -121,12 +121,12 @@ def verified_redis_url(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}{parts.path}{query}"
 
 
-def _plain(word: str) -> str:
+def _normalize(word: str) -> str:
     return re.sub(r"[\W_]", "", word.lower())
 
 
 def _readable_path(variable: str, name: str, value: str) -> str:
-    """Absolute, since workers change their directory."""
+    """The absolute path of a readable file. Workers change their directory."""
     path = os.path.expanduser(value)  # noqa: PTH111 - `Path` raises for an unknown user
     if "\0" in path or not os.access(path, os.R_OK):
         raise ImproperlyConfigured(f"{variable} names a file for {name} that cannot be read.")

@@ -1,3 +1,5 @@
+"""The root URLs: the API, the console, sign-in links and the admin site."""
+
 from django.contrib import admin
 from django.urls import include, path
 

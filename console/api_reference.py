@@ -7,15 +7,15 @@ from django.utils import translation
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from console.middleware import POLICY
-from console.pages import Place, namespace_page
+from console.middleware import CONTENT_SECURITY_POLICY
+from console.pages import PageContext, namespace_page
 from memsea.core.types import Json
 
 
 @namespace_page
-def page(request: HttpRequest, place: Place) -> HttpResponse:
+def page(request: HttpRequest, ctx: PageContext) -> HttpResponse:
     view = SpectacularSwaggerSplitView.as_view(
-        url=place.url("api-schema"),
+        url=ctx.url("api-schema"),
         template_name="console/api_reference.html",
         # `namespace_page` has checked the session, and DRF's defaults would ask for a token.
         authentication_classes=(),
@@ -23,12 +23,14 @@ def page(request: HttpRequest, place: Place) -> HttpResponse:
     )
     response = view(request)
     # Swagger UI's stylesheet embeds its icons.
-    response["Content-Security-Policy"] = POLICY.replace("img-src", "img-src data:")
+    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY.replace(
+        "img-src", "img-src data:"
+    )
     return response
 
 
 @namespace_page
-def schema(request: HttpRequest, place: Place) -> HttpResponse:
+def schema(request: HttpRequest, ctx: PageContext) -> HttpResponse:
     return JsonResponse(_schema(), json_dumps_params={"indent": 2})
 
 

@@ -1,4 +1,4 @@
-"""What every console page has in common: who is looking, where, and the frame around it."""
+"""The decorators that authorise a console page, its `PageContext`, and helpers for views."""
 
 import functools
 from collections.abc import Callable
@@ -29,12 +29,12 @@ from memsea.core.parsing import bounded_integer
 
 THEME_COOKIE = "memsea_theme"
 # Every page counts for its tabs, which must cost little however large the project.
-MOST_COUNTED = 999
+MAX_TAB_COUNT = 999
 
 
 @dataclass
-class Place:
-    """A member in one of their namespaces. Templates have it as `place`."""
+class PageContext:
+    """The signed-in member and their namespace. Views and templates have it as `ctx`."""
 
     member: Member
     memberships: list[Member]
@@ -54,7 +54,7 @@ class Place:
 
 
 @dataclass
-class ProjectPlace(Place):
+class ProjectContext(PageContext):
     grant: Grant
     store: Store
 
@@ -64,47 +64,47 @@ class ProjectPlace(Place):
 
     @functools.cached_property
     def open_pairs(self) -> int:
-        return open_proposals(self.store)[: MOST_COUNTED + 1].count()
+        return open_proposals(self.store)[: MAX_TAB_COUNT + 1].count()
 
     def url(self, name: str, *more: Any) -> str:
         return super().url(name, self.project, *more)
 
 
 def namespace_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Calls `view(request, place, …)` for members, and shows a refusal as a page."""
+    """Calls `view(request, ctx, …)` for members, and renders a `MemseaError`."""
 
     @functools.wraps(view)
     def wrapper(request: Any, namespace: str, **arguments: Any) -> HttpResponse:
         try:
-            request.place = _place_in(request.user, namespace)
-            return view(request, request.place, **arguments)
+            request.ctx = _page_context(request.user, namespace)
+            return view(request, request.ctx, **arguments)
         except MemseaError as error:
-            return render(request, "console/refusal.html", {"error": error}, status=error.status)
+            return render(request, "console/error.html", {"error": error}, status=error.status)
 
-    return signed_in(wrapper)
+    return sign_in_required(wrapper)
 
 
 def project_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """As `namespace_page`, with a `ProjectPlace`, and times shown in the project's zone."""
+    """As `namespace_page`, with a `ProjectContext`, and times shown in the project's zone."""
 
     @namespace_page
     @functools.wraps(view)
-    def wrapper(request: Any, place: Place, project: str, **arguments: Any) -> HttpResponse:
-        grant = authorize(place.actor, project)
+    def wrapper(request: Any, ctx: PageContext, project: str, **arguments: Any) -> HttpResponse:
+        grant = authorize(ctx.actor, project)
         if grant.stored_as != project:
-            former, present = (place.url("cards", name) for name in (project, grant.stored_as))
+            former, present = (ctx.url("cards", name) for name in (project, grant.stored_as))
             same_page = present + request.get_full_path().removeprefix(former)
             return redirect(same_page, preserve_request=True)
         store = read_store(grant)
-        request.place = ProjectPlace(place.member, place.memberships, place.actor, grant, store)
+        request.ctx = ProjectContext(ctx.member, ctx.memberships, ctx.actor, grant, store)
         with timezone.override(store.zone):
-            return view(request, request.place, **arguments)
+            return view(request, request.ctx, **arguments)
 
     return wrapper
 
 
-def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Also keeps htmx from swapping the sign-in page into part of another."""
+def sign_in_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Like `login_required`, but it also handles htmx and a POST after the session has ended."""
     guarded = login_required(view)
 
     @functools.wraps(view)
@@ -121,35 +121,35 @@ def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     return wrapper
 
 
-def go(request: Any, url: str) -> HttpResponse:
+def htmx_redirect(request: Any, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
-def way_back(request: Any, place: ProjectPlace) -> str:
+def return_url(request: Any, ctx: ProjectContext) -> str:
     url = request.POST.get("back") or (request.htmx and request.htmx.current_url_abs_path) or ""
     is_own = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
-    return url if is_own else place.url("cards")
+    return url if is_own else ctx.url("cards")
 
 
-def version_in(field: str) -> int:
+def parse_version(field: str) -> int:
     """The version of a card that a form says it showed."""
     if version := bounded_integer(field, digits=9):
         return version
     raise InvalidInput(_("That selection is not valid."))
 
 
-def frame(request: HttpRequest) -> dict[str, Any]:
+def page_variables(request: HttpRequest) -> dict[str, Any]:
     theme = request.COOKIES.get(THEME_COOKIE)
     return {
-        "place": getattr(request, "place", None),
+        "ctx": getattr(request, "ctx", None),
         "theme": theme if theme in ("light", "dark") else "",
     }
 
 
-def _place_in(user: User, namespace: str) -> Place:
+def _page_context(user: User, namespace: str) -> PageContext:
     # The reopening of `personal` changes the password, and must not admit a request under way.
     memberships = list(memberships_of(user).filter(user__password=user.password))
     for member in memberships:
         if member.namespace.name == namespace:
-            return Place(member, memberships, actor_for(member))
+            return PageContext(member, memberships, actor_for(member))
     raise NotFound(_("You are not a member of a namespace of that name."))

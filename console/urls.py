@@ -1,3 +1,5 @@
+"""The console's URLs, gathered from each group of pages."""
+
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 

@@ -1,4 +1,4 @@
-"""A backup is a zip that holds one SQLite database, whichever database it was taken from."""
+"""Writes and opens backups: zips of one SQLite database, whichever database was backed up."""
 
 import json
 import shutil
@@ -22,11 +22,11 @@ from memsea.home import make_private_folder, replacing
 FORMAT = 1
 DATABASE_MEMBER = "memsea.sqlite3"
 MANIFEST_MEMBER = "memsea-backup.json"
-AUTOMATIC_KEPT = 3
+MAX_AUTOMATIC_BACKUPS = 3
 
 
 def write_backup(path: Path) -> None:
-    """The database as it is at one moment. An earlier backup stays until this one is checked."""
+    """Writes a consistent snapshot. An earlier backup stays until this one is checked."""
     if path.exists() and (path.is_dir() or path.stat().st_size) and not _is_backup(path):
         raise InvalidInput(f"{path} exists, and is not a backup. Choose another name.")
     manifest = {"format": FORMAT, "version": __version__, "taken_at": timezone.now().isoformat()}
@@ -50,7 +50,7 @@ def write_automatic_backup(occasion: str) -> Path:
     folder = _automatic_folder()
     path = folder / f"before-{occasion}-{timezone.now():%Y%m%d-%H%M%S}.zip"
     write_backup(path)
-    for old in sorted(folder.glob(f"before-{occasion}-*.zip"))[:-AUTOMATIC_KEPT]:
+    for old in sorted(folder.glob(f"before-{occasion}-*.zip"))[:-MAX_AUTOMATIC_BACKUPS]:
         old.unlink()
     return path
 
@@ -74,7 +74,7 @@ def open_backup(path: Path) -> Iterator[str]:
             *(KeyError, TypeError, ValueError, sqlite3.Error),
         ) as error:
             raise InvalidInput(f"{path} is damaged, or is not a Memsea backup: {error}") from None
-        with _as_alias(snapshot) as alias:
+        with _database_alias(snapshot) as alias:
             yield alias
 
 
@@ -97,7 +97,7 @@ def _take_snapshot(path: Path) -> None:
             connection.connection.backup(copy)
             copy.execute("PRAGMA journal_mode=DELETE")
     else:
-        with _as_alias(path) as alias:
+        with _database_alias(path) as alias:
             table_copy.copy_from_mysql(alias)
 
 
@@ -111,7 +111,7 @@ def _check_database(path: Path) -> None:
 
 
 @contextmanager
-def _as_alias(path: Path) -> Iterator[str]:
+def _database_alias(path: Path) -> Iterator[str]:
     # A scratch file needs no durability.
     options = {"init_command": "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY"}
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}

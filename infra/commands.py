@@ -1,4 +1,4 @@
-"""What the server's commands share."""
+"""The base class of the server's commands, which migrates the database first."""
 
 import sys
 from collections.abc import Iterator
@@ -62,10 +62,10 @@ def _connect() -> None:
 
 
 def migrate_if_needed() -> None:
-    if not _awaits_migration():
+    if not _needs_migration():
         return
     with setup_lock():
-        if _awaits_migration():  # another process may have done it meanwhile
+        if _needs_migration():  # another process may have done it meanwhile
             if has_users():
                 path = write_automatic_backup("upgrade")
                 print(f"Upgrading the database. Its backup is {path}.", file=sys.stderr)
@@ -78,14 +78,14 @@ def has_users() -> bool:
     return is_there and User.objects.exists()
 
 
-def _awaits_migration() -> bool:
+def _needs_migration() -> bool:
     loader = MigrationLoader(connection)
     return not applied_migrations(loader).issuperset(loader.graph.nodes)
 
 
 @contextmanager
 def setup_lock() -> Iterator[None]:
-    """For set-up that servers, workers and commands may all start at the same moment."""
+    """Locks out other processes, since servers, workers and commands may all start at once."""
     if connection.vendor != "mysql":
         with FileLock(settings.MEMSEA_HOME / "setup.lock"):
             yield

@@ -1,7 +1,7 @@
-"""Folders for working copies of the database, and the removal of those that killed runs left.
+"""Temporary folders for copies of the database, and the removal of those that killed runs left.
 
-A copy keeps the words of cards that are forgotten later. A run holds the lock in its folder for as
-long as it lives, and notes the folder in the home, so that it is found wherever it lies.
+A copy keeps data that is erased later. A run holds the lock in its folder for as long as it
+lives, and lists the folder in the home, so that it is found wherever it lies.
 """
 
 import os
@@ -28,28 +28,28 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     try:
         with _home_lock():
             with suppress(OSError):  # a full home must not stop a backup to another disk
-                make_private_folder(_notes())
-                (_notes() / folder.name).write_bytes(os.fsencode(folder))
+                make_private_folder(_registry())
+                (_registry() / folder.name).write_bytes(os.fsencode(folder))
             folder.mkdir(mode=0o700)
             lock.acquire()
         yield folder
     finally:
         lock.release()
-        with suppress(OSError):  # it is noted, so a later sweep tries again
+        with suppress(OSError):  # it is listed, so a later sweep tries again
             _remove(folder)
 
 
 def remove_abandoned() -> bool:
-    """Returns whether any was removed."""
+    """Removes the folders of killed runs. Returns whether there were any."""
     folders = set(settings.MEMSEA_HOME.glob(f"backups/{_PREFIX}*"))
-    for note in _notes().glob(f"{_PREFIX}*"):
+    for entry in _registry().glob(f"{_PREFIX}*"):
         with suppress(OSError):
-            folders.add(Path(os.fsdecode(note.read_bytes())))
+            folders.add(Path(os.fsdecode(entry.read_bytes())))
     return sum(map(_remove_if_abandoned, folders)) > 0
 
 
 def _remove_if_abandoned(folder: Path) -> bool:
-    """The note of a folder that is out of reach stays, since its disk may be mounted again."""
+    """Removes an unlocked folder. One that is out of reach stays listed, for when it returns."""
     with suppress(OSError), _home_lock():  # its run is alive, or is another user's
         if folder.name.startswith(_PREFIX) and folder.is_dir() and not folder.is_symlink():
             with FileLock(folder / "lock", blocking=False):
@@ -62,10 +62,10 @@ def _remove_if_abandoned(folder: Path) -> bool:
 def _remove(folder: Path) -> None:
     with suppress(FileNotFoundError):
         shutil.rmtree(folder)
-    (_notes() / folder.name).unlink(missing_ok=True)
+    (_registry() / folder.name).unlink(missing_ok=True)
 
 
-def _notes() -> Path:
+def _registry() -> Path:
     return settings.MEMSEA_HOME / "scratch"
 
 

@@ -1,0 +1,1 @@
+"""Single-use links: sign-in, invitation and password reset."""

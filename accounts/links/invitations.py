@@ -19,7 +19,7 @@ LIFETIME = timedelta(days=7)
 
 @retry_on_deadlock
 def issue(actor: Actor, *, role: str, note: str = "") -> str:
-    """Returns the link's secret, which cannot be read again."""
+    """Creates an invitation and returns its secret, which cannot be read again."""
     with members.as_owner(actor):
         Invitation.objects.filter(expires_at__lte=timezone.now()).delete()
         invitation = Invitation(issuer_id=actor.member_id or 0, role=Member.Role(role), note=note)
@@ -44,9 +44,9 @@ def find(secret: str) -> Invitation:
 
 
 def accept(secret: str, user: User) -> Member:
-    """`user` may be unsaved: a new person's account comes into being only with the membership."""
+    """Uses up the invitation and adds the member. An unsaved `user` is saved only with it."""
     namespace_id = find(secret).issuer.namespace_id
-    with members.locked(namespace_id):
+    with members.namespace_lock(namespace_id):
         # Of two requests that race, the second finds nothing here.
         invitation = find(secret)
         if user.pk is None:
@@ -57,7 +57,7 @@ def accept(secret: str, user: User) -> Member:
         elif member := memberships_of(user).filter(namespace=namespace_id).first():
             return member
         invitation.delete()
-        return members.admit(user, namespace_id, invitation.role)
+        return members.add_member(user, namespace_id, invitation.role)
 
 
 def _usable() -> QuerySet[Invitation]:

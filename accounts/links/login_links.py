@@ -30,10 +30,10 @@ def redeem(secret: str) -> User | None:
     return link.user if link and link.delete()[0] else None
 
 
-def note_use(session: SessionBase) -> None:
+def record_use(session: SessionBase) -> None:
     session[_USED_AT] = time.time()
 
 
 def was_just_used(session: SessionBase) -> bool:
-    """A link comes from the server's own shell, so for a while it stands in for the password."""
+    """Whether this session came from a link so recently that it needs no old password."""
     return time.time() - session.get(_USED_AT, 0) < LIFETIME.total_seconds()

@@ -22,7 +22,7 @@ from memsea.core.errors import Forbidden, NotFound
 LIFETIME = timedelta(hours=24)
 
 
-def obstacle(member: Member, *, issuer_id: int | None) -> str:
+def denial_reason(member: Member, *, issuer_id: int | None) -> str:
     """Why that owner may not reset this member's password, or nothing."""
     user = member.user
     if member.pk == issuer_id:
@@ -40,10 +40,10 @@ def obstacle(member: Member, *, issuer_id: int | None) -> str:
 
 @retry_on_deadlock
 def issue(actor: Actor, member_id: int) -> str:
-    """Returns the link's secret, which cannot be read again. An earlier link stops working."""
+    """Replaces any earlier link, and returns the new secret, which cannot be read again."""
     with members.as_owner(actor):
         member = members.find(actor, member_id)
-        if reason := obstacle(member, issuer_id=actor.member_id):
+        if reason := denial_reason(member, issuer_id=actor.member_id):
             raise Forbidden(reason)
         PasswordReset.objects.filter(member=member, used_at=None).delete()
         reset = PasswordReset(
@@ -72,23 +72,23 @@ def find(secret: str) -> PasswordReset:
 
 @retry_on_deadlock
 def redeem(secret: str, password: str, *, earlier_token: str = "") -> User:
-    """A new password also ends the user's browser sessions."""
-    with members.locked(find(secret).member.namespace_id):
+    """Uses up the link and sets the password, which also ends the user's browser sessions."""
+    with members.namespace_lock(find(secret).member.namespace_id):
         # Of two requests that race, the second finds nothing here.
         reset = find(secret)
         reset.used_at = timezone.now()
         reset.save(update_fields=["used_at"])
         user = reset.member.user
-        if personal.is_proof(user, earlier_token):
+        if personal.is_valid_personal_token(user, earlier_token):
             personal.reopen(user, password)
         else:
             personal.close(user, password)
-    login_throttle.forgive(user.get_username())
+    login_throttle.reset_attempts(user.get_username())
     return user
 
 
 def history(user: User) -> QuerySet[PasswordReset]:
-    """Shown to the user, so that a reset that they did not ask for cannot go unnoticed."""
+    """The user's past resets, so that one that they did not ask for cannot go unnoticed."""
     used = PasswordReset.objects.filter(member__user=user).exclude(used_at=None)
     return used.select_related("issuer__user").order_by("-used_at")
 
@@ -99,7 +99,7 @@ def _usable(resets: QuerySet[PasswordReset]) -> list[PasswordReset]:
         reset
         for reset in resets.select_related("member__user", "issuer__user").order_by("-pk")
         if reset.replaces == _fingerprint(reset.member.user)
-        and not obstacle(reset.member, issuer_id=reset.issuer_id)
+        and not denial_reason(reset.member, issuer_id=reset.issuer_id)
     ]
 
 

@@ -1,0 +1,1 @@
+"""Limits on agents' requests and on password guesses."""

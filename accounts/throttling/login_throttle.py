@@ -28,14 +28,14 @@ def limited(username: str, address: str) -> Iterator[None]:
         _count(_name_key(username), FAILURES_PER_NAME)
     except RateLimited:
         # One person who keeps trying must not lock out the rest of an office.
-        _take_back(address_key)
+        _uncount(address_key)
         raise
     yield
-    _take_back(address_key)
-    forgive(username)
+    _uncount(address_key)
+    reset_attempts(username)
 
 
-def forgive(username: str) -> None:
+def reset_attempts(username: str) -> None:
     counters.clear(_name_key(username))
 
 
@@ -51,7 +51,7 @@ def _count(key: str, limit: int) -> None:
         raise RateLimited(message % {"minutes": minutes}, details={"retry_after": seconds_left})
 
 
-def _take_back(key: str) -> None:
+def _uncount(key: str) -> None:
     counters.add(key, window_seconds=WINDOW_SECONDS, amount=-1)
 
 
@@ -61,7 +61,7 @@ def _name_key(username: str) -> str:
 
 
 def _network_of(address: str) -> str:
-    """One IPv6 subscriber has a whole /64."""
+    """The address, or for IPv6 its /64, all of which one subscriber has."""
     try:
         parsed = ipaddress.IPv6Address(address)
     except ValueError:

@@ -1,0 +1,1 @@
+"""MCP over HTTP, at /mcp."""

@@ -1,4 +1,4 @@
-"""Pieces a record's versions together from its row and the results of its operations."""
+"""Rebuilds a MemBridge record's versions from its row and the results of its operations."""
 
 import hashlib
 import json
@@ -35,7 +35,7 @@ class _Columns(Message):
 
 
 class History(NamedTuple):
-    """Nothing in it is saved yet, or has its card."""
+    """A record's unsaved revisions and receipts, not yet attached to a card."""
 
     created_at: datetime
     revisions: list[Revision]  # oldest first
@@ -53,7 +53,7 @@ def history_of(row: Row, project: str, zone: tzinfo) -> History:
 def _of_record(row: Row, zone: tzinfo) -> History:
     latest = structs.replace(_stored(row.payload), version=row.version)
     history = History(_time(latest.created_at), [], {}, [], [], [])
-    versions, makers = {row.version: latest}, []
+    versions, operation_versions = {row.version: latest}, []
     for operation in row.operations:
         try:
             result = _stored(operation.result)
@@ -62,7 +62,7 @@ def _of_record(row: Row, zone: tzinfo) -> History:
             continue
         if result.version <= row.version:
             versions.setdefault(result.version, result)
-            makers.append((operation, result.version))
+            operation_versions.append((operation, result.version))
 
     for version, stored in sorted(versions.items()):
         content, fields = masked(content_of(stored, zone))
@@ -81,21 +81,21 @@ def _of_record(row: Row, zone: tzinfo) -> History:
                 updated_at=_time(stored.updated_at),
             )
         )
-    for operation, version in makers:
-        asked = fingerprint(history.drafts[version], version - 1)
-        history.receipts.append(_receipt(operation, asked, version, "updated"))
+    for operation, version in operation_versions:
+        digest = fingerprint(history.drafts[version], version - 1)
+        history.receipts.append(_receipt(operation, digest, version, "updated"))
     return history
 
 
 def _of_tombstone(row: Row, project: str) -> History:
-    """A forget overwrote every result. Only the hash of its request tells it from the puts."""
+    """The history of a forgotten record. Only its request's hash tells the forget from a put."""
     when, author, receipts = _time(row.updated_at), VIA, []
     for operation in row.operations:
         request = {"operationId": operation.id, "project": project, "id": row.id}
-        spelt = msgspec.json.encode(request | {"expectedVersion": row.version - 1})
-        if hashlib.sha256(spelt).hexdigest() == operation.request_hash:
-            author, asked = operation.agent, fingerprint(None, row.version - 1)
-            receipts.append(_receipt(operation, asked, row.version, "forgotten"))
+        encoded = msgspec.json.encode(request | {"expectedVersion": row.version - 1})
+        if hashlib.sha256(encoded).hexdigest() == operation.request_hash:
+            author, digest = operation.agent, fingerprint(None, row.version - 1)
+            receipts.append(_receipt(operation, digest, row.version, "forgotten"))
         else:
             receipts.append(_receipt(operation, "", row.version, "updated"))
     tombstone = Revision(
@@ -127,9 +127,9 @@ def _within_limits(content: dict[str, Any]) -> dict[str, Any]:
     return content | texts | {"sources": sources}
 
 
-def _receipt(operation: Operation, asked: str, version: int, outcome: str) -> Receipt:
+def _receipt(operation: Operation, digest: str, version: int, outcome: str) -> Receipt:
     key = operation_key(operation.agent, operation.id)
-    return Receipt(key=key, fingerprint=asked, version=version, outcome=outcome)
+    return Receipt(key=key, fingerprint=digest, version=version, outcome=outcome)
 
 
 def _time(milliseconds: int) -> datetime:

@@ -19,31 +19,31 @@ from memsea.core.membridge.ids import card_id_of
 from memsea.importers.entries import Summary
 
 
-class Tally(Summary):
+class RecordSummary(Summary):
     updated: int = 0
 
 
-def import_pages(pages: Iterable[Page], user: User | None, *, dry_run: bool) -> Tally:
-    """One short transaction for each page, so that the server can go on serving."""
-    tally = Tally()
+def import_pages(pages: Iterable[Page], user: User | None, *, dry_run: bool) -> RecordSummary:
+    """Imports each page in one short transaction, so that the server can go on serving."""
+    summary = RecordSummary()
     for page in pages:
         try:
             with transaction.atomic():
                 grant = authorize(actor_for(member_for(user, page.namespace)), page.project)
                 with writing(grant, may_create_project=True) as write:
-                    _PageImport(write, page, tally).run()
+                    _PageImport(write, page, summary).run()
                 transaction.set_rollback(dry_run)
         except MemseaError as error:
             for row in page.rows:
-                tally.skip(f"{page.namespace}/{page.project}/{row.id}", error.message)
-    return tally
+                summary.skip(f"{page.namespace}/{page.project}/{row.id}", error.message)
+    return summary
 
 
 class _PageImport:
-    def __init__(self, write: Write, page: Page, tally: Tally):
+    def __init__(self, write: Write, page: Page, summary: RecordSummary):
         self.write = write
         self.page = page
-        self.tally = tally
+        self.summary = summary
         self.spellings: list[Spelling] = []
         known = write.load("key", (card_id_of(row.id) for row in page.rows))
         revisions = Revision.objects.filter(card__in=known)
@@ -56,30 +56,30 @@ class _PageImport:
             origin = f"{self.page.namespace}/{self.page.project}/{row.id}"
             try:
                 history = history_of(row, self.page.project, self.write.store.zone)
-                if self._take(card_id_of(row.id), history):
+                if self._import_record(card_id_of(row.id), history):
                     for loss in history.losses:
-                        self.tally.note(origin, loss)
+                        self.summary.note(origin, loss)
             except (Conflict, InvalidInput) as error:
-                self.tally.skip(origin, error.message)
+                self.summary.skip(origin, error.message)
         self.write.flush()
         Spelling.objects.bulk_create(self.spellings)
 
-    def _take(self, key: str, history: History) -> bool:
+    def _import_record(self, key: str, history: History) -> bool:
         card, last = self.write.cards.get(key), history.revisions[-1]
         if card and (
             (card.pk, last.version, last.updated_at) in self.known_times
             or card.state == last.state == State.FORGOTTEN
         ):
-            self.tally.unchanged += 1
+            self.summary.unchanged += 1
             return False
         self.write.enforce_secret_policy(history.masked_fields)
         if card is None:
             added = history.revisions
             card = self.write.create_with_history(key, added, history.created_at)
-            self.tally.count_created(redacted=bool(history.masked_fields))
+            self.summary.count_created(redacted=bool(history.masked_fields))
         else:
-            added = self._catch_up(card, history)
-            self.tally.updated += 1
+            added = self._add_newer_versions(card, history)
+            self.summary.updated += 1
         for revision in added:
             if draft := history.drafts.get(revision.version):
                 self.spellings.append(spelling_of(revision, draft))
@@ -89,7 +89,7 @@ class _PageImport:
                 self.write.new_receipts.append(receipt)
         return True
 
-    def _catch_up(self, card: Card, history: History) -> list[Revision]:
+    def _add_newer_versions(self, card: Card, history: History) -> list[Revision]:
         later = [each for each in history.revisions if each.version > card.version]
         # A forget there erases the times of the earlier versions, but not their operations.
         is_from_there = any(

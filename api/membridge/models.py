@@ -1,4 +1,4 @@
-"""What only the MemBridge adapter needs to remember. None of it is a card's words."""
+"""The MemBridge adapter's own tables. They hold no card text."""
 
 from django.db import models
 
@@ -6,7 +6,7 @@ from memory.models import Card
 
 
 class Spelling(models.Model):
-    """How a put gave its two dates, or left them out, so that they read back the same."""
+    """A put's two date strings as they were sent, or left out, so they read back the same."""
 
     card = models.ForeignKey(Card, models.CASCADE, db_index=False, related_name="+")
     version = models.PositiveIntegerField()
@@ -25,7 +25,7 @@ class Spelling(models.Model):
 
 
 class ImportedToken(models.Model):
-    """Outlasts its token, so that importing the file again cannot bring a deleted one back."""
+    """Records an imported token's hash, so that a second import cannot revive a deleted one."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
 

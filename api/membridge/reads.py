@@ -1,4 +1,4 @@
-"""MemBridge's reads. They cover what is in recall, in order of the last update."""
+"""MemBridge's reads. They cover active, unexpired cards, in order of the last update."""
 
 import heapq
 import re
@@ -19,20 +19,20 @@ from memsea.core.membridge.mapping import SHOWN_KINDS
 
 NEWEST_FIRST = ("-updated_at", "-key")
 # A common word has enough matches among these, and only a rarer one needs a scan of every text.
-NEWEST_TRIED = 300
+NEWEST_SCANNED_FIRST = 300
 SCAN_ROWS = 2000
 
 
 def get(actor: Actor, request: requests.Get) -> list[Record]:
     store = read_store(authorize(actor, request.project))
-    rows = _in_recall(store, messages=True).filter(key__in=card_ids(store, request.ids))
-    found = records(_loaded(_pks(rows)), request.project, store.zone)
+    rows = _active_cards(store, messages=True).filter(key__in=card_ids(store, request.ids))
+    found = records(_load_cards(_pks(rows)), request.project, store.zone)
     return sorted(found, key=lambda record: record["id"])
 
 
 def recent(actor: Actor, request: requests.Recent) -> list[Record]:
     store = read_store(authorize(actor, request.project))
-    rows = _in_recall(store).order_by(*NEWEST_FIRST)
+    rows = _active_cards(store).order_by(*NEWEST_FIRST)
     if request.kind:
         alike = [kind for kind, shown in SHOWN_KINDS.items() if shown == request.kind]
         rows = rows.filter(kind__in=[request.kind, *alike])
@@ -41,10 +41,10 @@ def recent(actor: Actor, request: requests.Recent) -> list[Record]:
 
 def search(actor: Actor, request: requests.Search) -> list[Record]:
     store, query = read_store(authorize(actor, request.project)), request.query.lower()
-    rows = _in_recall(store)
-    newest = _pks(rows.order_by(*NEWEST_FIRST)[:NEWEST_TRIED])
+    rows = _active_cards(store)
+    newest = _pks(rows.order_by(*NEWEST_FIRST)[:NEWEST_SCANNED_FIRST])
     found = dict(_matches(Card.objects.filter(pk__in=newest), query))
-    if len(found) < request.limit and len(newest) == NEWEST_TRIED:
+    if len(found) < request.limit and len(newest) == NEWEST_SCANNED_FIRST:
         found = dict(_matches(rows.filter(_may_contain(query)), query))
     best = heapq.nlargest(request.limit, found, key=found.__getitem__)
     return _entries(best, request.project, store)
@@ -52,10 +52,10 @@ def search(actor: Actor, request: requests.Search) -> list[Record]:
 
 def timeline(actor: Actor, request: requests.Timeline) -> list[Record]:
     store = read_store(authorize(actor, request.project))
-    named = _in_recall(store, messages=True).filter(key__in=card_ids(store, [request.anchor]))
+    named = _active_cards(store, messages=True).filter(key__in=card_ids(store, [request.anchor]))
     if (anchor := next(iter(named), None)) is None:
         return []
-    rows = _in_recall(store, messages=anchor.kind == "message")
+    rows = _active_cards(store, messages=anchor.kind == "message")
     before, after = (
         _pks(
             after_cursor(
@@ -69,25 +69,25 @@ def timeline(actor: Actor, request: requests.Timeline) -> list[Record]:
 
 def card_ids(store: Store, uuids: Iterable[str]) -> list[str]:
     """The id of the card that each UUID is shown for, or that a put would give it."""
-    return [_behind_stand_in(store, uuid) or card_id_of(uuid) for uuid in uuids]
+    return [_card_id_behind(store, uuid) or card_id_of(uuid) for uuid in uuids]
 
 
-def _behind_stand_in(store: Store, uuid: str) -> str | None:
-    if (spelt := spelt_by(uuid)) is None:
+def _card_id_behind(store: Store, uuid: str) -> str | None:
+    if (encoded := spelt_by(uuid)) is None:
         return None
-    start, end = spelt
+    start, end = encoded
     keys = Q(key__range=(start, f"{start}~"), key__endswith=end) if end else Q(key=start)
     alike = Card.objects.filter(keys, store=store.pk)
     return next((key for key in alike.values_list("key", flat=True) if uuid_of(key) == uuid), None)
 
 
-def _in_recall(store: Store, *, messages: bool = False) -> QuerySet[Card]:
+def _active_cards(store: Store, *, messages: bool = False) -> QuerySet[Card]:
     rows = Card.objects.filter(unexpired(timezone.now()), store=store.pk, state=State.ACTIVE)
     return rows if messages else rows.exclude(kind="message")
 
 
 def _matches(rows: QuerySet[Card], query: str) -> Iterator[tuple[int, tuple[datetime, str]]]:
-    """With their place in a list. They are read in order of change, as they lie on disk."""
+    """The key and sort value of each card that contains the query, scanned in order of change."""
     columns = "pk", "updated_at", "key", "current__title", "current__text"
     for page in pages(rows, "change", *columns, size=SCAN_ROWS, after=0):
         for _, pk, updated_at, key, title, text in page:
@@ -112,11 +112,11 @@ def _pks(rows: QuerySet[Card]) -> list[int]:
     return list(rows.values_list("pk", flat=True))
 
 
-def _loaded(pks: Sequence[int]) -> list[Card]:
-    """Apart from the search for them, so that the database never sorts whole texts."""
+def _load_cards(pks: Sequence[int]) -> list[Card]:
+    """Loads cards in a query of its own, so that the database never sorts whole texts."""
     active = Card.objects.filter(state=State.ACTIVE).select_related("current").in_bulk(pks)
     return [active[pk] for pk in pks if pk in active]
 
 
 def _entries(pks: Sequence[int], project: str, store: Store) -> list[Record]:
-    return list(map(entry, records(_loaded(pks), project, store.zone)))
+    return list(map(entry, records(_load_cards(pks), project, store.zone)))

@@ -1,4 +1,4 @@
-"""Cards as the records that MemBridge's clients read."""
+"""Converts cards to the records that MemBridge's clients read."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -16,7 +16,7 @@ MILLISECOND = timedelta(milliseconds=1)
 
 Record = dict[str, Any]
 
-_TIME_BEHIND = {"evidenceDate": "occurred_at", "expiresAt": "expires_at"}
+_DATE_COLUMNS = {"evidenceDate": "occurred_at", "expiresAt": "expires_at"}
 
 
 def records(cards: Sequence[Card], project: str, zone: tzinfo) -> list[Record]:
@@ -30,7 +30,7 @@ def record(
     card: Card, revision: Revision, spelling: Spelling | None, project: str, zone: tzinfo
 ) -> Record:
     fields = msgspec.to_builtins(draft_of(card.as_data(project, revision), zone))
-    for name, time in _TIME_BEHIND.items():
+    for name, time in _DATE_COLUMNS.items():
         if spelling and getattr(spelling, time) == getattr(revision, time):
             fields.pop(name, None)
             fields |= {name: spelling.dates[name]} if name in spelling.dates else {}
@@ -52,7 +52,7 @@ def spelling_of(revision: Revision, draft: Draft) -> Spelling:
     return Spelling(
         card=revision.card,
         version=revision.version,
-        dates={name: given[name] for name in _TIME_BEHIND if name in given},
+        dates={name: given[name] for name in _DATE_COLUMNS if name in given},
         occurred_at=revision.occurred_at,
         expires_at=revision.expires_at,
     )

@@ -35,19 +35,19 @@ class Page(NamedTuple):
 
 
 def read_pages(url: str) -> Iterator[Page]:
-    """No message holds the URL, which has the password."""
+    """Yields every record. No error message holds the URL, which has the password."""
     try:
         import MySQLdb
     except ImportError:
         raise Unavailable('Reading MySQL needs its driver: pip install ".[mysql]".') from None
     try:
-        with closing(MySQLdb.connect(**_login(url))) as connection:
+        with closing(MySQLdb.connect(**_connection_options(url))) as connection:
             yield from _pages(connection.cursor())
     except MySQLdb.Error as error:
         raise Unavailable(f"Cannot read MemBridge's database: {error.args[-1]}") from None
 
 
-def _login(url: str) -> dict[str, Any]:
+def _connection_options(url: str) -> dict[str, Any]:
     try:
         parts = dj_database_url.parse(url) if url.startswith("mysql://") else {}
     except ValueError:

@@ -49,7 +49,7 @@ def member_for(user: User | None, namespace: str) -> Member:
 
 
 def read_token_file(path: Path) -> list[Credential]:
-    """All of it or none, as MemBridge reads it. No message quotes a token."""
+    """Parses the file, and refuses all of it if one entry is bad. No message quotes a token."""
     try:
         credentials = read(json.loads(path.read_text(encoding="utf-8-sig")), list[Credential])
     except OSError as error:
@@ -69,7 +69,7 @@ def read_token_file(path: Path) -> list[Credential]:
 
 @transaction.atomic
 def import_tokens(credentials: list[Credential], user: User | None, *, dry_run: bool) -> Summary:
-    """A token is imported once: what became of it here since then stands."""
+    """Imports each token once. Later changes to it in Memsea are kept."""
     summary = Summary()
     for each in credentials:
         _, is_new = ImportedToken.objects.get_or_create(sha256=each.sha256)

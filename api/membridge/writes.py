@@ -32,20 +32,20 @@ def put(actor: Actor, request: Put) -> Record:
     draft.check_lengths()
     grant = authorize(actor, draft.project)
     safe = with_words(draft, masked(content_of(draft, UTC))[0])
-    asked = IdempotentRequest(
+    operation = IdempotentRequest(
         operation_key(actor.name, request.operation_id), fingerprint(safe, expected)
     )
-    with _writing(grant, asked, expected) as write:
-        card = _named(write, draft.id)
-        if card and (version := _replayed_version(write, asked, card)):
+    with _writing(grant, operation, expected) as write:
+        card = _find_card(write, draft.id)
+        if card and (version := _replayed_version(write, operation, card)):
             if card.state == State.FORGOTTEN:
                 raise forgotten(card, draft.project)
             revision = write.revision_of(card, version)
             spelling = Spelling.objects.filter(card=card, version=version).first()
             return record(card, revision, spelling, draft.project, write.store.zone)
-        _refuse_used_operation(actor, asked)
+        _refuse_used_operation(actor, operation)
         card = _save(write, card, draft, expected)
-        Receipts(write, []).record(asked, card, "updated" if expected else "created", [])
+        Receipts(write, []).record(operation, card, "updated" if expected else "created", [])
         write.flush()  # a new card has no row to refer to until then
         (spelling := spelling_of(card.current, draft)).save()
         return record(card, card.current, spelling, draft.project, write.store.zone)
@@ -54,56 +54,56 @@ def put(actor: Actor, request: Put) -> Record:
 @retry_on_deadlock
 def forget(actor: Actor, request: Forget) -> Record:
     grant, expected = authorize(actor, request.project), request.expected_version
-    asked = IdempotentRequest(
+    operation = IdempotentRequest(
         operation_key(actor.name, request.operation_id), fingerprint(None, expected)
     )
-    with _writing(grant, asked, expected) as write:
-        card = _named(write, request.id)
+    with _writing(grant, operation, expected) as write:
+        card = _find_card(write, request.id)
         is_gone = card and (card.state, card.version) == (State.FORGOTTEN, expected + 1)
-        if not (card and is_gone and _replayed_version(write, asked, card)):
-            _refuse_used_operation(actor, asked)
+        if not (card and is_gone and _replayed_version(write, operation, card)):
+            _refuse_used_operation(actor, operation)
             if card is None or card.state == State.FORGOTTEN or card.version != expected:
                 raise _version_conflict()
             erase_with_copies(write, card)
-            Receipts(write, []).record(asked, card, "forgotten", [])
+            Receipts(write, []).record(operation, card, "forgotten", [])
     return {"id": request.id, "version": expected + 1, "deleted": True}
 
 
 def operation_key(agent: str, operation_id: str) -> str:
-    """By the agent's name, which is all that an imported operation says of it."""
+    """An operation's receipt key. It uses the agent's name, all that an import knows of it."""
     return digest("membridge", agent, operation_id)
 
 
 def fingerprint(safe: Draft | None, expected_version: int) -> str:
-    """`safe` is the masked draft of a put, or None for a forget."""
+    """A digest of a request. `safe` is the masked draft of a put, or None for a forget."""
     return digest(safe, expected_version)
 
 
 @contextmanager
-def _writing(grant: Grant, asked: IdempotentRequest, expected: int) -> Iterator[Write]:
+def _writing(grant: Grant, operation: IdempotentRequest, expected: int) -> Iterator[Write]:
     try:
         with writing(grant, may_create_project=expected == 0) as write:
             yield write
     except NotFound:  # the project has no cards
-        _refuse_used_operation(grant.actor, asked)
+        _refuse_used_operation(grant.actor, operation)
         raise _version_conflict() from None
 
 
-def _named(write: Write, uuid: str) -> Card | None:
+def _find_card(write: Write, uuid: str) -> Card | None:
     return next(iter(write.load("key", card_ids(write.store, [uuid]))), None)
 
 
-def _replayed_version(write: Write, asked: IdempotentRequest, card: Card) -> int | None:
-    receipt = Receipts(write, [asked]).check(asked)
+def _replayed_version(write: Write, operation: IdempotentRequest, card: Card) -> int | None:
+    receipt = Receipts(write, [operation]).check(operation)
     return receipt.version if receipt and receipt.card_id == card.pk else None
 
 
-def _refuse_used_operation(actor: Actor, asked: IdempotentRequest) -> None:
-    """An operation id is the agent's across all projects, though a receipt is one project's."""
+def _refuse_used_operation(actor: Actor, operation: IdempotentRequest) -> None:
+    """Refuses an operation id that the agent has used, in any project."""
     if Receipt.objects.filter(
         Q(store__project__owner=None) | Q(store__project__owner=actor.member_id),
         store__project__namespace=actor.namespace_id,
-        key=asked.key,
+        key=operation.key,
     ).exists():
         raise Conflict("This operation id was used before.", code="idempotency_conflict")
 

@@ -76,7 +76,7 @@ def documented(
 
 
 def any_of(*types: type) -> msgspec.Meta:
-    """msgspec describes a union of structs only when they are tagged."""
+    """Describes a union of untagged structs, which msgspec cannot."""
     return msgspec.Meta(extra_json_schema={"anyOf": [_reference(each) for each in types]})
 
 
@@ -85,11 +85,11 @@ def add_components(result: dict[str, Any], **context: Any) -> dict[str, Any]:
     result["components"]["schemas"] = dict(sorted(schemas.items()))
     for operations in result["paths"].values():
         for operation in operations.values():
-            _tighten(operation, schemas)
+            _add_constraints(operation, schemas)
     return result
 
 
-def _tighten(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
+def _add_constraints(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
     """Adds the rules that drf-spectacular cannot see."""
     for each in operation.get("parameters", ()):
         if each["in"] == "path":

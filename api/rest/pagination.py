@@ -1,4 +1,4 @@
-"""Pages that neither skip nor repeat a row, however many share one time."""
+"""Cursor pagination that neither skips nor repeats a row, however many share one time."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -41,9 +41,9 @@ def cut_page(
         return rows, None
     last = rows[query.limit - 1]
     value = getattr(last, ordering.removeprefix("-"))
-    spelt = f"{value:%Y%m%dT%H%M%S.%f}" if isinstance(value, datetime) else value
+    encoded = f"{value:%Y%m%dT%H%M%S.%f}" if isinstance(value, datetime) else value
     parameters = request.query_params.copy()
-    parameters["cursor"] = f"{spelt}_{last.pk}"
+    parameters["cursor"] = f"{encoded}_{last.pk}"
     return rows[:-1], f"{request.path}?{parameters.urlencode()}"
 
 

@@ -1,0 +1,1 @@
+"""The HTTP server: the `serve` command, request limits, middleware and metrics."""

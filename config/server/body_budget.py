@@ -1,4 +1,4 @@
-"""Decides whose large request bodies the server holds at one time."""
+"""Limits the memory that large request bodies take, in total and for each caller."""
 
 import asyncio
 import gc

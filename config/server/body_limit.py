@@ -34,7 +34,7 @@ STREAMED_ROUTES = {
 
 
 class BodyLimit:
-    """Also gives chunked bodies a length, without which Django would see them as empty."""
+    """ASGI middleware. It also gives chunked bodies a length, or Django would see them as empty."""
 
     def __init__(self, application: WSGIMiddleware):
         self.application: Any = application
@@ -47,7 +47,7 @@ class BodyLimit:
         try:
             length = int(dict(scope["headers"]).get(b"content-length", 0))
             if length <= SMALL_BODY_BYTES and await body.read(SMALL_BODY_BYTES):
-                return await self._pass_on(scope, body.take(), receive, send)
+                return await self._forward(scope, body.take(), receive, send)
             return await self._serve_large(scope, length, body, send)
         except ConnectionAbortedError:
             return None
@@ -55,7 +55,7 @@ class BodyLimit:
             return await _refuse(scope, body, send, error)
 
     async def _serve_large(self, scope: Message, length: int, body: "_Body", send: Send) -> None:
-        """`length` is 0 for a chunked body."""
+        """Serves a large body for a known caller. `length` is 0 if it is chunked."""
         limit = _limit_of(scope["path"])
         buffered_limit = min(limit, MAX_BODY_BYTES)
         if max(length, body.size) > limit:
@@ -64,15 +64,15 @@ class BodyLimit:
         caller = await loop.run_in_executor(self.application.executor, identify_caller, scope)
         if caller is None:  # the route refuses them in its own way, and needs no body for that
             await body.discard()
-            return await self._pass_on(scope, b"", body.receive, send)
+            return await self._forward(scope, b"", body.receive, send)
         async with self.budget.reserve(caller, min(length or limit, buffered_limit)):
             if length > MAX_BODY_BYTES:
                 return await self.application(scope, body.receive, send)
             if not await body.read(buffered_limit):
                 raise _too_large(buffered_limit)
-            return await self._pass_on(scope, body.take(), body.receive, send)
+            return await self._forward(scope, body.take(), body.receive, send)
 
-    async def _pass_on(self, scope: Message, body: bytes, receive: Receive, send: Send) -> None:
+    async def _forward(self, scope: Message, body: bytes, receive: Receive, send: Send) -> None:
         unread = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

@@ -1,4 +1,4 @@
-"""Bounds a request's address and headers, which httptools would gather without end."""
+"""Limits the size of a request's URL and headers. Uvicorn's httptools parser has no limit."""
 
 import msgspec
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -7,34 +7,34 @@ from api.errors import Error
 from config.server.body_limit import DRAIN_SECONDS
 from memsea.core.errors import TooLarge
 
-MAX_HEAD_BYTES = 64 * 1024
+MAX_HEADER_BYTES = 64 * 1024
 
 
-class LimitedHttp(HttpToolsProtocol):
+class HeaderLimitProtocol(HttpToolsProtocol):
     # Since the last head or piece of a body, so a chunked body's trailers count too.
-    _gathered = 0
+    _header_bytes = 0
     _is_refused = False
 
     def data_received(self, data: bytes) -> None:
         while data and not self._is_refused and not self.transport.is_closing():
-            if not (room := MAX_HEAD_BYTES - self._gathered):
+            if not (room := MAX_HEADER_BYTES - self._header_bytes):
                 return self._refuse()
             piece, data = data[:room], data[room:]
-            self._gathered += len(piece)
+            self._header_bytes += len(piece)
             super().data_received(piece)
         return None
 
     def on_headers_complete(self) -> None:
-        self._gathered = 0
+        self._header_bytes = 0
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
-        self._gathered = 0
+        self._header_bytes = 0
         super().on_body(body)
 
     def _refuse(self) -> None:
         self._is_refused = True
-        error = TooLarge(f"The address and headers are over {MAX_HEAD_BYTES // 1024} KB.")
+        error = TooLarge(f"The address and headers are over {MAX_HEADER_BYTES // 1024} KB.")
         body = msgspec.json.encode(Error.of(error))
         self.transport.write(
             b"HTTP/1.1 431 Request Header Fields Too Large\r\nconnection: close\r\n"

@@ -53,8 +53,8 @@ def _series(route: str, method: str, status: int) -> tuple[Counter, Histogram]:
     return _requests.labels(route, method, status), _durations.labels(route, method)
 
 
-class _State(Collector):
-    """Read when it is scraped."""
+class _StateCollector(Collector):
+    """Reads the state of the model, indexes, Redis and database at each scrape."""
 
     def describe(self) -> list[Metric]:
         return []  # or registering would query the database
@@ -90,4 +90,4 @@ def _gauges(name: str, meaning: str, label: str, values: dict[str, int]) -> Metr
     return family
 
 
-REGISTRY.register(_State())
+REGISTRY.register(_StateCollector())

@@ -1,0 +1,1 @@
+"""The Activity page: recent changes, charts and the state of embedding."""

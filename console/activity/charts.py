@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from django.utils.dateformat import format as format_date
 
-from console.activity.counts import Tally
+from console.activity.counts import CardCounts
 from memory.labels import KIND_LABELS
 
-MOST_BARS = 8
+MAX_BARS = 8
 _AXIS_LABELS = 4
 _DATE_FORMATS = {"day": "Y-m-d", "week": "Y-m-d", "month": "Y-m", "year": "Y"}
 
@@ -47,26 +47,26 @@ def bars(counts: Counter[str], labels: dict[str, Any]) -> list[Bar]:
     largest = max(counts.values(), default=0)
     return [
         Bar(name, labels.get(name, name), cards, _percent(max(cards / largest, 0.01)))
-        for name, cards in counts.most_common(MOST_BARS)
+        for name, cards in counts.most_common(MAX_BARS)
     ]
 
 
-def timeline(tally: Tally) -> Timeline:
-    top = _round_up(max(counts.total() for counts in tally.periods.values()))
-    kinds = {kind: KIND_LABELS[kind] for kind, _ in tally.kinds.most_common()}
-    stride = -(-len(tally.periods) // _AXIS_LABELS)
+def timeline(count_cards: CardCounts) -> Timeline:
+    top = _round_up(max(counts.total() for counts in count_cards.periods.values()))
+    kinds = {kind: KIND_LABELS[kind] for kind, _ in count_cards.kinds.most_common()}
+    stride = -(-len(count_cards.periods) // _AXIS_LABELS)
     columns = []
-    for number, (start, counts) in enumerate(tally.periods.items()):
+    for number, (start, counts) in enumerate(count_cards.periods.items()):
         sizes = [counts[kind] for kind in kinds]
         blocks = [
             Block(kind, _percent(1 - reached / top), _percent(size / top))
             for kind, size, reached in zip(kinds, sizes, itertools.accumulate(sizes), strict=True)
             if size
         ]
-        label = format_date(start, _DATE_FORMATS[tally.unit])
-        is_marked = (len(tally.periods) - 1 - number) % stride == 0
+        label = format_date(start, _DATE_FORMATS[count_cards.unit])
+        is_marked = (len(count_cards.periods) - 1 - number) % stride == 0
         columns.append(Column(label, counts.total(), sizes, blocks, is_marked))
-    return Timeline(tally.unit, top, top // 2, kinds, columns)
+    return Timeline(count_cards.unit, top, top // 2, kinds, columns)
 
 
 def _round_up(count: int) -> int:

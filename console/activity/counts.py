@@ -11,13 +11,13 @@ from django.utils import timezone
 
 from memory.models import Card, State, Store, unexpired
 
-MOST_PERIODS = 36
-FEWEST_PERIODS = 14
+MAX_PERIODS = 36
+MIN_PERIODS = 14
 
 Unit = Literal["day", "week", "month", "year"]
 
 
-class Tally(NamedTuple):
+class CardCounts(NamedTuple):
     unit: Unit
     # The kinds in each period, by its first day. The first and last take in all beyond them.
     periods: dict[date, Counter[str]]
@@ -25,20 +25,22 @@ class Tally(NamedTuple):
     authors: Counter[str]
 
 
-def tally(store: Store) -> Tally:
+def count_cards(store: Store) -> CardCounts:
     # Cards expire without a change, so a count is also good for only ten minutes.
     now = timezone.now()
     slot = now.replace(minute=now.minute // 10 * 10, second=0, microsecond=0)
-    return _tally(store.pk, store.zone, (store.epoch, store.last_change, slot))
+    return _count_cards(store.pk, store.zone, (store.epoch, store.last_change, slot))
 
 
 @functools.lru_cache(maxsize=32)
-def _tally(store_id: int, zone: ZoneInfo, _basis: tuple[str, int, datetime]) -> Tally:
+def _count_cards(
+    store_id: int, zone: ZoneInfo, _cache_key: tuple[str, int, datetime]
+) -> CardCounts:
     now = timezone.now()
     rows = Card.objects.filter(unexpired(now), store=store_id, state=State.ACTIVE)
     oldest = rows.order_by("occurred_at").values_list("occurred_at", flat=True).first() or now
     today = now.astimezone(zone).date()
-    unit, starts = _periods(today, max(oldest, now - timedelta(366 * MOST_PERIODS)), zone)
+    unit, starts = _periods(today, max(oldest, now - timedelta(366 * MAX_PERIODS)), zone)
     # Comparing with each start needs no time zone tables, which MySQL often lacks.
     period = Case(
         *(
@@ -47,7 +49,7 @@ def _tally(store_id: int, zone: ZoneInfo, _basis: tuple[str, int, datetime]) -> 
         ),
         default=0,
     )
-    found = Tally(unit, {start: Counter() for start in starts}, Counter(), Counter())
+    found = CardCounts(unit, {start: Counter() for start in starts}, Counter(), Counter())
     groups = rows.annotate(period=period).values_list("period", "kind", "current__author")
     for number, kind, author, count in groups.annotate(Count("pk")):
         found.periods[starts[number]][kind] += count
@@ -62,8 +64,8 @@ def _periods(today: date, oldest: datetime, zone: ZoneInfo) -> tuple[Unit, list[
     units: tuple[Unit, ...] = "day", "week", "month", "year"
     for unit in units:
         starts = [_start_of(unit, today)]
-        fewest = FEWEST_PERIODS if unit == "day" else 1
-        while len(starts) < MOST_PERIODS and (starts[-1] > first_day or len(starts) < fewest):
+        fewest = MIN_PERIODS if unit == "day" else 1
+        while len(starts) < MAX_PERIODS and (starts[-1] > first_day or len(starts) < fewest):
             starts.append(_start_of(unit, starts[-1] - timedelta(1)))
         if starts[-1] <= first_day:
             break

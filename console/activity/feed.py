@@ -1,4 +1,4 @@
-"""Who changed what: cards by their latest change, each with the changes just before it."""
+"""Reads the activity feed: cards by their latest change, each with the changes just before it."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from memory.models import Card, Revision, State, Store
 
 PAGE_CARDS = 25
 EARLIER_CHANGES = 2
-OPENING_CHARS = 200
+PREFIX_CHARS = 200
 
 
 class Entry(NamedTuple):
@@ -33,7 +33,7 @@ def read_page(store: Store, before: int | None) -> Page:
         rows = rows.filter(change__lt=before)
     fields = "pk", "key", "kind", "state", "version", "change", "current__title"
     cards = list(
-        rows.values(*fields, opening=Left("current__text", OPENING_CHARS))[: PAGE_CARDS + 1]
+        rows.values(*fields, opening=Left("current__text", PREFIX_CHARS))[: PAGE_CARDS + 1]
     )
     shown = cards[:PAGE_CARDS]
 

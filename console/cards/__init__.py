@@ -1,0 +1,1 @@
+"""Pages that list, show and edit cards, and that manage a project."""

@@ -12,8 +12,8 @@ from django.utils.translation import ngettext_lazy
 from django.views.decorators.http import require_POST
 
 from accounts.access import Grant, authorize
-from console.cards.rows import row_of, rows_of
-from console.pages import ProjectPlace, go, project_page, version_in, way_back
+from console.cards.rows import card_row, card_rows
+from console.pages import ProjectContext, htmx_redirect, parse_version, project_page, return_url
 from memory.models import State
 from memory.queries.lookups import cards_in, get_card
 from memory.services.merging import copies_merged_into
@@ -23,7 +23,7 @@ from memory.services.update import archive_card, edit_card, forget_card, restore
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 from memsea.core.names import PERSONAL
 
-Seen = dict[str, int]  # the version of each card that the person saw
+Versions = dict[str, int]  # the version of each card that the person saw
 
 DONE = {
     "pin": ngettext_lazy("Pinned %d card.", "Pinned %d cards."),
@@ -41,68 +41,70 @@ SKIPPED = ngettext_lazy(
 
 @project_page
 @require_POST
-def act(request: Any, place: ProjectPlace) -> HttpResponse:
-    place.grant.require_write()
+def act(request: Any, ctx: ProjectContext) -> HttpResponse:
+    ctx.grant.require_write()
     action, seen = request.POST.get("action", ""), _selection(request)
     target = request.POST.get("target", "")
-    changes_audience = action == "move" and PERSONAL in (place.project, target)
+    changes_audience = action == "move" and PERSONAL in (ctx.project, target)
     if (action == "forget" or changes_audience) and "confirmed" not in request.POST:
-        return _ask_first(request, place, list(seen), f"console/cards/{action}_question.html")
-    service, done = _service(request, place, action), 0
+        return _confirmation_page(request, ctx, list(seen), f"console/cards/{action}_question.html")
+    service, done = _service(request, ctx, action), 0
     for key, version in seen.items():
         try:
-            service(place.grant, key, expected_version=version)
+            service(ctx.grant, key, expected_version=version)
             done += 1
         except (Conflict, Forgotten, NotFound):
             continue
     if request.htmx and len(seen) == 1 and done:
-        rows = rows_of(place, [get_card(place.grant, *seen)])
+        rows = card_rows(ctx, [get_card(ctx.grant, *seen)])
         return render(request, "console/cards/rows.html", {"rows": rows})
     if done:
         messages.success(request, DONE[action] % done)
     if skipped := len(seen) - done:
         messages.warning(request, SKIPPED % skipped)
-    return go(request, way_back(request, place))
+    return htmx_redirect(request, return_url(request, ctx))
 
 
 @project_page
-def forget(request: Any, place: ProjectPlace) -> HttpResponse:
-    place.grant.require_write()
-    return _ask_first(
-        request, place, request.GET.getlist("id"), "console/cards/forget_question.html"
+def forget(request: Any, ctx: ProjectContext) -> HttpResponse:
+    ctx.grant.require_write()
+    return _confirmation_page(
+        request, ctx, request.GET.getlist("id"), "console/cards/forget_question.html"
     )
 
 
-def _ask_first(request: Any, place: ProjectPlace, keys: list[str], template: str) -> HttpResponse:
-    """The form names the versions shown here, so that nothing unseen is erased."""
-    cards = cards_in(place.store).filter(key__in=keys).exclude(state=State.FORGOTTEN)
+def _confirmation_page(
+    request: Any, ctx: ProjectContext, keys: list[str], template: str
+) -> HttpResponse:
+    """Asks for confirmation. The form names the versions shown, so nothing unseen is erased."""
+    cards = cards_in(ctx.store).filter(key__in=keys).exclude(state=State.FORGOTTEN)
     chosen = list(cards.order_by("-occurred_at"))
     if not chosen:
-        return go(request, place.url("cards"))
-    with writing(place.grant, dry_run=True) as write:
+        return htmx_redirect(request, ctx.url("cards"))
+    with writing(ctx.grant, dry_run=True) as write:
         copies = {copy for card in chosen for copy in copies_merged_into(write, card)}
     context = {
-        "rows": [row_of(card.as_data(place.project)) for card in chosen],
+        "rows": [card_row(card.as_data(ctx.project)) for card in chosen],
         "copies": len(copies.difference(chosen)),
-        "back": way_back(request, place),
+        "back": return_url(request, ctx),
         "target": request.POST.get("target"),
     }
     return render(request, template, context)
 
 
-def _selection(request: Any) -> Seen:
+def _selection(request: Any) -> Versions:
     pairs = [value.partition("@")[::2] for value in request.POST.getlist("card")]
-    return {key: version_in(text) for key, text in pairs}
+    return {key: parse_version(text) for key, text in pairs}
 
 
-def _service(request: Any, place: ProjectPlace, action: str) -> Callable[..., object]:
+def _service(request: Any, ctx: ProjectContext, action: str) -> Callable[..., object]:
     def set_pin(grant: Grant, key: str, *, expected_version: int) -> object:
         return edit_card(
             grant, key, {"expected_version": expected_version, "pinned": action == "pin"}
         )
 
     if action == "move":
-        return partial(move_card, target=authorize(place.actor, request.POST.get("target", "")))
+        return partial(move_card, target=authorize(ctx.actor, request.POST.get("target", "")))
     services: dict[str, Callable[..., object]] = {"pin": set_pin, "unpin": set_pin}
     services |= {"archive": archive_card, "restore": restore_card, "forget": forget_card}
     if action not in services:

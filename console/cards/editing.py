@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from console.cards.history import changes_between
-from console.pages import ProjectPlace, project_page, version_in
+from console.pages import ProjectContext, parse_version, project_page
 from memory.forms import CardEditFields, CardFields, warnings_for
 from memory.models import Revision
 from memory.queries.lookups import get_card
@@ -24,24 +24,24 @@ REVERTED_FIELDS = set(Revision.CONTENT_FIELDS) - {"state", "superseded_by"}
 
 
 @project_page
-def new(request: Any, place: ProjectPlace) -> HttpResponse:
-    place.grant.require_write()
+def new(request: Any, ctx: ProjectContext) -> HttpResponse:
+    ctx.grant.require_write()
     form = CardFields(request.POST or None)
     if form.is_valid():
         try:
             once = request.POST.get("once") or None  # against a double click
-            _report(request, create_card(place.grant, form.card_data(), idempotency_key=once))
-            return redirect(place.url("cards"))
+            _show_outcome(request, create_card(ctx.grant, form.card_data(), idempotency_key=once))
+            return redirect(ctx.url("cards"))
         except (InvalidInput, Conflict, Forgotten) as error:
             form.add_service_error(error)
     return render(request, "console/cards/form.html", {"form": form, "once": new_card_id()})
 
 
 @project_page
-def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
-    place.grant.require_write()
+def edit(request: Any, ctx: ProjectContext, key: str) -> HttpResponse:
+    ctx.grant.require_write()
     try:
-        card = get_card(place.grant, key)
+        card = get_card(ctx.grant, key)
     except Forgotten:
         if not request.POST:
             raise
@@ -59,12 +59,12 @@ def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "key": key}
     if form.is_valid():
         try:
-            _report(request, edit_card(place.grant, key, form.changes_to(card)))
-            return redirect(place.url("card", key))
+            _show_outcome(request, edit_card(ctx.grant, key, form.changes_to(card)))
+            return redirect(ctx.url("card", key))
         except InvalidInput as error:
             form.add_service_error(error)
         except Conflict:
-            card = get_card(place.grant, key)
+            card = get_card(ctx.grant, key)
             form.expect_latest_version(card)
             context["theirs"] = card.current
             context["their_changes"] = changes_between(form.shown_revision(card), card.current)
@@ -73,24 +73,24 @@ def edit(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
 
 @project_page
 @require_POST
-def revert(request: Any, place: ProjectPlace, key: str) -> HttpResponse:
-    """An earlier version's content becomes a new version. The card's state stays."""
-    version = version_in(request.POST.get("version", ""))
-    expected_version = version_in(request.POST.get("expected_version", ""))
-    earlier = get_card(place.grant, key).revisions.filter(version=version).first()
+def revert(request: Any, ctx: ProjectContext, key: str) -> HttpResponse:
+    """Saves an earlier version's content as a new version. The card's state stays."""
+    version = parse_version(request.POST.get("version", ""))
+    expected_version = parse_version(request.POST.get("expected_version", ""))
+    earlier = get_card(ctx.grant, key).revisions.filter(version=version).first()
     if earlier is None:
         raise NotFound(_("That selection is not valid."))
     content = {name: getattr(earlier, name) for name in REVERTED_FIELDS}
     try:
-        _report(
-            request, edit_card(place.grant, key, content | {"expected_version": expected_version})
+        _show_outcome(
+            request, edit_card(ctx.grant, key, content | {"expected_version": expected_version})
         )
     except Conflict:
         messages.warning(request, _("The card changed meanwhile, so it was not reverted."))
-    return redirect(place.url("card", key))
+    return redirect(ctx.url("card", key))
 
 
-def _report(request: Any, written: WriteResult) -> None:
+def _show_outcome(request: Any, written: WriteResult) -> None:
     if written.outcome in ("created", "updated"):
         messages.success(request, _("Saved."))
     for notice in warnings_for(written):

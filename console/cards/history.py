@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import formats, timezone
 from django.utils.translation import gettext_lazy as _
 
-from console.cards.markup import difference
+from console.cards.markup import word_diff
 from memory.labels import KIND_LABELS
 from memory.models import Revision
 
@@ -35,7 +35,7 @@ def changes_between(before: Revision | None, after: Revision) -> list[tuple[Any,
             (_FIELDS[name][0], text) for name in ("title", "text") if (text := getattr(after, name))
         ]
     return [
-        (label, difference(str(as_text(getattr(before, name))), str(as_text(getattr(after, name)))))
+        (label, word_diff(str(as_text(getattr(before, name))), str(as_text(getattr(after, name)))))
         for name, (label, as_text) in _FIELDS.items()
         if getattr(before, name) != getattr(after, name)
     ]

@@ -50,11 +50,15 @@ def highlighted(text: str, spans: Sequence[tuple[int, int]], limit: int) -> Safe
     return mark_safe("".join(parts))
 
 
-def difference(before: str, after: str) -> SafeString:
+def word_diff(before: str, after: str) -> SafeString:
     """The text after, with what was removed and added marked word by word."""
     parts: list[str] = []
-    for gone, come in _stretches(before, after):
-        parts += [escape(come)] if gone == come else [_within("del", gone), _within("ins", come)]
+    for gone, come in _diff_segments(before, after):
+        parts += (
+            [escape(come)]
+            if gone == come
+            else [_wrap_in_tag("del", gone), _wrap_in_tag("ins", come)]
+        )
     return mark_safe("".join(parts))
 
 
@@ -62,13 +66,13 @@ def side_by_side(first: str, second: str) -> tuple[SafeString, SafeString]:
     """Each text with its own words marked. Long stretches that they share are cut short."""
     left: list[str] = []
     right: list[str] = []
-    for ours, theirs in _stretches(first, second):
-        left.append(_abridged(ours) if ours == theirs else _within("mark", ours))
-        right.append(_abridged(theirs) if ours == theirs else _within("mark", theirs))
+    for ours, theirs in _diff_segments(first, second):
+        left.append(_abridged(ours) if ours == theirs else _wrap_in_tag("mark", ours))
+        right.append(_abridged(theirs) if ours == theirs else _wrap_in_tag("mark", theirs))
     return mark_safe("".join(left)), mark_safe("".join(right))
 
 
-def _within(tag: str, text: str) -> str:
+def _wrap_in_tag(tag: str, text: str) -> str:
     return format_html("<{0}>{1}</{0}>", tag, text) if text else ""
 
 
@@ -80,11 +84,11 @@ def _abridged(text: str) -> str:
     return format_html('{}<span class="muted"> […] </span>{}', *whole_words)
 
 
-def _stretches(before: str, after: str) -> Iterator[tuple[str, str]]:
+def _diff_segments(before: str, after: str) -> Iterator[tuple[str, str]]:
     """Both texts in matching pieces, each of which is either shared or different."""
     old, new = _WORDS.findall(before), _WORDS.findall(after)
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = _common_prefix_length(old, new)
+    tail = _common_prefix_length(old[head:][::-1], new[head:][::-1])
     removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
     steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(removed), 0, len(added))]
     if max(len(removed), len(added)) <= MAX_COMPARED_WORDS:
@@ -96,6 +100,6 @@ def _stretches(before: str, after: str) -> Iterator[tuple[str, str]]:
     yield "".join(old[len(old) - tail :]), "".join(new[len(new) - tail :])
 
 
-def _shared_start(first: list[str], second: list[str]) -> int:
+def _common_prefix_length(first: list[str], second: list[str]) -> int:
     differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))

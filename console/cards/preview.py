@@ -9,8 +9,8 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from msgspec import structs
 
-from console.cards.rows import row_of
-from console.pages import ProjectPlace, project_page
+from console.cards.rows import card_row
+from console.pages import ProjectContext, project_page
 from memory.context.service import StoredCards
 from memory.embedding import semantic
 from memory.forms import SettingsFields
@@ -19,7 +19,6 @@ from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core.cards import Card
 from memsea.core.context import block
-from memsea.core.context.disputes import disagreements_of
 from memsea.core.context.injection import adding_to, choose, stamp
 from memsea.core.errors import InvalidInput
 from memsea.core.filters import CardFilter
@@ -34,61 +33,44 @@ NEAR_MISSES = 6
 RANKED_CARDS = 40
 
 
-class _SearchedOnce(StoredCards):
-    """One search serves both the block and its near misses."""
+class _RecordingSource(StoredCards):
+    """Remembers which cards matched, to explain those that were then left out."""
 
-    _found: Sequence[SearchHit] = ()
-    _limit = 0
     matches: Sequence[Card] = ()
 
     def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
         self.matches = matches = super().matching(prompt, limit, min_score)
         return matches
 
-    def ranking(self, prompt: str, at_least: int = 0) -> Sequence[SearchHit]:
-        if prompt and (limit := max(at_least, RANKED_CARDS)) > self._limit:
-            self._limit, self._found = (
-                limit,
-                find(self.stores, prompt, CardFilter(), limit=limit).found,
-            )
-        return self._found
-
-    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[SearchHit]:
-        ranking = self.ranking(prompt, limit)
-        # Cards that disagree have traded scores, but the threshold applies to their own.
-        if any(disagreements_of(each.card) for each in ranking):
-            return super()._ranked(prompt, limit, min_score)
-        return [each for each in ranking[:limit] if each.score >= min_score]
-
 
 @project_page
-def preview(request: Any, place: ProjectPlace) -> HttpResponse:
-    """The prompt comes by POST, so that it reaches no log and no browser history."""
+def preview(request: Any, ctx: ProjectContext) -> HttpResponse:
+    """The preview page. The prompt comes by POST, so it reaches no log or browser history."""
     is_saving = "save" in request.POST
     form = SettingsFields(
-        request.POST if is_saving else None, initial=structs.asdict(place.store.settings)
+        request.POST if is_saving else None, initial=structs.asdict(ctx.store.settings)
     )
     if form.is_valid():
         try:
-            change_settings(place.grant, form.cleaned_data)
-            place.store = read_store(place.grant)
+            change_settings(ctx.grant, form.cleaned_data)
+            ctx.store = read_store(ctx.grant)
             messages.success(request, _("Saved."))
         except InvalidInput as error:
             form.add_service_error(error)
     typed = request.POST.get("prompt", "").replace("\r\n", "\n").replace("\x00", "")
-    context = {"form": form, "prompt": typed} | _outcome(place, typed)
+    context = {"form": form, "prompt": typed} | _outcome(ctx, typed)
     return render(
         request, f"console/cards/{'injection' if request.htmx else 'preview'}.html", context
     )
 
 
-def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
-    """As the hook asks for it, at the start of a session."""
-    prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, place.store.settings
-    also = [] if place.actor.excludes_personal else [PERSONAL]
+def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
+    """Builds the block as the hook would at the start of a session, and its near misses."""
+    prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, ctx.store.settings
+    also = [] if ctx.actor.excludes_personal else [PERSONAL]
     request = parse_context({"prompt": prompt, "also": also}, settings)
-    source = _SearchedOnce(stores_to_search(place.grant, place.store, request.also))
-    chosen = choose(source, request, sent=None, project=place.project, zone=place.store.zone)
+    source = _RecordingSource(stores_to_search(ctx.grant, ctx.store, request.also))
+    chosen = choose(source, request, sent=None, project=ctx.project, zone=ctx.store.zone)
 
     def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
         lines = [(entry, source.scores.get(stamp(entry.card))) for entry in entries]
@@ -97,13 +79,15 @@ def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
 
     sent = chosen.stamps()
     pins = [entry.card for entry in chosen.standing if entry.card.pinned]
-    rivals = [card for card in source.matches if card not in pins]
-    distinct = adding_to(pins, rivals)
-    missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
+    candidates = [card for card in source.matches if card not in pins]
+    distinct = adding_to(pins, candidates)
+    limit = max(RANKED_CARDS, len(source.matches))
+    ranked = find(source.stores, prompt, CardFilter(), limit=limit).found if prompt else []
+    missed = [each for each in ranked if stamp(each.card) not in sent]
     misses = [
         (
-            row_of(each.card, prompt[:200], each.score),
-            _why_not(each, rivals, distinct, prompt, settings),
+            card_row(each.card, prompt[:200], each.score),
+            _miss_reason(each, candidates, distinct, prompt, settings),
         )
         for each in missed[:NEAR_MISSES]
     ]
@@ -111,27 +95,27 @@ def _outcome(place: ProjectPlace, typed: str) -> dict[str, Any]:
         "text": chosen.text,
         "standing": part(chosen.standing, block.STANDING_HEADING, settings.standing_chars),
         "relevant": part(chosen.relevant, block.RELEVANT_HEADING, settings.relevant_chars),
-        "overflow": [row_of(card) for card in chosen.pinned_overflow[:20]],
+        "overflow": [card_row(card) for card in chosen.pinned_overflow[:20]],
         "misses": misses,
         "semantic": semantic.status(),
     }
 
 
-def _why_not(
+def _miss_reason(
     miss: SearchHit,
-    rivals: list[Card],
+    candidates: list[Card],
     distinct: list[Card],
     prompt: str,
     settings: ProjectSettings,
 ) -> str:
-    """`rivals` competed for the relevant block, and `distinct` are those that repeat no other."""
+    """Why a card was left out. `distinct` are the candidates that repeat no other."""
     if not (settings.relevant_chars and settings.relevant_cards):
         return _("The relevant block is switched off")
     if is_small_talk(prompt):
         return _("The prompt is small talk")
-    if miss.card in rivals and miss.card not in distinct:
+    if miss.card in candidates and miss.card not in distinct:
         return _("Says nearly the same as a card that goes before it")
-    if miss.card not in rivals and miss.score < settings.min_score:
+    if miss.card not in candidates and miss.score < settings.min_score:
         return _("Below the threshold of %(score)s") % {"score": settings.min_score}
     if miss.card not in distinct[: settings.relevant_cards]:
         return _("Not among the best %(count)d") % {"count": settings.relevant_cards}

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.access import authorize
 from accounts.models import ProjectAlias
 from accounts.project_aliases import tokens_limited_to
-from console.pages import Place, ProjectPlace, namespace_page, project_page
+from console.pages import PageContext, ProjectContext, namespace_page, project_page
 from memory.forms import ServiceErrorForm
 from memory.queries.stats import project_stats
 from memory.services.projects import create_project
@@ -42,42 +42,42 @@ class MergeForm(ServiceErrorForm):
 
 
 @namespace_page
-def new(request: Any, place: Place) -> HttpResponse:
+def new(request: Any, ctx: PageContext) -> HttpResponse:
     form = NameForm(request.POST or None)
     if form.is_valid():
         try:
-            create_project(place.actor, form.cleaned_data["name"])
-            return _cards_of(place, form.cleaned_data["name"])
+            create_project(ctx.actor, form.cleaned_data["name"])
+            return _redirect_to_cards(ctx, form.cleaned_data["name"])
         except InvalidInput as error:
             form.add_service_error(error)
     return render(request, "console/cards/new_project.html", {"form": form})
 
 
 @project_page
-def manage(request: Any, place: ProjectPlace) -> HttpResponse:
-    targets = [name for name in place.project_names if name not in (PERSONAL, place.project)]
+def manage(request: Any, ctx: ProjectContext) -> HttpResponse:
+    targets = [name for name in ctx.project_names if name not in (PERSONAL, ctx.project)]
     renaming = NameForm(request.POST if "name" in request.POST else None)
     merging = MergeForm(request.POST if "target" in request.POST else None, targets)
     try:
         if renaming.is_valid():
-            rename_project(place.grant, renaming.cleaned_data["name"])
+            rename_project(ctx.grant, renaming.cleaned_data["name"])
             messages.success(request, _("Renamed. Agents that use the old name still reach it."))
-            return _cards_of(place, renaming.cleaned_data["name"])
+            return _redirect_to_cards(ctx, renaming.cleaned_data["name"])
         if merging.is_valid():
-            merge_projects(place.grant, into=authorize(place.actor, merging.cleaned_data["target"]))
+            merge_projects(ctx.grant, into=authorize(ctx.actor, merging.cleaned_data["target"]))
             messages.success(request, _("Merged. Agents that use the old name now reach this one."))
-            return _cards_of(place, merging.cleaned_data["target"])
+            return _redirect_to_cards(ctx, merging.cleaned_data["target"])
     except InvalidInput as error:
         (renaming if renaming.is_bound else merging).add_service_error(error)
     context = {
         "renaming": renaming,
         "merging": merging if targets else None,
-        "stats": project_stats(place.grant),
-        "former_names": ProjectAlias.objects.filter(project=place.store.pk).order_by("name"),
-        "limited_tokens": len(tokens_limited_to(place.actor.namespace_id, place.project)),
+        "stats": project_stats(ctx.grant),
+        "former_names": ProjectAlias.objects.filter(project=ctx.store.pk).order_by("name"),
+        "limited_tokens": len(tokens_limited_to(ctx.actor.namespace_id, ctx.project)),
     }
     return render(request, "console/cards/manage.html", context)
 
 
-def _cards_of(place: Place, project: str) -> HttpResponse:
-    return redirect(reverse("console:cards", args=[place.namespace, project]))
+def _redirect_to_cards(ctx: PageContext, project: str) -> HttpResponse:
+    return redirect(reverse("console:cards", args=[ctx.namespace, project]))

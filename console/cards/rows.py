@@ -1,4 +1,4 @@
-"""A card as a list shows it."""
+"""Prepares a card for a list: its excerpt, highlights and reasons for its rank."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from console.cards.markup import highlighted
-from console.pages import ProjectPlace
+from console.pages import ProjectContext
 from memory import models
 from memory.labels import STATE_LABELS
 from memory.queries.lookups import open_proposals
@@ -47,7 +47,7 @@ class Row(NamedTuple):
         return STATE_LABELS[self.status]
 
 
-def row_of(
+def card_row(
     card: Card,
     query: str = "",
     score: float | None = None,
@@ -68,14 +68,14 @@ def row_of(
     )
 
 
-def rows_of(place: ProjectPlace, cards: Sequence[models.Card], query: str = "") -> list[Row]:
-    """Cards that did not come from a search do not know their conflicts, so this looks them up."""
-    conflicts = open_proposals(place.store).filter(
+def card_rows(ctx: ProjectContext, cards: Sequence[models.Card], query: str = "") -> list[Row]:
+    """Rows for cards that did not come from a search, with their conflicts looked up."""
+    conflicts = open_proposals(ctx.store).filter(
         Q(first__in=cards) | Q(second__in=cards), type="conflict"
     )
     disputed = {pk for pair in conflicts.values_list("first", "second") for pk in pair}
     return [
-        row_of(card.as_data(place.project), query)._replace(is_disputed=card.pk in disputed)
+        card_row(card.as_data(ctx.project), query)._replace(is_disputed=card.pk in disputed)
         for card in cards
     ]
 
@@ -93,5 +93,5 @@ def _reasons(features: dict[str, dict[str, float]]) -> list[tuple[str, float]]:
     for name, feature in features.items():
         label = str(next(label for pattern, label in REASONS if pattern.search(name)))
         totals[label] = totals.get(label, 0) + feature["contribution"]
-    telling = ((label, total) for label, total in totals.items() if abs(total) >= 0.05)
-    return sorted(telling, key=lambda reason: -reason[1])
+    significant = ((label, total) for label, total in totals.items() if abs(total) >= 0.05)
+    return sorted(significant, key=lambda reason: -reason[1])

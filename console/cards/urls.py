@@ -1,3 +1,5 @@
+"""URLs of the card and project pages."""
+
 from django.urls import path
 
 from console.cards import actions, detail, editing, listing, preview, projects, samples

@@ -1,0 +1,1 @@
+"""The Files page: uploads, downloads and linked folders."""

@@ -1,4 +1,4 @@
-"""A project as one file, sent while it is being read."""
+"""Streams a project as one JSON Lines or zip file."""
 
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from console.pages import ProjectPlace, project_page
+from console.pages import ProjectContext, project_page
 from memory.queries.export import active_cards, attachment, export_lines
 from memsea.core.cards import Card
 from memsea.core.formats.card_file import file_name
@@ -21,19 +21,19 @@ CHUNK_BYTES = 256 * 1024
 
 @require_safe
 @project_page
-def json_lines(request: HttpRequest, place: ProjectPlace) -> Any:
-    return attachment(export_lines(place.grant), f"{place.project}.jsonl", JSON_LINES)
+def json_lines(request: HttpRequest, ctx: ProjectContext) -> Any:
+    return attachment(export_lines(ctx.grant), f"{ctx.project}.jsonl", JSON_LINES)
 
 
 @require_safe
 @project_page
-def card_files(request: HttpRequest, place: ProjectPlace) -> Any:
-    chunks = _zipped(active_cards(place.grant), place.project, timezone.localtime().timetuple()[:6])
-    return attachment(chunks, f"{place.project}.zip", "application/zip")
+def card_files(request: HttpRequest, ctx: ProjectContext) -> Any:
+    chunks = _zipped(active_cards(ctx.grant), ctx.project, timezone.localtime().timetuple()[:6])
+    return attachment(chunks, f"{ctx.project}.zip", "application/zip")
 
 
-class _Pipe:
-    """It cannot seek, so zipfile never goes back to what has been sent."""
+class _StreamBuffer:
+    """A file that cannot seek, so zipfile never goes back to what has been sent."""
 
     def __init__(self) -> None:
         self.unsent = bytearray()
@@ -47,7 +47,7 @@ class _Pipe:
 
 
 def _zipped(cards: Iterable[Card], folder: str, made_at: Any) -> Iterator[bytes]:
-    pipe: Any = _Pipe()
+    pipe: Any = _StreamBuffer()
     with zipfile.ZipFile(pipe, "w") as archive:
         for card in map(msgspec.to_builtins, cards):
             member = zipfile.ZipInfo(f"{folder}/cards/{file_name(card)}", made_at)

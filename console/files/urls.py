@@ -1,3 +1,5 @@
+"""URLs of the Files page."""
+
 from django.urls import path
 
 from console.files import downloads, views

@@ -1,0 +1,1 @@
+"""Pages for signing in, members and tokens."""

@@ -16,8 +16,8 @@ from memsea.client.configuration import is_loopback
 REMEMBERED_FORMS = 50
 
 
-class OnceForm(forms.Form):
-    """A reload sends the form again, and must not make a second secret."""
+class SubmitOnceForm(forms.Form):
+    """Detects a form that is sent twice, so that a reload makes no second secret."""
 
     once = forms.CharField(
         widget=forms.HiddenInput, max_length=32, initial=lambda: secrets.token_hex(8)

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from accounts import personal
 from accounts.forms import ChangePasswordForm, ReopeningForm, SetPasswordForm, SignInForm
 from accounts.links import login_links, password_resets
-from console.pages import Place, namespace_page
+from console.pages import PageContext, namespace_page
 from memsea.core.errors import Conflict, RateLimited
 
 
@@ -35,10 +35,10 @@ class SignIn(LoginView):
 
 
 @namespace_page
-def account(request: Any, place: Place) -> HttpResponse:
+def account(request: Any, ctx: PageContext) -> HttpResponse:
     user, is_reopening = request.user, "earlier_token" in request.POST
     reopening = ReopeningForm(user, request.POST if is_reopening else None)
-    if place.actor.excludes_personal and reopening.is_valid():
+    if ctx.actor.excludes_personal and reopening.is_valid():
         personal.reopen(user, reopening.cleaned_data["new_password1"])
         update_session_auth_hash(request, user)
         messages.success(request, personal.REOPENED)
@@ -51,7 +51,7 @@ def account(request: Any, place: Place) -> HttpResponse:
         form = SetPasswordForm(user, data)
     if form.is_valid():
         # Hashing is slow, and a session that another change has ended meanwhile must not return.
-        unchanged = User.objects.filter(pk=user.pk, password=place.member.user.password)
+        unchanged = User.objects.filter(pk=user.pk, password=ctx.member.user.password)
         user.set_password(form.cleaned_data["new_password1"])
         if not unchanged.update(password=user.password):
             raise Conflict(_("The password was changed meanwhile. Sign in again."))

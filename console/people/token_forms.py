@@ -1,3 +1,5 @@
+"""Forms that create a token and change its scope."""
+
 from datetime import timedelta
 from typing import Any
 
@@ -7,11 +9,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import member_tokens
-from accounts.forms import ProjectNamesField
+from accounts.forms import ProjectNamesField, StaleCheckForm
 from accounts.models import Token, validate_name
-from accounts.stale_forms import RefusesStale
-from console.pages import Place
-from console.people.one_time_secrets import OnceForm
+from console.pages import PageContext
+from console.people.one_time_secrets import SubmitOnceForm
 from memsea.core.names import PERSONAL
 
 NAME_HELP = _(
@@ -34,15 +35,15 @@ class ScopeForm(forms.Form):
         error_messages={"invalid": NAME_HELP},
     )
 
-    def __init__(self, place: Place, data: Any, token: Token | None = None):
+    def __init__(self, ctx: PageContext, data: Any, token: Token | None = None):
         super().__init__(data)
         listed = (token and token.projects) or []
         if token:
             covers = "all" if token.projects is None else "listed"
             self.initial = {"access": token.access, "covers": covers, "projects": listed}
-        levels = member_tokens.access_levels(place.actor)
-        names = dict.fromkeys([*place.project_names, *listed])
-        is_closed = place.actor.excludes_personal or (token and token.excludes_personal)
+        levels = member_tokens.access_levels(ctx.actor)
+        names = dict.fromkeys([*ctx.project_names, *listed])
+        is_closed = ctx.actor.excludes_personal or (token and token.excludes_personal)
         if is_closed and not (token and token.covers_personal):
             del names[PERSONAL]
         fields: Any = self.fields
@@ -62,11 +63,11 @@ class ScopeForm(forms.Form):
         return {name: self.cleaned_data[name] for name in ("access", "projects")}
 
 
-class ScopeChangeForm(RefusesStale, ScopeForm):
+class ScopeChangeForm(StaleCheckForm, ScopeForm):
     pass
 
 
-class NewTokenForm(ScopeForm, OnceForm):
+class NewTokenForm(ScopeForm, SubmitOnceForm):
     agent = forms.CharField(
         label=_("Agent name"),
         help_text=_("Shown as the author of its cards."),

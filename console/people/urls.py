@@ -1,3 +1,5 @@
+"""URLs of the sign-in, member and token pages."""
+
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 

@@ -1,0 +1,1 @@
+"""The Review pages: proposed pairs, decisions, consolidation runs and unused cards."""

@@ -1,3 +1,5 @@
+"""URLs of the Review pages."""
+
 from django.urls import path
 
 from console.review import log, queue, runs, unused

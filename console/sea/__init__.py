@@ -1,0 +1,1 @@
+"""The Memory Sea, a map of a project's cards."""

@@ -1,4 +1,4 @@
-"""Keeps the latest map of a few projects. Maps quote cards, so they stay in this process."""
+"""Caches the latest map of a few projects. Maps quote cards, so they stay in this process."""
 
 import threading
 from dataclasses import dataclass, field
@@ -14,11 +14,11 @@ from infra.runtime import runtime
 from memory.embedding.semantic import Model
 from memory.models import Store
 
-KEPT_MAPS = 8
-PATIENCE_SECONDS = 0.25
+MAX_MAPS = 8
+LOCK_WAIT_SECONDS = 0.25
 
 
-class _Kept(NamedTuple):
+class _CacheEntry(NamedTuple):
     basis: tuple[str, int, int, str | None]
     first_expiry: datetime | None
     content: bytes
@@ -26,7 +26,7 @@ class _Kept(NamedTuple):
 
 @dataclass
 class MapCache:
-    maps: dict[int, _Kept] = field(default_factory=dict)  # oldest first
+    maps: dict[int, _CacheEntry] = field(default_factory=dict)  # oldest first
     drawing: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -38,24 +38,24 @@ def current_map(store: Store, model: Model | None) -> bytes | None:
     cache = runtime[MapCache]
     basis = store.epoch, store.last_change, store.last_vector, model and model.encoder.space
 
-    def still_true() -> bytes | None:
+    def cached() -> bytes | None:
         kept = cache.maps.get(store.pk)
         if kept is None or kept.basis != basis:
             return None
         return None if kept.first_expiry and kept.first_expiry <= timezone.now() else kept.content
 
-    if content := still_true():
+    if content := cached():
         return content
-    if not cache.drawing.acquire(timeout=PATIENCE_SECONDS):
+    if not cache.drawing.acquire(timeout=LOCK_WAIT_SECONDS):
         return None
     try:
-        if content := still_true():
+        if content := cached():
             return content
         cache.maps.pop(store.pk, None)
         sample = read_sample(store, model)
         content = msgspec.json.encode(draw_chart(sample))
-        cache.maps[store.pk] = _Kept(basis, sample.first_expiry, content)
-        if len(cache.maps) > KEPT_MAPS:
+        cache.maps[store.pk] = _CacheEntry(basis, sample.first_expiry, content)
+        if len(cache.maps) > MAX_MAPS:
             del cache.maps[next(iter(cache.maps))]
         return content
     finally:

@@ -1,4 +1,4 @@
-"""Puts a map together. It holds no wording of ours, so one serves every language."""
+"""Builds a map's JSON. It holds no translated text, so one serves every language."""
 
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ from console.sea import layout
 from console.sea.sample import MapCard, Sample
 from memsea.core.names import KINDS
 
-FEWEST_VECTORS = 3
+MIN_VECTORS = 3
 SUMMARY_CHARS = 140
 
 
@@ -44,12 +44,12 @@ class _Group(NamedTuple):
     words: list[str]
     cards: list[MapCard]
     offsets: np.ndarray
-    bearing: np.ndarray
+    direction: np.ndarray
 
 
 def draw_chart(sample: Sample) -> Chart:
     chart = Chart(sample.total)
-    if sum(card.vector is not None for card in sample.cards) >= FEWEST_VECTORS:
+    if sum(card.vector is not None for card in sample.cards) >= MIN_VECTORS:
         groups, chart.links = _by_meaning(sample.cards)
     else:
         groups = _by_kind(sample.cards)
@@ -57,7 +57,7 @@ def draw_chart(sample: Sample) -> Chart:
         return chart
 
     radii = layout.radius_for(np.array([len(group.cards) for group in groups]))
-    centres = layout.pack(np.array([group.bearing for group in groups]), radii)
+    centres = layout.pack(np.array([group.direction for group in groups]), radii)
     for number, (group, centre, radius) in enumerate(zip(groups, centres, radii, strict=True)):
         chart.regions.append(Region(group.basis, group.words, *_rounded([*centre, radius])))
         chart.cards += [
@@ -71,8 +71,8 @@ def _by_kind(cards: list[MapCard]) -> list[_Group]:
     kinds = [found for kind in KINDS if (found := [card for card in cards if card.kind == kind])]
     kinds.sort(key=len, reverse=True)
     return [
-        _Group("kind", [], members, layout.spiral(len(members)), bearing)
-        for members, bearing in zip(kinds, layout.spiral(len(kinds)), strict=True)
+        _Group("kind", [], members, layout.spiral(len(members)), direction)
+        for members, direction in zip(kinds, layout.spiral(len(kinds)), strict=True)
     ]
 
 
@@ -84,16 +84,16 @@ def _by_meaning(cards: list[MapCard]) -> tuple[list[_Group], list[tuple[int, int
     vectors = np.array([card.vector for card in embedded])
     regions, links = clustering.find_regions(vectors), clustering.find_links(vectors)
     offsets = clustering.arrange(vectors, regions, links)
-    bearings = clustering.project(np.array([vectors[rows].mean(axis=0) for rows in regions]))
+    directions = clustering.project(np.array([vectors[rows].mean(axis=0) for rows in regions]))
     members = [[embedded[row] for row in rows] for rows in regions]
     names = naming.name_regions(members)
     groups = [
-        _Group("meaning", names[number], members[number], offsets[rows], bearings[number])
+        _Group("meaning", names[number], members[number], offsets[rows], directions[number])
         for number, rows in enumerate(regions)
     ]
     if waiting := [card for card in cards if card.vector is None]:
         waiting.sort(key=lambda card: KINDS.index(card.kind))
-        beside = np.array([bearings[:, 0].max() * 1.5, 0])
+        beside = np.array([directions[:, 0].max() * 1.5, 0])
         groups.append(_Group("waiting", [], waiting, layout.spiral(len(waiting)), beside))
 
     ends = np.argsort(np.concatenate(regions))[links.ends].tolist()

@@ -1,4 +1,4 @@
-"""Regions, links and positions from vectors. It needs the `semantic` extra, as vectors do."""
+"""Clusters, links and positions cards by their vectors. It needs the `semantic` extra."""
 
 import warnings
 from typing import NamedTuple
@@ -16,13 +16,13 @@ LINKS_PER_CARD = 4
 
 _BLOCK_ROWS = 500
 _CLUSTERING_DIMENSIONS = 48
-_SETTLING_ROUNDS = 40
+_RELAXATION_ROUNDS = 40
 _LINK_PULL = 0.1
 _CROWDING_NEIGHBOURS = 6
 
 
 class Links(NamedTuple):
-    """Strongest first."""
+    """Pairs of similar cards, strongest first."""
 
     ends: np.ndarray
     similarities: np.ndarray
@@ -79,18 +79,18 @@ def arrange(vectors: np.ndarray, regions: list[np.ndarray], links: Links) -> np.
         # The spiral's share parts cards that have the same vector.
         offsets[rows[order]] = layout.outwards(angles) * 0.9 + layout.spiral(len(rows)) * 0.1
         inside = links.ends[np.isin(links.ends, rows).all(axis=1)]
-        offsets[rows] = _settle(offsets[rows], np.searchsorted(rows, inside))
+        offsets[rows] = _relax(offsets[rows], np.searchsorted(rows, inside))
     return offsets
 
 
-def _settle(points: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _relax(points: np.ndarray, ends: np.ndarray) -> np.ndarray:
     rim = layout.radius_for(len(points))
     # A few cards spread out, for their captions. Many keep close, so that clumps show.
     spacing = 1.25 + 4 / max(len(points), 8)
     pulled, pulling = np.concatenate([ends, ends[:, ::-1]]).T
     degrees = np.maximum(np.bincount(pulled, minlength=len(points)), 1)[:, None]
     others = list(range(2, min(_CROWDING_NEIGHBOURS + 1, len(points)) + 1))
-    for strength in np.linspace(1, 0, _SETTLING_ROUNDS) ** 2:
+    for strength in np.linspace(1, 0, _RELAXATION_ROUNDS) ** 2:
         pulls = np.zeros_like(points)
         np.add.at(pulls, pulled, points[pulling] - points[pulled])
         points = points + pulls / degrees * _LINK_PULL * strength

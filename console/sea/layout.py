@@ -1,4 +1,4 @@
-"""Gives each region a disc, in a plane where neighbouring cards lie about one unit apart."""
+"""Lays regions out as discs, in a plane where neighbouring cards lie about one unit apart."""
 
 import numpy as np
 
@@ -28,11 +28,11 @@ def outwards(angles: np.ndarray) -> np.ndarray:
     return np.column_stack([np.cos(angles), np.sin(angles)]) * radii[:, None]
 
 
-def pack(bearings: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Centres that keep the arrangement of `bearings` as far as discs can without overlapping."""
-    spread = np.sqrt((radii**2).sum()) / max(np.abs(bearings).max(), 1e-9)
+def pack(directions: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Centres that keep the arrangement of `directions` as far as discs can without overlapping."""
+    spread = np.sqrt((radii**2).sum()) / max(np.abs(directions).max(), 1e-9)
     # The spiral parts regions that have the same bearing.
-    centres = bearings * spread * 2 + spiral(len(radii)) * 0.1
+    centres = directions * spread * 2 + spiral(len(radii)) * 0.1
     least = radii[:, None] + radii[None] + _GAP
     for strength in np.linspace(1, 0, _PACKING_ROUNDS):
         centres *= 1 - _GRAVITY * strength

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import rjieba
 
-from console.sea.sample import OPENING_CHARS, MapCard
+from console.sea.sample import PREFIX_CHARS, MapCard
 from memsea.core.text import terms, word_lists
 
 WORDS_PER_NAME = 3
@@ -18,14 +18,14 @@ _ADDRESS = re.compile(r"\w+://\S+")
 _WORD = re.compile(r"[^\W\d]{2,}(?:[-.][^\W\d]+)*\d{0,3}")
 # Nouns, verbs, abbreviations and set phrases, by the first letter of jieba's tag.
 _CHINESE_WORD_CLASSES = "nvjl"
-_DULL_WORDS = (
+_GENERIC_WORDS = (
     word_lists.ENGLISH_GENERAL_WORDS
     | word_lists.ENGLISH_SMALL_TALK
     | word_lists.CHINESE_GENERAL_WORDS
     | word_lists.TIME_WORDS
     | word_lists.NUMBER_WORDS
 )
-_DULL_STEMS = frozenset(map(terms.stem, _DULL_WORDS))
+_GENERIC_STEMS = frozenset(map(terms.stem, _GENERIC_WORDS))
 _TAG_WEIGHT = 2
 _TITLE_WEIGHT = 1.5
 # A word of a single card says little about its region.
@@ -44,7 +44,7 @@ def name_regions(regions: Sequence[Sequence[MapCard]]) -> list[list[str]]:
             in_card = {}
             for word, weight in _weighted_words(card):
                 if word not in stems:
-                    stems[word] = _telling_stem(word)
+                    stems[word] = _distinctive_stem(word)
                 if stem := stems[word]:
                     in_card[stem] = weight
                     spellings.setdefault(stem, Counter())[word] += 1
@@ -80,9 +80,9 @@ def _choose(in_region: dict[str, float], everywhere: Counter[str], taken: set[st
 
 
 def _weighted_words(card: MapCard) -> Iterator[tuple[str, float]]:
-    """Lightest first, so that a word keeps its heaviest use."""
+    """A card's words with their weights, lightest first, so that a word keeps its heaviest."""
     words = list(_words(card.opening))
-    is_cut = len(card.opening) == OPENING_CHARS
+    is_cut = len(card.opening) == PREFIX_CHARS
     yield from ((word, 1) for word in (words[:-1] if is_cut else words))
     yield from ((word, _TITLE_WEIGHT) for word in _words(card.title))
     yield from ((tag, _TAG_WEIGHT) for tag in card.tags)
@@ -101,8 +101,8 @@ def _words(text: str) -> Iterator[str]:
                 yield word
 
 
-def _telling_stem(word: str) -> str:
-    """Empty for a word that could not tell one region from another."""
+def _distinctive_stem(word: str) -> str:
+    """A word's stem, or nothing if it is too general to name a region."""
     stem = terms.stem(word)
-    is_dull = len(word) > _LONGEST_WORD or stem in _DULL_STEMS or terms.is_stop_term(stem)
-    return "" if is_dull else stem
+    is_generic = len(word) > _LONGEST_WORD or stem in _GENERIC_STEMS or terms.is_stop_term(stem)
+    return "" if is_generic else stem

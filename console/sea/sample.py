@@ -14,10 +14,10 @@ from memory.models import Card, State, Store, unexpired
 from memsea.core.batching import batched
 
 MAX_CARDS = 5000
-OPENING_CHARS = 400
+PREFIX_CHARS = 400
 
 _BATCH_CARDS = 500
-_SCRAMBLER = 2_654_435_761
+_HASH_MULTIPLIER = 2_654_435_761
 
 
 class MapCard(NamedTuple):
@@ -41,7 +41,7 @@ def read_sample(store: Store, model: Model | None) -> Sample:
     rows = Card.objects.filter(unexpired(timezone.now()), store=store.pk, state=State.ACTIVE)
     found = list(rows.exclude(kind="message").values_list("pk", "pinned", "expires_at"))
     # Not random, so that a new card leaves the rest of the sample as it was.
-    found.sort(key=lambda row: (not row[1], row[0] * _SCRAMBLER % 2**32))
+    found.sort(key=lambda row: (not row[1], row[0] * _HASH_MULTIPLIER % 2**32))
     chosen = sorted(pk for pk, _, _ in found[:MAX_CARDS])
     cards = [card for pks in batched(chosen, _BATCH_CARDS) for card in _read_cards(pks, model)]
     return Sample(cards, len(found), min((end for _, _, end in found if end), default=None))
@@ -51,7 +51,7 @@ def _read_cards(pks: list[int], model: Model | None) -> Iterator[MapCard]:
     rows = Card.objects.filter(pk__in=pks, state=State.ACTIVE).order_by("pk")
     for *fields, space, data in rows.values_list(
         *("key", "kind", "pinned", "current__title"),
-        Left("current__text", OPENING_CHARS),
+        Left("current__text", PREFIX_CHARS),
         *("current__tags", "vector__space", "vector__data"),
     ):
         vector = None

@@ -1,3 +1,5 @@
+"""URLs of the Memory Sea."""
+
 from django.urls import path
 
 from console.sea import views

@@ -1,3 +1,5 @@
+"""The console's template tags and filters."""
+
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,7 +11,7 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from console.pages import MOST_COUNTED
+from console.pages import MAX_TAB_COUNT
 from memory.labels import DECISION_LABELS, KIND_LABELS, PAIR_LABELS
 
 register = template.Library()
@@ -18,7 +20,7 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def here(context: template.Context, name: str, *more: Any) -> str:
     """The URL of a page of the current project."""
-    return context["place"].url(name, *more)
+    return context["ctx"].url(name, *more)
 
 
 @register.simple_tag(takes_context=True)
@@ -58,7 +60,7 @@ def counted(label: str, count: int) -> SafeString:
     """A tab's label with a number, which stops where counting does."""
     if not count:
         return format_html("{}", label)
-    shown = f"{MOST_COUNTED}+" if count > MOST_COUNTED else count
+    shown = f"{MAX_TAB_COUNT}+" if count > MAX_TAB_COUNT else count
     return format_html('{} <span class="badge count">{}</span>', label, shown)
 
 

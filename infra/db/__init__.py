@@ -1,0 +1,1 @@
+"""Database helpers, for both SQLite and MySQL."""

@@ -17,7 +17,7 @@ FIRST_PAUSE_SECONDS = 0.02
 
 
 def retry_on_deadlock(function: Callable[P, T]) -> Callable[P, T]:
-    """For a function whose changes are one transaction.
+    """Retries a function whose changes are one transaction.
 
     Inside another transaction it runs once: MySQL rolls back all of that, so its owner must retry.
     """
@@ -37,7 +37,7 @@ def retry_on_deadlock(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def _is_deadlock(error: BaseException | None) -> bool:
-    """In a nested transaction it is hidden behind the failure to return to a savepoint."""
+    """Looks through the chain too: in a nested transaction, a savepoint error hides it."""
     while error and error.args[:1] != (MYSQL_DEADLOCK,):
         error = error.__context__
     return error is not None

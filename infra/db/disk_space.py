@@ -17,16 +17,16 @@ _MYSQL_FULL = (1021, 1114)  # the disk, or a table on it
 _mysql_refused = threading.Event()
 
 
-def refusal() -> Unavailable:
+def full_error() -> Unavailable:
     message = "The database's disk is full, so nothing can be saved until there is room."
     return Unavailable(message, details={"cause": disk.DISK_FULL})
 
 
-def note_failure(error: BaseException) -> bool:
-    """Returns whether a full disk caused this database error."""
+def check_failure(error: BaseException) -> bool:
+    """Whether a full disk caused this database error. On MySQL, it also makes `is_full` probe."""
     if connection.vendor == "sqlite":
         return getattr(error.__cause__, "sqlite_errorname", "") == "SQLITE_FULL" or is_full()
-    if is_caused := _says_full(error):
+    if is_caused := _is_disk_full_error(error):
         _mysql_refused.set()
     return is_caused
 
@@ -40,15 +40,15 @@ def is_full() -> bool:
 
 
 def _mysql_is_full() -> bool:
-    """A new connection's temporary table needs new space, and gives it back."""
+    """Probes with a temporary table on a new connection, which needs new space and frees it."""
     backend: Any = connection
     try:
         with closing(backend.get_unwatched_connection(short_timeouts())) as own:
             own.query(f"CREATE TEMPORARY TABLE probe SELECT REPEAT('x', {disk.NEEDED_BYTES}) AS x")
     except backend.Database.Error as error:
-        return _says_full(error)
+        return _is_disk_full_error(error)
     return False
 
 
-def _says_full(error: BaseException) -> bool:
+def _is_disk_full_error(error: BaseException) -> bool:
     return bool(error.args) and error.args[0] in _MYSQL_FULL

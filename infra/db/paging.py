@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 def pages(
     rows: QuerySet[Any, Any], key: str, *columns: str, size: int, after: Any = None
 ) -> Iterator[list[tuple[Any, ...]]]:
-    """In order of `key`, which must be unique. Each row is its key and then its columns."""
+    """Yields pages of `(key, *columns)` in order of `key`, which must be unique."""
     ordered = rows.order_by(key).values_list(key, *columns)
     while True:
         remaining = ordered if after is None else ordered.filter(**{f"{key}__gt": after})

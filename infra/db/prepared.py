@@ -1,4 +1,4 @@
-"""Statements that run for every prompt or write, compiled once.
+"""Compiles querysets and writes to SQL once, for statements that run on every request.
 
 The ORM takes several times longer to build one of these than the database takes to run it.
 """
@@ -18,7 +18,7 @@ _PLAIN_TYPES = {"CharField", "TextField", "BooleanField", "ForeignKey", "OneToOn
 _PLAIN_TYPES |= {"BigAutoField", "BigIntegerField", "IntegerField", "PositiveIntegerField"}
 _PLAIN_TYPES |= {"AutoField", "BinaryField", "FloatField"}
 # Django's converters would take longer than the query.
-_READERS: dict[str, Callable[[Any], Any]] = {
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "BooleanField": bool,
     "DateTimeField": lambda naive: naive.replace(tzinfo=UTC),
     "JSONField": msgspec.json.decode,
@@ -26,7 +26,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 
 
 class Slot(Expression):
-    """Stands in a queryset for a value that `Prepared.rows` is given by name."""
+    """A placeholder in a queryset, for a value that `Prepared.rows` is given by name."""
 
     def __init__(self, name: str, output_field: Field, position: int | None = None):
         super().__init__(output_field)
@@ -36,7 +36,7 @@ class Slot(Expression):
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
-    def filled(self, values: dict[str, Any], connection: Any) -> Any:
+    def db_value(self, values: dict[str, Any], connection: Any) -> Any:
         value = values[self.name]
         if self.position is not None:
             value = value[min(self.position, len(value) - 1)]
@@ -44,7 +44,7 @@ class Slot(Expression):
 
 
 def slots(name: str, field: Field, count: int) -> list[Any]:
-    """For `__in`. The value given is a list of 1 to `count` items."""
+    """Placeholders for `__in`. The value given is a list of 1 to `count` items."""
     return [Slot(name, field, position) for position in range(count)]
 
 
@@ -55,31 +55,31 @@ def next_power_of_two(count: int) -> int:
 
 class Prepared:
     def __init__(self, queryset: QuerySet[Any, Any]):
-        """`queryset` must end in `values_list`."""
+        """Compiles `queryset`, which must end in `values_list`."""
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._parameters = compiler.as_sql()
         columns, _, names = zip(*compiler.select, strict=True)
         types = (column.output_field.get_internal_type() for column in columns)
-        self._readers = [
-            (position, _READERS[name])
+        self._converters = [
+            (position, _CONVERTERS[name])
             for position, name in enumerate(types)
-            if name in _READERS or name not in _PLAIN_TYPES
+            if name in _CONVERTERS or name not in _PLAIN_TYPES
         ]
         self._row: Any = namedtuple("Row", names)  # type: ignore[misc]
 
     def rows(self, **values: Any) -> list[Any]:
         rows = list(map(list, self.stored_rows(**values)))
-        for position, read in self._readers:
+        for position, read in self._converters:
             for row in rows:
                 if row[position] is not None:
                     row[position] = read(row[position])
         return list(map(self._row._make, rows))
 
     def stored_rows(self, **values: Any) -> Sequence[Any]:
-        """As the driver gives them: JSON is text, a time is naive UTC, and a flag may be 0 or 1."""
+        """The driver's own rows: JSON is text, a time is naive UTC, and a flag may be 0 or 1."""
         connection = connections[DEFAULT_DB_ALIAS]
         parameters = [
-            each.filled(values, connection) if isinstance(each, Slot) else each
+            each.db_value(values, connection) if isinstance(each, Slot) else each
             for each in self._parameters
         ]
         with connection.cursor() as cursor:
@@ -88,26 +88,26 @@ class Prepared:
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Prepared]:
-    """The arguments of `build` choose the query's shape, such as its limit. Values go in slots."""
+    """Caches a queryset's SQL for each set of arguments, such as a limit. Values go in slots."""
     return functools.lru_cache(maxsize=256)(lambda *shape: Prepared(build(*shape)))
 
 
 @functools.cache
 def columns_of(model: type[Model]) -> tuple[str, ...]:
-    """In the order that the model's constructor takes them."""
+    """A model's column names, in the order that its constructor takes them."""
     return tuple(field.attname for field in model._meta.concrete_fields)
 
 
 def insert_rows(objects: Sequence[Model]) -> None:
     """As `bulk_create`, but it sets no primary keys, and the objects' foreign keys must be set."""
     if objects:
-        _run_for_each(objects, *_insertion(type(objects[0])))
+        _execute_many(objects, *_insert_sql(type(objects[0])))
 
 
 def update_rows(objects: Sequence[Model], *names: str) -> None:
     """Store the named fields of each, or else all."""
     if objects:
-        _run_for_each(objects, *_update(type(objects[0]), names))
+        _execute_many(objects, *_update_sql(type(objects[0]), names))
 
 
 def insert_statement(model: type[Model], fields: Sequence[Field], alias: str) -> str:
@@ -118,13 +118,13 @@ def insert_statement(model: type[Model], fields: Sequence[Field], alias: str) ->
 
 
 @functools.cache
-def _insertion(model: type[Model]) -> tuple[str, list[Field]]:
+def _insert_sql(model: type[Model]) -> tuple[str, list[Field]]:
     fields = [field for field in model._meta.concrete_fields if field != model._meta.auto_field]
     return insert_statement(model, fields, DEFAULT_DB_ALIAS), fields
 
 
 @functools.cache
-def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Field]]:
+def _update_sql(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Field]]:
     quote, key = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta.pk
     others = (field for field in model._meta.concrete_fields if field != key)
     fields = [field for field in others if field.name in names or not names]
@@ -133,7 +133,7 @@ def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Field
     return f"UPDATE {table} SET {', '.join(settings)} WHERE {where}", [*fields, key]
 
 
-def _run_for_each(objects: Sequence[Model], sql: str, fields: list[Field]) -> None:
+def _execute_many(objects: Sequence[Model], sql: str, fields: list[Field]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
     columns = []
     for field in fields:

@@ -1,3 +1,5 @@
+"""Sets SQLite's busy timeout and truncates its log. On MySQL these do nothing."""
+
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +11,7 @@ CHECKPOINT_WAIT_SECONDS = 3
 
 @contextmanager
 def busy_timeout(milliseconds: int) -> Iterator[None]:
-    """For work that would rather fail than queue behind SQLite's one writer."""
+    """Shortens SQLite's wait for the write lock, for work that would rather fail than queue."""
     if connection.vendor != "sqlite":
         yield
         return

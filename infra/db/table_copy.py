@@ -15,7 +15,7 @@ ROWS_PER_READ = 1000
 
 
 def copy_from_mysql(target: str) -> None:
-    """With the schema that the source has, which may await an upgrade."""
+    """Copies the default database with the schema that it has, which may await an upgrade."""
     applied = applied_migrations(MigrationLoader(connection))
     executor = MigrationExecutor(connections[target])
     # Each app's migrations are numbered in a line, so the last of each is its highest.
@@ -34,7 +34,7 @@ def upgrade(alias: str) -> None:
 
 
 def applied_migrations(loader: MigrationLoader) -> set[tuple[str, str]]:
-    """Refuses a database that a later release has changed, since this one could damage it."""
+    """The applied migrations. Refuses a later release's database, which this one could damage."""
     applied = set(loader.applied_migrations)
     if unknown := applied.difference(loader.graph.nodes):
         app, name = max(unknown)

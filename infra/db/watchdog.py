@@ -1,7 +1,7 @@
-"""Notices a MySQL server that has gone silent, and frees the threads that wait for it.
+"""Detects an unresponsive MySQL server, and frees the threads that wait for it.
 
 A timeout on every query would also cut off migrations, backups and waits for a lock. So one thread
-pings instead, at no cost to requests, and hangs up every connection when its ping goes unanswered.
+pings instead, at no cost to requests, and shuts down every connection when it gets no answer.
 """
 
 import socket
@@ -13,36 +13,37 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection
 
+# What Django raises when the database cannot be used.
 OUTAGE = (InterfaceError, OperationalError)
 PING_EVERY_SECONDS = 0.5
-SILENT_SECONDS = 2
+TIMEOUT_SECONDS = 2
 
 _is_down = threading.Event()
-_is_silent = threading.Event()
+_is_unresponsive = threading.Event()
 _lock = threading.Lock()
 # Duplicates of the drivers' sockets, since the number of a closed one may have been reused.
-_lines: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+_sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
 
-class Silence(OperationalError):
-    """Has no message, since logs show only its name."""
+class DatabaseUnresponsive(OperationalError):
+    """Raised in place of waiting for the server. It has no message, since logs show its name."""
 
 
 def database_is_down() -> bool:
     return _is_down.is_set()
 
 
-def refuse_if_silent() -> None:
-    if _is_silent.is_set():
-        raise Silence
+def raise_if_unresponsive() -> None:
+    if _is_unresponsive.is_set():
+        raise DatabaseUnresponsive
 
 
-def watched_line(descriptor: int) -> socket.socket:
-    """The caller keeps it for as long as its connection, and then closes it."""
-    line = socket.socket(fileno=socket.dup(descriptor))
+def watch_socket(descriptor: int) -> socket.socket:
+    """Registers a connection's socket. The caller closes the duplicate with its connection."""
+    duplicate = socket.socket(fileno=socket.dup(descriptor))
     with _lock:
-        _lines.add(line)
-    return line
+        _sockets.add(duplicate)
+    return duplicate
 
 
 def start_watching() -> None:
@@ -51,8 +52,8 @@ def start_watching() -> None:
 
 
 def short_timeouts() -> dict[str, Any]:
-    """The parameters for a connection that does not wait for a silent server."""
-    timeouts = dict.fromkeys(["connect_timeout", "read_timeout", "write_timeout"], SILENT_SECONDS)
+    """The parameters for a connection that does not wait for an unresponsive server."""
+    timeouts = dict.fromkeys(["connect_timeout", "read_timeout", "write_timeout"], TIMEOUT_SECONDS)
     return connection.get_connection_params() | timeouts
 
 
@@ -67,21 +68,21 @@ def _watch() -> None:
         ):
             while True:
                 _is_down.clear()
-                _is_silent.clear()
+                _is_unresponsive.clear()
                 time.sleep(PING_EVERY_SECONDS)
                 asked_at = time.monotonic()
                 own.ping()
         _is_down.set()
-        if time.monotonic() - asked_at > SILENT_SECONDS * 0.9:
-            _is_silent.set()
-            _hang_up()
+        if time.monotonic() - asked_at > TIMEOUT_SECONDS * 0.9:
+            _is_unresponsive.set()
+            _shut_down_sockets()
         else:  # a refusal reaches every thread by itself
-            _is_silent.clear()
+            _is_unresponsive.clear()
             time.sleep(PING_EVERY_SECONDS)
 
 
-def _hang_up() -> None:
+def _shut_down_sockets() -> None:
     with _lock:
-        for line in _lines:
+        for duplicate in _sockets:
             with suppress(OSError):
-                line.shutdown(socket.SHUT_RDWR)
+                duplicate.shutdown(socket.SHUT_RDWR)

@@ -99,12 +99,10 @@ def test_a_token_is_made_used_narrowed_and_revoked(page, server, name, tmp_path)
 
 def test_the_reference_shows_a_routes_fields_and_calls_it(page, admin_token):
     page.goto("/n/default/api/")
-    page.screenshot(path="/tmp/web-m/a.png")
     create = page.locator("[id$=-create_card]")
     create.locator(".opblock-summary-control").click()
     expect(create.get_by_text("supersedes").first).to_be_visible()
     expect(create.get_by_text("Idempotency-Key")).to_be_visible()
-    page.screenshot(path="/tmp/web-m/b.png")
 
     page.get_by_role("button", name="Authorize", exact=True).click()
     page.locator(".auth-container input").fill(admin_token)
@@ -115,7 +113,6 @@ def test_the_reference_shows_a_routes_fields_and_calls_it(page, admin_token):
     identity.get_by_role("button", name="Try it out").click()
     identity.get_by_role("button", name="Execute").click()
     expect(identity.locator(".live-responses-table")).to_contain_text('"agent": "codex"')
-    page.screenshot(path="/tmp/web-m/c.png")
 
 
 def test_the_admin_site_works_under_the_content_security_policy(page, caller, project, name):

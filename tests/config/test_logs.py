@@ -14,8 +14,8 @@ PRIVATE = "zebra" + "crossing"  # in two parts, since tracebacks quote source li
 @pytest.fixture
 def log():
     handler = logging.StreamHandler(io.StringIO())
-    handler.setFormatter(logs.Discreet())
-    handler.addFilter(logs.WithoutFloods())
+    handler.setFormatter(logs.RedactingFormatter())
+    handler.addFilter(logs.RepeatFilter())
     logging.root.addHandler(handler)
     yield handler.stream.getvalue
     logging.root.removeHandler(handler)

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from console.cards.markup import difference, markdown
+from console.cards.markup import markdown, word_diff
 from memory.models import Revision
 from memory.search import service
 from tests.console.conftest import KILN
@@ -114,7 +114,7 @@ def test_markdown_loads_and_runs_nothing():
     ids=["words", "characters", "repeats", "long"],
 )
 def test_differences_are_marked(before, after, marked):
-    assert marked in difference(before, after)
+    assert marked in word_diff(before, after)
 
 
 def test_an_edit_that_meets_a_newer_version_shows_both_and_loses_neither(agent, owner):
@@ -255,7 +255,7 @@ def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(agent, clien
 
 
 def test_parts_of_words_are_sought_among_the_newest_and_ids_everywhere(agent, owner, monkeypatch):
-    monkeypatch.setattr("console.cards.listing.LITERALLY_SEARCHED_CARDS", 2)
+    monkeypatch.setattr("console.cards.listing.SUBSTRING_SEARCH_CARDS", 2)
     for number in range(4):
         agent.add(
             f"Invoices {number}", id=f"n{number}", occurred_at="2026-01-01", tags=[f"t{number}"]

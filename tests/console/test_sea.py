@@ -107,10 +107,10 @@ def test_while_a_map_is_drawn_a_kept_one_is_served_and_others_ask_again(agent, o
 
 
 def test_only_a_few_maps_are_kept(agent, owner):
-    for number in range(cache.KEPT_MAPS + 2):
+    for number in range(cache.MAX_MAPS + 2):
         agent.add("A card", project=f"p{number}")
         owner.get(f"/n/default/p/p{number}/sea/chart/")
-    assert len(runtime[cache.MapCache].maps) == cache.KEPT_MAPS
+    assert len(runtime[cache.MapCache].maps) == cache.MAX_MAPS
 
 
 def test_neither_cards_nor_regions_overlap():

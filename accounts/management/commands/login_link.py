@@ -1,3 +1,5 @@
+"""`memsea login-link`: prints a single-use sign-in link."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`memsea token`: creates, lists and revokes agents' tokens."""
+
 import json
 from argparse import ArgumentParser
 from datetime import timedelta

@@ -1,3 +1,5 @@
+"""The base view of routes under a project."""
+
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any

@@ -1,3 +1,5 @@
+"""Routes that list, create, read, edit, archive and forget cards."""
+
 from msgspec import Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -35,9 +37,9 @@ class CardsView(ProjectView):
         query = self.query(schemas.ListQuery, besides=CardFilterSet.base_filters)
         store = read_store(self.grant)
         rows = listed_cards(store, request.query_params, query)
-        page, following = cut_page(request, rows, query, query.ordering)
+        page, next_page = cut_page(request, rows, query, query.ordering)
         results = [card.as_data(project) for card in page]
-        return Response(schemas.CardPage(results, following, cursors_of({project: store})))
+        return Response(schemas.CardPage(results, next_page, cursors_of({project: store})))
 
     @documented(
         "create_card", {201: schemas.SavedCard, 200: schemas.SavedCard}, body=NewCard, writes=True
@@ -125,7 +127,7 @@ class RevisionsView(ProjectView):
         """Every version of a card, newest first."""
         query = self.query(schemas.PageQuery)
         card = lookups.get_card(self.grant, id)
-        page, following = paginate(request, card.revisions.all(), query, "-version")
+        page, next_page = paginate(request, card.revisions.all(), query, "-version")
         results = [
             schemas.extend(
                 card.as_data(project, revision),
@@ -135,7 +137,7 @@ class RevisionsView(ProjectView):
             )
             for revision in page
         ]
-        return Response(schemas.RevisionPage(results, following))
+        return Response(schemas.RevisionPage(results, next_page))
 
 
 class TimelineView(ProjectView):

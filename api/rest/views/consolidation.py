@@ -1,3 +1,5 @@
+"""Routes for related cards, consolidation jobs and their proposals."""
+
 import msgspec
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -62,8 +64,8 @@ class ProposalsView(ProjectView):
         query = self.query(schemas.ProposalQuery)
         rows = lookups.open_proposals(read_store(self.grant)).select_related("first", "second")
         rows = rows.filter(type=query.type) if query.type else rows
-        page, following = paginate(request, rows, query, "-score")
-        return Response(schemas.ProposalPage([_shown(each) for each in page], following))
+        page, next_page = paginate(request, rows, query, "-score")
+        return Response(schemas.ProposalPage([_proposal_schema(each) for each in page], next_page))
 
 
 class ProposalView(ProjectView):
@@ -71,10 +73,10 @@ class ProposalView(ProjectView):
     def post(self, request: Request, project: str, id: int) -> Response:
         """Decide a proposal. Restoring the card that was dropped undoes it."""
         self.grant.require_write()
-        return Response(_shown(decide(self.grant, id, parse(request.data, Decision))))
+        return Response(_proposal_schema(decide(self.grant, id, parse(request.data, Decision))))
 
 
-def _shown(proposal: Proposal) -> schemas.Proposal:
+def _proposal_schema(proposal: Proposal) -> schemas.Proposal:
     return schemas.Proposal(
         id=proposal.pk,
         type=proposal.type,

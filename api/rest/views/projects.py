@@ -1,3 +1,5 @@
+"""Routes for the list of projects, and a project's changes, statistics and settings."""
+
 from msgspec import structs
 from rest_framework.request import Request
 from rest_framework.response import Response

@@ -1,3 +1,5 @@
+"""Routes for search and for a prompt's context."""
+
 from typing import Any
 
 from msgspec import UNSET

@@ -1,3 +1,5 @@
+"""Routes outside any project: health checks, metrics, identity and the OpenAPI schema."""
+
 from typing import Any
 
 from django.conf import settings
@@ -41,7 +43,7 @@ class ReadinessView(ProbeView):
         if watchdog.database_is_down():
             raise Unavailable("The database is unavailable.")
         if disk_space.is_full():
-            raise disk_space.refusal()
+            raise disk_space.full_error()
         return Response({"status": "ready"})
 
 

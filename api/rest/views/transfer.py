@@ -1,3 +1,5 @@
+"""Routes that export and import a project."""
+
 from urllib.parse import urlencode
 
 from django.http import HttpResponseBase
@@ -27,8 +29,8 @@ class RecordsView(ProjectView):
         """The export, a page at a time."""
         query = self.query(schemas.RecordsQuery)
         lines, rest = export_page(read_store(self.grant), Position(query.after, query.below))
-        following = f"{request.path}?{urlencode(rest._asdict())}" if rest else None
-        return Response(schemas.RecordPage(lines, following))
+        next_page = f"{request.path}?{urlencode(rest._asdict())}" if rest else None
+        return Response(schemas.RecordPage(lines, next_page))
 
 
 class ImportView(ProjectView):

@@ -28,13 +28,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
     )
 
     def get_new_connection(self, conn_params: Any) -> Any:
-        watchdog.refuse_if_silent()
+        watchdog.raise_if_unresponsive()
         opened = self.get_unwatched_connection(conn_params)
-        opened.watched_line = watchdog.watched_line(opened.fileno())
+        opened.watched_socket = watchdog.watch_socket(opened.fileno())
         return opened
 
     def get_unwatched_connection(self, conn_params: Any) -> Any:
-        """MariaDB's client library goes on unencrypted if the server offers no TLS, so check."""
+        """Connects, and checks for TLS: MariaDB's client library would go on unencrypted."""
         needs_tls = conn_params.get("ssl_mode", "DISABLED") != "DISABLED"
         opened = super().get_new_connection(conn_params)
         if needs_tls and not opened.server_capabilities & CLIENT.SSL:
@@ -43,7 +43,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return opened
 
     def _close(self) -> None:
-        with self.connection.watched_line:
+        with self.connection.watched_socket:
             super()._close()  # type: ignore[misc]
 
     def check_database_version_supported(self) -> None:

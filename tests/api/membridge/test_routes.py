@@ -121,7 +121,7 @@ def test_get_leaves_out_misses_and_repeats(bridge):
 @pytest.fixture(params=["small", "large"])
 def project_size(request, monkeypatch):
     if request.param == "large":
-        monkeypatch.setattr(reads, "NEWEST_TRIED", 2)
+        monkeypatch.setattr(reads, "NEWEST_SCANNED_FIRST", 2)
         monkeypatch.setattr(reads, "SCAN_ROWS", 3)
 
 

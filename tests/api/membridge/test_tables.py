@@ -20,7 +20,9 @@ def old(run_import, monkeypatch):
         import MySQLdb
 
         monkeypatch.setenv("MYSQL_URL", url)
-        with closing(MySQLdb.connect(**tables._login(url), autocommit=True)) as connection:
+        with closing(
+            MySQLdb.connect(**tables._connection_options(url), autocommit=True)
+        ) as connection:
             yield OldServer(connection)
 
 

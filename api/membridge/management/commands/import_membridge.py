@@ -1,3 +1,5 @@
+"""`memsea import-membridge`: imports a MemBridge server's tokens and records."""
+
 import os
 from argparse import ArgumentParser
 from pathlib import Path
@@ -36,12 +38,14 @@ class Command(ServerCommand):
         skipped = 0
         # Records come first, so that no client finds its project half empty.
         if url:
-            tally = import_pages(read_pages(url), user, dry_run=dry_run)
-            self._report("Records", tally, "created", "updated", "unchanged", "redacted", "skipped")
-            skipped = tally.skipped
+            summary = import_pages(read_pages(url), user, dry_run=dry_run)
+            self._report(
+                "Records", summary, "created", "updated", "unchanged", "redacted", "skipped"
+            )
+            skipped = summary.skipped
         if token_file:
-            summary = import_tokens(credentials, user, dry_run=dry_run)
-            self._report("Tokens", summary, "created", "unchanged")
+            tokens = import_tokens(credentials, user, dry_run=dry_run)
+            self._report("Tokens", tokens, "created", "unchanged")
         if dry_run:
             self.stdout.write("This was a dry run: nothing was changed.")
         if skipped:

@@ -1,3 +1,5 @@
+"""`memsea serve`: sets up a new installation, and runs Uvicorn."""
+
 import shlex
 import shutil
 import signal
@@ -25,7 +27,7 @@ from memsea.client import configuration
 from memsea.folder import background
 
 # A proxy gets this long to see that the process is no longer ready, while it still answers.
-NOTICE_SECONDS = 3
+LAME_DUCK_SECONDS = 3
 SHUTDOWN_SECONDS = 20
 LOCAL_AGENT = "local"
 
@@ -63,11 +65,11 @@ class Command(LongRunningCommand):
             log_config=None,
             access_log=False,
             server_header=False,
-            http="config.server.header_limit:LimitedHttp",
+            http="config.server.header_limit:HeaderLimitProtocol",
             ws="none",
             timeout_keep_alive=75,
             forwarded_allow_ips=settings.MEMSEA_TRUSTED_PROXIES,
-            timeout_lame_duck=NOTICE_SECONDS if settings.MEMSEA_IS_EXPOSED else 0,
+            timeout_lame_duck=LAME_DUCK_SECONDS if settings.MEMSEA_IS_EXPOSED else 0,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
         _Server(config).run([listener])
