@@ -1,6 +1,5 @@
 """Starts the background threads of a server or worker, and polls for pending work."""
 
-import gc
 import sys
 import threading
 from importlib import import_module
@@ -33,8 +32,7 @@ def start_serving() -> None:
 def _load_indexes() -> None:
     # The model and an index both need the GIL, so they would load no sooner side by side.
     runtime[semantic.ModelState].tried_loading.wait()
-    import_module(settings.ROOT_URLCONF)
-    gc.freeze()  # What is loaded by now stays, so full collections need not stop to walk it.
+    import_module(settings.ROOT_URLCONF)  # so that the first request need not import the views
     try:
         registry.load_recent(semantic.status().model)
     finally:
