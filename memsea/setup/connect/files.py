@@ -3,9 +3,7 @@
 import codecs
 import itertools
 import os
-import shutil
 import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from memsea.core.errors import InvalidInput
+from memsea.home import replacing
 from memsea.setup.connect.parts import SERVER_NAME
 
 
@@ -88,15 +87,7 @@ class SettingsFile:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """Atomic, since the client may be running. A new file is private to the user."""
+    """Write atomically, since the client may be running. A new file is private to the user."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        draft = Path(scratch, "draft")
-        draft.touch(0o600)
-        with draft.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+    with replacing(path, keep_mode=True) as file:
+        file.write(content)
