@@ -20,7 +20,7 @@ from benchmarks.fitting.vector_cache import CachingEncoder
 from memory.consolidation.selection import limit_per_card
 from memory.embedding.runtime.loading import load_encoder
 from memsea.core.judging import verdicts
-from memsea.core.judging.verdicts import Weights, features_of, surely_differs, verdict_on
+from memsea.core.judging.verdicts import Weights, classify, model_inputs, surely_differs
 from memsea.core.text.statements import DEFAULT_THRESHOLD
 from memsea.core.text.word_lists import word_set
 
@@ -109,7 +109,7 @@ def report(trials: Sequence[Trial], weights_for: Callable[[Trial], Weights]) -> 
 
 def _proposals(trial: Trial, mode: str, weights: Weights) -> dict[frozenset[str], str]:
     judged = (
-        (pair.first, pair.second, verdict_on(pair.contrast, _cosine(pair, mode), weights))
+        (pair.first, pair.second, classify(pair.contrast, _cosine(pair, mode), weights))
         for pair in trial.candidates
     )
     kept = limit_per_card(judged, DEFAULT_THRESHOLD)
@@ -128,7 +128,7 @@ def _fit_question(
     for trial in trials:
         for pair in filter(is_asked, trial.candidates):
             if answer := answers.get((trial.set_name.removesuffix(", headed"), pair.label)):
-                rows.append(features_of(pair.contrast, _cosine(pair, mode)))
+                rows.append(model_inputs(pair.contrast, _cosine(pair, mode)))
                 targets.append(answer)
     names = list(rows[0])
     bounds = [(0 if name in rising else -99, 0 if name in falling else 99) for name in names]

@@ -11,7 +11,7 @@ NEEDED_BYTES = 256 * 1024
 
 
 def is_full(folder: Path) -> bool:
-    """Tries a write, since the count of free blocks leaves out quotas and other limits."""
+    """Test by a write, since the count of free blocks leaves out quotas and other limits."""
     try:
         with tempfile.TemporaryFile(dir=folder) as probe:
             probe.write(bytes(NEEDED_BYTES))

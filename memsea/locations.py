@@ -18,7 +18,7 @@ def codex_folder() -> Path:
 
 
 def settings_folder() -> Path:
-    """As Electron applications and systemd find it."""
+    """Return the user's configuration folder, as Electron applications and systemd find it."""
     if sys.platform == "win32":
         return folder_from("APPDATA", Path.home() / "AppData" / "Roaming")
     if sys.platform == "darwin":

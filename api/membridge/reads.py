@@ -14,7 +14,7 @@ from infra.db.paging import after_cursor, pages
 from memory.models import Card, State, Store, unexpired
 from memory.stores import read_store
 from memsea.core.membridge import requests
-from memsea.core.membridge.ids import card_id_of, spelt_by, uuid_of
+from memsea.core.membridge.ids import card_id_of, decode_synthetic_uuid, uuid_of
 from memsea.core.membridge.mapping import SHOWN_KINDS
 
 NEWEST_FIRST = ("-updated_at", "-key")
@@ -73,7 +73,7 @@ def card_ids(store: Store, uuids: Iterable[str]) -> list[str]:
 
 
 def _card_id_behind(store: Store, uuid: str) -> str | None:
-    if (encoded := spelt_by(uuid)) is None:
+    if (encoded := decode_synthetic_uuid(uuid)) is None:
         return None
     start, end = encoded
     keys = Q(key__range=(start, f"{start}~"), key__endswith=end) if end else Q(key=start)

@@ -16,7 +16,7 @@ from memory.embedding.calibration import calibrate
 from memory.embedding.encoder import Encoder
 from memory.search.index.project_index import IndexedCard, ProjectIndex
 from memsea.core.judging.claims import read_claim
-from memsea.core.judging.contrast import Contrast, contrast
+from memsea.core.judging.features import PairFeatures, pair_features
 
 UNLABELLED = ""
 
@@ -24,7 +24,7 @@ UNLABELLED = ""
 class Judged(NamedTuple):
     first: str
     second: str
-    contrast: Contrast
+    pair_features: PairFeatures
     cosine: float
     label: str
 
@@ -79,7 +79,7 @@ def _judged(texts: list[str], labels: dict[frozenset[str], str], encoder: Encode
     found = candidates(snapshot, np.arange(len(texts)), snapshot.in_recall, lambda: None)
     return [
         Judged(
-            *(texts[first], texts[second], contrast(claims[first], claims[second]), cosine),
+            *(texts[first], texts[second], pair_features(claims[first], claims[second]), cosine),
             labels.get(frozenset((texts[first], texts[second])), UNLABELLED),
         )
         for first, second, cosine in chain.from_iterable(found)

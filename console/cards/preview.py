@@ -19,7 +19,7 @@ from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core.cards import Card
 from memsea.core.context import block
-from memsea.core.context.injection import adding_to, choose, stamp
+from memsea.core.context.injection import choose, stamp, without_duplicates
 from memsea.core.errors import InvalidInput
 from memsea.core.filters import CardFilter
 from memsea.core.names import PERSONAL
@@ -74,13 +74,17 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
 
     def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
         lines = [(entry, source.scores.get(stamp(entry.card))) for entry in entries]
-        used = budget - block.room_in(budget, heading) + block.size_of(entries) if entries else 0
+        used = (
+            budget - block.available_chars(budget, heading) + block.size_of(entries)
+            if entries
+            else 0
+        )
         return {"lines": lines, "used": used, "budget": budget}
 
     sent = chosen.stamps()
     pins = [entry.card for entry in chosen.standing if entry.card.pinned]
     candidates = [card for card in source.matches if card not in pins]
-    distinct = adding_to(pins, candidates)
+    distinct = without_duplicates(pins, candidates)
     limit = max(RANKED_CARDS, len(source.matches))
     ranked = find(source.stores, prompt, CardFilter(), limit=limit).found if prompt else []
     missed = [each for each in ranked if stamp(each.card) not in sent]

@@ -14,7 +14,7 @@ from memory import models
 from memory.labels import STATE_LABELS
 from memory.queries.lookups import open_proposals
 from memsea.core.cards import TEXT_LIMITS, Card
-from memsea.core.context.disputes import disagreements_of
+from memsea.core.context.conflicts import disagreements_of
 from memsea.core.text.terms import match_positions
 
 TEXT_CHARS = 320

@@ -13,7 +13,7 @@ from memory.queries import live_cards
 from memory.search.service import SearchHit, find, stores_to_search
 from memory.stores import cursors_of, read_store
 from memsea.core.cards import Card
-from memsea.core.context import disputes, injection
+from memsea.core.context import conflicts, injection
 from memsea.core.filters import CardFilter
 from memsea.core.requests import parse_context
 
@@ -73,11 +73,11 @@ class StoredCards:
         present = {(card.project, card.id) for card in cards}
         # Cards that are added get their turn too, but a long series is not followed to its end.
         for card in islice(cards, len(cards) + MAX_CORRECTIONS_FOLLOWED):
-            newer = (other.id for other in disputes.disagreements_of(card) if other.is_newer)
+            newer = (other.id for other in conflicts.disagreements_of(card) if other.is_newer)
             if missing := [key for key in newer if (card.project, key) not in present]:
                 present.update((card.project, key) for key in missing)
                 cards += live_cards.by_key(card.project, self.stores[card.project], missing)
-        return [cards[position] for position in disputes.newer_first(cards)]
+        return [cards[position] for position in conflicts.newer_first(cards)]
 
     def _newest(self, *, pinned: bool, limit: int) -> list[Card]:
         now = timezone.now()

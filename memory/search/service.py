@@ -14,7 +14,7 @@ from memory.search.query.analysis import parse_query
 from memory.search.ranking.ranker import rank
 from memory.stores import cursors_of, read_store
 from memsea.core import cards
-from memsea.core.context import disputes
+from memsea.core.context import conflicts
 from memsea.core.filters import CardFilter, search_filter
 from memsea.core.requests import SearchRequest
 
@@ -89,5 +89,5 @@ def find(
 
 def _newer_first(found: list[SearchHit]) -> list[SearchHit]:
     """Put the newer of two conflicting cards first. The scores stay in falling order."""
-    order = disputes.newer_first([each.card for each in found])
+    order = conflicts.newer_first([each.card for each in found])
     return [found[old]._replace(score=found[new].score) for new, old in enumerate(order)]

@@ -3,7 +3,7 @@
 import re
 
 from memsea.capture.messages import Conversation, Message
-from memsea.capture.visible import storable, texts_in, visible
+from memsea.capture.visible import safe_string, texts_in, visible_text
 from memsea.core.types import Json
 
 NAME = "claude-code"
@@ -21,8 +21,8 @@ _PLACEHOLDER = re.compile(r"\[Request interrupted by user[^\]]*\]|\(no content\)
 def read(line: Json, conversation: Conversation) -> Message | None:
     if line.keys() & {"sessionId", "leafUuid", "message"}:
         conversation.client = NAME
-    conversation.session = storable(line.get("sessionId")) or conversation.session
-    conversation.workspace = storable(line.get("cwd")) or conversation.workspace
+    conversation.session = safe_string(line.get("sessionId")) or conversation.session
+    conversation.workspace = safe_string(line.get("cwd")) or conversation.workspace
     match line:
         case {"message": {"model": "<synthetic>"}}:  # the client's words in the model's place
             return None
@@ -37,8 +37,8 @@ def read(line: Json, conversation: Conversation) -> Message | None:
     if is_hidden:
         return None
     texts = (text for text in texts_in(content) if not _PLACEHOLDER.fullmatch(text.strip()))
-    shown, timestamp = visible("\n\n".join(texts)), line.get("timestamp")
-    key = storable(line.get("uuid")) or f"{timestamp} {role} {shown.text}"
+    shown, timestamp = visible_text("\n\n".join(texts)), line.get("timestamp")
+    key = safe_string(line.get("uuid")) or f"{timestamp} {role} {shown.text}"
     return Message(key, role, shown, timestamp)
 
 

@@ -6,7 +6,7 @@ import zlib
 from msgspec import Struct
 
 from memsea.capture.messages import Conversation, Message
-from memsea.capture.visible import storable, texts_in, visible
+from memsea.capture.visible import safe_string, texts_in, visible_text
 from memsea.core.names import derived_id
 from memsea.core.types import Json
 
@@ -26,8 +26,8 @@ _EDITOR_CONTEXT = re.compile(
 )
 
 
-class Trail(Struct, omit_defaults=True):
-    """How messages get their keys.
+class KeyState(Struct, omit_defaults=True):
+    """The state from which each message's key is derived. It is saved with the position.
 
     Older messages have no ids, and a fork copies them under new times. So a key is derived from
     the original conversation, the turn, and the turn's messages up to this one.
@@ -40,53 +40,53 @@ class Trail(Struct, omit_defaults=True):
     is_subagent: bool = False
 
 
-def read(line: Json, conversation: Conversation, trail: Trail) -> Message | None:
+def read(line: Json, conversation: Conversation, state: KeyState) -> Message | None:
     conversation.client, payload = NAME, line["payload"]
     match line.get("type"), payload:
         case "session_meta", dict():
-            _note_session(payload, conversation, trail)
+            _record_session(payload, conversation, state)
         case "turn_context", {"cwd": str(workspace)}:
-            conversation.workspace = storable(workspace)
+            conversation.workspace = safe_string(workspace)
         case "event_msg", {"type": "task_started" | "turn_started"}:
-            _note_turn(payload, trail)
+            _record_turn(payload, state)
         case "event_msg", {"type": "item_completed", "item": {"type": str(kind)} as item}:
-            return _message(line, kind, texts_in(item.get("content")), trail)
+            return _message(line, kind, texts_in(item.get("content")), state)
         case "event_msg", {"type": str(kind), "message": str(text)}:
-            return _message(line, kind, [text], trail)
+            return _message(line, kind, [text], state)
     return None
 
 
-def _note_session(meta: Json, conversation: Conversation, trail: Trail) -> None:
-    """In a fork, the first is its own, and those of its ancestors follow."""
-    session = storable(meta.get("id"))
+def _record_session(meta: Json, conversation: Conversation, state: KeyState) -> None:
+    """Record a session's metadata. In a fork its own comes first, and then its ancestors'."""
+    session = safe_string(meta.get("id"))
     if not conversation.session:
         conversation.session = session
         source = meta.get("source")
-        trail.is_subagent = meta.get("thread_source") == "subagent" or (
+        state.is_subagent = meta.get("thread_source") == "subagent" or (
             isinstance(source, dict) and "subagent" in source
         )
-    conversation.workspace = storable(meta.get("cwd")) or conversation.workspace
-    if not trail.key:
-        trail.original = storable(meta.get("forked_from_id")) or session
+    conversation.workspace = safe_string(meta.get("cwd")) or conversation.workspace
+    if not state.key:
+        state.original = safe_string(meta.get("forked_from_id")) or session
 
 
-def _note_turn(event: Json, trail: Trail) -> None:
-    if (turn := storable(event.get("turn_id"))) and turn != trail.turn:
-        trail.turn, trail.key, trail.latest = turn, derived_id(trail.original, turn), {}
+def _record_turn(event: Json, state: KeyState) -> None:
+    if (turn := safe_string(event.get("turn_id"))) and turn != state.turn:
+        state.turn, state.key, state.latest = turn, derived_id(state.original, turn), {}
 
 
-def _message(line: Json, kind: str, texts: list[str], trail: Trail) -> Message | None:
-    if kind not in _ROLES or trail.is_subagent:
+def _message(line: Json, kind: str, texts: list[str], state: KeyState) -> Message | None:
+    if kind not in _ROLES or state.is_subagent:
         return None
-    _note_turn(line["payload"], trail)
+    _record_turn(line["payload"], state)
     role, text, timestamp = _ROLES[kind], "".join(texts), line.get("timestamp")
     if role == "user":
         text = _EDITOR_CONTEXT.sub("", _AGENTS_FILE.sub("", text))
-    content = visible(text)
+    content = visible_text(text)
     checksum = zlib.crc32(content.text.encode())
-    earlier_kind, earlier_checksum = trail.latest.pop(role, (kind, 0))
+    earlier_kind, earlier_checksum = state.latest.pop(role, (kind, 0))
     if not content.text or (earlier_kind != kind and earlier_checksum == checksum):
         return None  # the same message in the other format
-    trail.latest[role] = kind, checksum
-    trail.key = derived_id(trail.key or trail.original or str(timestamp), role, content.text)
-    return Message(trail.key, role, content, timestamp)
+    state.latest[role] = kind, checksum
+    state.key = derived_id(state.key or state.original or str(timestamp), role, content.text)
+    return Message(state.key, role, content, timestamp)

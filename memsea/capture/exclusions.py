@@ -10,7 +10,10 @@ from memsea.home import home, make_private_folder
 
 
 def check_workspace(session: str, directory: Path) -> bool:
-    """Whether memory is off there. Raises InvalidInput if its settings cannot be read."""
+    """Return whether memory is off in a workspace, and if so record the session as excluded.
+
+    Raises InvalidInput if its settings cannot be read.
+    """
     try:
         is_off = memory_is_off(directory)
     except InvalidInput:
@@ -22,7 +25,10 @@ def check_workspace(session: str, directory: Path) -> bool:
 
 
 def is_excluded(session: str, directory: Path) -> bool:
-    """Settings that were deleted with their folder, and never corrected, count as off."""
+    """Return whether memory is off for a session, or was when it ran.
+
+    Unreadable settings that were since deleted with their folder count as off.
+    """
     return (
         check_workspace(session, directory)
         or _path(session, "off").is_file()

@@ -19,7 +19,7 @@ LABEL_CHARS = 500
 
 
 class Conversation(Struct, omit_defaults=True):
-    """What the lines so far have said. It is saved with the position, and holds no chat."""
+    """The client, session and workspace seen so far. It is saved with the position."""
 
     client: str = ""
     session: str = ""
@@ -41,14 +41,14 @@ def cards_of(message: Message, conversation: Conversation, origin: str) -> Itera
         "tags": [conversation.client, message.role],
         "thread": f"{conversation.client}/{conversation.session}"[:LABEL_CHARS],
         "sources": sources,
-    } | _time(message.timestamp)
-    for number, text in enumerate(_pieces(message.content.text)):
+    } | _occurred_at(message.timestamp)
+    for number, text in enumerate(_split_long_text(message.content.text)):
         card = {"id": derived_id(conversation.client, message.key, str(number)), "text": text}
         is_masked = message.content.kinds and has_mask(text)
         yield card | shared | ({"masked": ["text"]} if is_masked else {})
 
 
-def _time(timestamp: Any) -> Json:
+def _occurred_at(timestamp: Any) -> Json:
     try:
         return {
             "occurred_at": in_utc(parse_iso_datetime(str(timestamp), "timestamp"), UTC).isoformat()
@@ -57,8 +57,8 @@ def _time(timestamp: Any) -> Json:
         return {}
 
 
-def _pieces(text: str) -> Iterator[str]:
-    """Cut after a paragraph, line, sentence or word, if one ends in the second half."""
+def _split_long_text(text: str) -> Iterator[str]:
+    """Yield card-sized pieces, cut after a paragraph, line, sentence or word where possible."""
     start = 0
     while start < len(text):
         end = start + PIECE_CHARS

@@ -1,4 +1,4 @@
-"""Where transcripts are."""
+"""Finds transcript files, under a given path or in each client's default folders."""
 
 from collections.abc import Callable
 from pathlib import Path

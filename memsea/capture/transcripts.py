@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from memsea.capture import claude_code, codex
 from memsea.capture.exclusions import is_excluded
 from memsea.capture.messages import Conversation, Message, cards_of
-from memsea.capture.visible import storable
+from memsea.capture.visible import safe_string
 from memsea.core.types import Json
 from memsea.importers.entries import Entry, Found, Skipped
 
@@ -36,7 +36,7 @@ class Position(Struct, omit_defaults=True):
     tail_length: int = 0
     tail_checksum: int = 0
     conversation: Conversation = field(default_factory=Conversation)
-    trail: codex.Trail = field(default_factory=codex.Trail)
+    trail: codex.KeyState = field(default_factory=codex.KeyState)
     left_out: str | None = None  # a session that has been in a workspace where memory is off
 
     def rewound(self) -> "Position":
@@ -44,7 +44,7 @@ class Position(Struct, omit_defaults=True):
 
 
 class Transcript:
-    """`position` stands at the end of the last batch that was handed out."""
+    """A transcript being read. `position` is at the end of the last batch that was yielded."""
 
     def __init__(self, path: Path, position: Position):
         self.path = path
@@ -56,7 +56,10 @@ class Transcript:
         return self.position.left_out == self.position.conversation.session
 
     def batches(self) -> Iterator[list[Entry]]:
-        """Raises one of READ_ERRORS, or InvalidInput if its workspace's settings are unreadable."""
+        """Yield the new entries in batches.
+
+        Raises one of READ_ERRORS, or InvalidInput if its workspace's settings are unreadable.
+        """
         is_compressed = self.path.suffix == ".zst"
         with zstd.ZstdFile(self.path) if is_compressed else self.path.open("rb") as file:
             self._resume(file)
@@ -75,7 +78,7 @@ class Transcript:
             if isinstance(line, str):
                 batch.append(Skipped(f"{self.path}:{number}", line))
             elif message := self._message(line):
-                source = f"{storable(self.path.name)}:{number}"
+                source = f"{safe_string(self.path.name)}:{number}"
                 cards = cards_of(message, self.position.conversation, source)
                 batch += (Found(f"{self.path}:{number}", card) for card in cards)
                 chars += len(message.content.text)
@@ -86,7 +89,7 @@ class Transcript:
         yield batch
 
     def _lines(self, file: BufferedIOBase) -> Iterator[tuple[int, Json | str]]:
-        """Each line's number, and its object or why it has none."""
+        """Yield each line's number, and its object or the reason why it has none."""
         position = self.position
         while raw := file.readline(MAX_LINE_BYTES):
             number, length, line = position.lines + 1, len(raw), _parse(raw)
@@ -107,9 +110,9 @@ class Transcript:
         else:
             message = claude_code.read(line, conversation)
         if message and not conversation.session:  # its first lines are missing
-            conversation.session = storable(self.path.name.partition(".")[0])
-        if (place := (conversation.session, conversation.workspace)) != self._checked:
-            self._checked = place
+            conversation.session = safe_string(self.path.name.partition(".")[0])
+        if (current := (conversation.session, conversation.workspace)) != self._checked:
+            self._checked = current
             workspace = Path(conversation.workspace)
             # A path from another system would be taken as relative to our own directory.
             if workspace.is_absolute() and is_excluded(conversation.session, workspace):

@@ -32,25 +32,27 @@ _OWN_BLOCK = re.compile(
 )
 
 
-def visible(text: str) -> Redacted:
-    return redact(_without_wrappers(_OWN_BLOCK.sub("", storable(text))).strip())
+def visible_text(text: str) -> Redacted:
+    return redact(_without_wrappers(_OWN_BLOCK.sub("", safe_string(text))).strip())
 
 
-def storable(value: Any) -> str:
-    """Empty unless it is a string."""
+def safe_string(value: Any) -> str:
+    """Return a string with its unstorable characters replaced, or "" for any other value."""
     return UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else ""
 
 
 def texts_in(content: Any) -> list[str]:
-    """Of a string, or of a list of blocks of which some are text."""
+    """Return the texts of a message's content, which is a string or a list of blocks."""
     if isinstance(content, str):
         return [content]
     blocks = [each for each in content if isinstance(each, dict)] if type(content) is list else []
-    return [storable(each.get("text")) for each in blocks if each.get("type") in ("text", "Text")]
+    return [
+        safe_string(each.get("text")) for each in blocks if each.get("type") in ("text", "Text")
+    ]
 
 
 def _without_wrappers(text: str) -> str:
-    """A tag that is never closed is only talked about, and stays."""
+    """Remove the clients' hidden tags and their content. A tag that is never closed stays."""
     kept, position = [], 0
     unclosed: set[str] = set()  # looking for their ends again would take quadratic time
     for start in _WRAPPER_START.finditer(text):

@@ -1,3 +1,5 @@
+"""Splits an iterable into batches, by count or by size."""
+
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -15,7 +17,7 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def batched_by_size(
     items: Iterable[T], size_of: Callable[[T], int], max_items: int, max_size: int
 ) -> Iterator[list[T]]:
-    """An item that is over `max_size` goes alone."""
+    """Yield batches within both limits. An item that is over `max_size` goes alone."""
     batch: list[T] = []
     total = 0
     for item in items:

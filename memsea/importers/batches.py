@@ -1,4 +1,4 @@
-"""Checks and masks what readers found, and groups it for storing."""
+"""Validates and masks the entries that readers found, and groups them into batches."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Checked(NamedTuple):
 
 
 def batches(entries: Iterable[Entry], summary: Summary) -> Iterator[list[Checked]]:
-    """What is refused, or is there twice, is counted in `summary` and left out."""
+    """Yield batches of valid records. Invalid and repeated ones are counted in `summary`."""
     checked = _distinct(entries, summary)
     return batched_by_size(checked, lambda each: len(each.line), BATCH_RECORDS, BATCH_BYTES)
 
@@ -45,7 +45,7 @@ def _distinct(entries: Iterable[Entry], summary: Summary) -> Iterator[Checked]:
         line = msgspec.json.encode(record)
         if isinstance(record, Record):
             content = hash(
-                msgspec.json.encode(record.without_place()) if record.from_note else line
+                msgspec.json.encode(record.without_location()) if record.from_note else line
             )
             if record.id in seen:
                 first_origin, first_hash = seen[record.id]

@@ -1,4 +1,4 @@
-"""What readers find in files, and what became of it."""
+"""The entries that readers yield, an import's summary, and the JSON Lines reader."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -75,13 +75,16 @@ class Summary(Struct):
 
 
 def bounded_lines(stream: IO[AnyStr]) -> Iterator[AnyStr]:
-    """Whole lines, or pieces of long ones."""
+    """Yield whole lines, or pieces of long ones."""
     while piece := stream.readline(PIECE_SIZE):
         yield piece
 
 
 def json_lines(lines: Iterable[bytes], name: str) -> Iterator[Entry]:
-    """`lines` are as from `bounded_lines`, and end at line feeds only: a string may hold U+2028."""
+    """Yield an entry for each JSON object in the output of `bounded_lines`.
+
+    Lines end at line feeds only, since a string may hold U+2028.
+    """
     bad_in_a_row, pieces = 0, iter(lines)
     for number, start in enumerate(pieces, start=1):
         origin, whole = f"{name}:{number}", _line_from(start, pieces)

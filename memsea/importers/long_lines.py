@@ -19,8 +19,8 @@ from memsea.core.formats.records import LINE_REVISION_BYTES, LINE_REVISIONS, Pas
 MAX_LINE_BYTES = 32 * 1024 * 1024
 # For a card's own fields, and for each revision: the largest fits with every character escaped.
 MAX_PART_CHARS = 750_000
-# Up to this much history is held back, so that a damaged line imports nothing.
-_HELD_REVISION_BYTES = 4 * 1024 * 1024
+# Up to this much history is buffered, so that a damaged line imports nothing.
+_MAX_BUFFERED_BYTES = 4 * 1024 * 1024
 
 # An export has these before `revisions`, so its card is known while its history is being read.
 _EXPORTED_FIRST = {"id", "created_at", "text", "state", "version"}
@@ -31,7 +31,7 @@ _DECODER = json.JSONDecoder()
 
 def split_line(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """Yield a card's line, and then lines of its history. Raises ValueError unless it is JSON."""
-    scanner, line = _Scanner(pieces), _Line()
+    scanner, line = _Scanner(pieces), _LineBuffer()
     if not scanner.peek():
         return
     for _ in scanner.members("{", "}"):
@@ -43,19 +43,22 @@ def split_line(pieces: Iterable[bytes]) -> Iterator[bytes]:
             line.add_field(name, scanner.value()[1])
             continue
         for part in batched_by_size(_revisions(scanner), len, LINE_REVISIONS, LINE_REVISION_BYTES):
-            line.held.append(b"[%b]" % b",".join(part))
-            if scanner.bytes_held > _HELD_REVISION_BYTES and line.fields.keys() >= _EXPORTED_FIRST:
-                yield from line.release()
-                scanner.bytes_held = 0
+            line.buffered.append(b"[%b]" % b",".join(part))
+            if (
+                scanner.bytes_buffered > _MAX_BUFFERED_BYTES
+                and line.fields.keys() >= _EXPORTED_FIRST
+            ):
+                yield from line.flush()
+                scanner.bytes_buffered = 0
     if scanner.peek():
         raise ValueError("there is more after the object")
-    yield from line.release()
+    yield from line.flush()
 
 
 def _revisions(scanner: "_Scanner") -> Iterator[bytes]:
     last = 0
     for position, _ in enumerate(scanner.members("[", "]")):
-        revision, spelling = scanner.value()
+        revision, raw_json = scanner.value()
         try:
             revision = parse_card(revision, PastVersion)
         except InvalidInput as error:
@@ -63,36 +66,38 @@ def _revisions(scanner: "_Scanner") -> Iterator[bytes]:
         if revision.version <= last:
             raise InvalidInput.of_field("revisions", "versions must rise")
         last = revision.version
-        yield spelling
+        yield raw_json
 
 
-class _Line:
-    """What has been read and not yet passed on, still as JSON."""
+class _LineBuffer:
+    """The fields and revisions that have been read and not yet yielded, still as JSON."""
 
     def __init__(self) -> None:
         self.fields: dict[str, bytes] = {}
-        self.held: list[bytes] = []  # arrays of revisions, oldest first
+        self.buffered: list[bytes] = []  # arrays of revisions, oldest first
         self._size = 0
-        self._is_card_released = False
+        self._is_card_flushed = False
 
-    def add_field(self, name: str, spelling: bytes) -> None:
-        if self._is_card_released:
+    def add_field(self, name: str, raw_json: bytes) -> None:
+        if self._is_card_flushed:
             raise InvalidInput("`revisions` must come last in so long a line; the rest is left out")
-        self._size += len(json.dumps(name)) + len(spelling)
+        self._size += len(json.dumps(name)) + len(raw_json)
         if self._size > MAX_PART_CHARS:
             raise TooLarge(_TOO_LARGE)
-        self.fields[name] = spelling
+        self.fields[name] = raw_json
 
-    def release(self) -> Iterator[bytes]:
-        if not self._is_card_released:
-            self._is_card_released = True
-            if len(self.held) > 1 and self.fields.get("created_at", b"null") == b"null":
+    def flush(self) -> Iterator[bytes]:
+        if not self._is_card_flushed:
+            self._is_card_flushed = True
+            if len(self.buffered) > 1 and self.fields.get("created_at", b"null") == b"null":
                 self.fields["created_at"] = json.dumps(datetime.now(UTC).isoformat()).encode()
-            yield _object(self.fields | ({"revisions": self.held.pop()} if self.held else {}))
-        while self.held:
+            yield _object(
+                self.fields | ({"revisions": self.buffered.pop()} if self.buffered else {})
+            )
+        while self.buffered:
             card_id = self.fields.get("id") or self.fields.get("history_of", b"null")
             card = {"history_of": card_id, "created_at": self.fields["created_at"]}
-            yield _object(card | {"revisions": self.held.pop(0)})
+            yield _object(card | {"revisions": self.buffered.pop(0)})
 
 
 def _object(fields: dict[str, bytes]) -> bytes:
@@ -104,7 +109,7 @@ class _Scanner:
     """Reads JSON a value at a time, through a window that has room for the largest."""
 
     def __init__(self, pieces: Iterable[bytes]):
-        self.bytes_held = 0
+        self.bytes_buffered = 0
         self._texts = codecs.iterdecode(map(self._counted, pieces), "utf-8-sig")
         self._window, self._at = "", 0
 
@@ -147,7 +152,7 @@ class _Scanner:
         return value, self._window[start : self._at].encode()
 
     def _counted(self, piece: bytes) -> bytes:
-        self.bytes_held += len(piece)
-        if self.bytes_held > MAX_LINE_BYTES:
+        self.bytes_buffered += len(piece)
+        if self.bytes_buffered > MAX_LINE_BYTES:
             raise TooLarge(f"the line is over {MAX_LINE_BYTES // 2**20} MB")
         return piece

@@ -25,14 +25,14 @@ class Unsent(NamedTuple):
 
 
 def local_files(path: Path) -> list[Path]:
-    """A `.db` file, or those in a folder that are MemBridge's."""
+    """Return the path if it is a `.db` file, or MemBridge's files in it if it is a folder."""
     if not path.is_dir():
         return [path] if path.suffix.lower() == ".db" else []
     return [file for file in sorted(path.glob("*.db")) if _may_have_outbox(file)]
 
 
 def read_outbox(path: Path) -> list[Unsent | Skipped]:
-    """In the order of writing, whatever their status."""
+    """Return a file's unsent writes in the order of writing, whatever their status."""
     try:
         with closing(_open(path)) as database:
             database.execute("BEGIN")
@@ -82,7 +82,7 @@ def _tables(database: sqlite3.Connection) -> set[str]:
 
 
 def _may_have_outbox(path: Path) -> bool:
-    """MemBridge names its files by 16 hex digits, so a damaged one is still reported."""
+    """Return whether a file has an outbox, or is damaged and named as MemBridge names its files."""
     try:
         with closing(_open(path)) as database:
             return "outbox" in _tables(database)

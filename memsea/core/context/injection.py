@@ -6,16 +6,16 @@ from typing import NamedTuple, Protocol
 
 from memsea.core.cards import Card
 from memsea.core.context import block, size_limit
-from memsea.core.context.disputes import disagreements_of, newer_first
+from memsea.core.context.conflicts import disagreements_of, newer_first
 from memsea.core.names import version_stamp
 from memsea.core.requests import ContextRequest
-from memsea.core.text.clipping import MAX_PROMPT_CHARS, clip
+from memsea.core.text.clipping import MAX_PROMPT_CHARS, clip, utf16_length
 from memsea.core.text.statements import loose_key
 from memsea.core.text.terms import is_small_talk
 
 # More are read than are sent, since some may repeat others.
 CANDIDATES = 30
-MOST_CANDIDATES = 400
+MAX_CANDIDATES = 400
 
 
 class CardSource(Protocol):
@@ -51,7 +51,10 @@ def choose(
     project: str,
     zone: tzinfo,
 ) -> Injection:
-    """`sent` holds the stamps that the session has had, and is None on its first call."""
+    """Select and render the pinned, relevant and recent cards for a prompt.
+
+    `sent` holds the stamps of the cards that the session has had, and is None on its first call.
+    """
     taken = set(sent or ())
     prompt = clip(request.prompt.strip(), MAX_PROMPT_CHARS)
 
@@ -61,14 +64,14 @@ def choose(
         taken.update(stamp(entry.card) for entry in entries)
         return entries
 
-    standing_room = block.room_in(request.standing_chars, block.STANDING_HEADING)
-    pins = adding_to([], source.pinned()) if request.standing_chars else []
+    standing_room = block.available_chars(request.standing_chars, block.STANDING_HEADING)
+    pins = without_duplicates([], source.pinned()) if request.standing_chars else []
     standing = take(pins, standing_room)
     known_pins = [card for card in pins if stamp(card) in taken]
 
     relevant: list[block.Entry] = []
     if request.relevant_chars and request.relevant_cards and prompt and not is_small_talk(prompt):
-        matches = _enough(
+        matches = _fetch_distinct(
             lambda limit: source.matching(prompt, limit, request.min_score),
             limit=max(request.relevant_cards + min(len(known_pins), 50), CANDIDATES),
             count=request.relevant_cards,
@@ -76,14 +79,14 @@ def choose(
         )
         # Cards already sent keep their places, or a repeated prompt would draw ever weaker ones.
         best = [matches[position] for position in newer_first(matches)[: request.relevant_cards]]
-        relevant = take(best, block.room_in(request.relevant_chars, block.RELEVANT_HEADING))
+        relevant = take(best, block.available_chars(request.relevant_chars, block.RELEVANT_HEADING))
 
     # Last, so that a card that is both recent and relevant is shown as relevant.
     if sent is None and request.standing_chars and request.standing_recent:
         room = standing_room - block.size_of(standing)
         count = request.standing_recent
-        recent = _enough(source.recent, limit=count, count=count, shown=known_pins)[:count]
-        standing += take(adding_to([entry.card for entry in relevant], recent), room)
+        recent = _fetch_distinct(source.recent, limit=count, count=count, shown=known_pins)[:count]
+        standing += take(without_duplicates([entry.card for entry in relevant], recent), room)
 
     def shorten(entry: block.Entry, room: int) -> block.Entry:
         return (
@@ -92,7 +95,7 @@ def choose(
 
     for limit, measure in (
         (request.max_bytes, size_limit.utf8_bytes),
-        (request.max_chars, size_limit.utf16_units),
+        (request.max_chars, utf16_length),
     ):
         if limit:
             standing, relevant = size_limit.trim(standing, relevant, limit, measure, shorten)
@@ -103,10 +106,11 @@ def choose(
     return Injection(standing, relevant, overflow, block.render(standing, relevant))
 
 
-def adding_to(shown: Sequence[Card], cards: Sequence[Card]) -> list[Card]:
-    """One card for each statement that no shown card makes, in the place of its first.
+def without_duplicates(shown: Sequence[Card], cards: Sequence[Card]) -> list[Card]:
+    """Drop the cards that repeat each other or a card in `shown`.
 
-    It is the newest, or a fact that changed and changed back would look outdated.
+    Of several duplicates the newest is kept, in the position of the first. Otherwise a fact that
+    changed and changed back would look outdated.
     """
     newest: dict[tuple[str, str], Card] = {}
     for card in cards:
@@ -123,13 +127,13 @@ def _key(card: Card) -> tuple[str, str]:
     return card.title and loose_key(card.title), loose_key(card.text)
 
 
-def _enough(
+def _fetch_distinct(
     fetch: Callable[[int], Sequence[Card]], *, limit: int, count: int, shown: Sequence[Card]
 ) -> list[Card]:
-    """Reads further while repeats leave fewer than `count` cards."""
+    """Fetch cards without duplicates, raising the limit while fewer than `count` are left."""
     while True:
         cards = fetch(limit)
-        distinct = adding_to(shown, cards)
-        if len(distinct) >= count or len(cards) < limit or limit >= MOST_CANDIDATES:
+        distinct = without_duplicates(shown, cards)
+        if len(distinct) >= count or len(cards) < limit or limit >= MAX_CANDIDATES:
             return distinct
-        limit = min(limit * 4, MOST_CANDIDATES)
+        limit = min(limit * 4, MAX_CANDIDATES)

@@ -7,16 +7,11 @@ from memsea.core.context.block import Entry
 
 Measure = Callable[[str], int]
 
-_FRAME = "\n".join([block.OPENING, block.STANDING_HEADING, block.RELEVANT_HEADING, block.CLOSING])
+_WRAPPER = "\n".join([block.OPENING, block.STANDING_HEADING, block.RELEVANT_HEADING, block.CLOSING])
 
 
 def utf8_bytes(text: str) -> int:
     return len(text.encode())
-
-
-def utf16_units(text: str) -> int:
-    """The length that JavaScript gives a string."""
-    return len(text.encode("utf-16-le")) // 2
 
 
 def trim(
@@ -26,16 +21,17 @@ def trim(
     measure: Measure,
     shorten: Callable[[Entry, int], Entry],
 ) -> tuple[list[Entry], list[Entry]]:
-    """Leaves out whole entries, so that they can be sent later. Each block may keep half.
+    """Drop entries until the block is within `limit`. Each section may keep half of it.
 
-    An entry that would not fit even alone is cut, by `shorten(entry, characters)`.
+    Whole entries are dropped, so that they can be sent later. One that would not fit even alone is
+    cut, by `shorten(entry, characters)`.
     """
-    room = limit - measure(_FRAME)
+    room = limit - measure(_WRAPPER)
 
     def size(*entries: Entry) -> int:
         return sum(measure(entry.line) + 1 for entry in entries)
 
-    def sendable(entry: Entry) -> Entry:
+    def shortened_to_fit(entry: Entry) -> Entry:
         if size(entry) > room:
             characters = room // 2
             while size(entry) > room // 2 and characters:
@@ -50,7 +46,7 @@ def trim(
                 taken.append(entry)
         return taken
 
-    pins, matches = list(map(sendable, standing)), list(map(sendable, relevant))
+    pins, matches = list(map(shortened_to_fit, standing)), list(map(shortened_to_fit, relevant))
     # The best match goes however long it is: unlike a pin, it may not be wanted again.
     matches = take(matches, max(room // 2, room - size(*pins), size(*matches[:1])))
     return take(pins, room - size(*matches)), matches

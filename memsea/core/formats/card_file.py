@@ -1,4 +1,4 @@
-"""A card as a Markdown file. docs/folder.md describes the format."""
+"""Reads and writes a card as a Markdown file. docs/folder.md describes the format."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ from memsea.core.types import Json
 MAX_FILE_BYTES = 1024 * 1024
 MAX_KEYS = 200
 
-_SYNONYMS = {
+_KEY_ALIASES = {
     "type": "kind",
     "tag": "tags",
     "source": "sources",
@@ -44,19 +44,21 @@ class CardFile(NamedTuple):
 
 
 def read_card_file(text: str, name: str) -> CardFile:
-    """`text` is decoded with its line ends as they were. The text field may come out empty.
+    """Parse a card file, given with its original line ends. The card's text may be empty.
 
     A `type` that is none of the kinds counts as an unknown key.
     """
     text = text.lstrip("\ufeff")
     parts = front_matter.split_header(text)
     if parts is None or not _is_header(parts):
-        return CardFile({"text": _tidy(text)}, [], has_header=False)
+        return CardFile({"text": _normalize_body(text)}, [], has_header=False)
     if parts.body is None:
         line = parts.entries[0].line
-        raise _fault(name, line, "the header never ends. Add a line of --- after it")
+        raise _line_error(name, line, "the header never ends. Add a line of --- after it")
     if len(parts.entries) > MAX_KEYS:
-        raise _fault(name, parts.entries[MAX_KEYS].line, f"the header has over {MAX_KEYS} keys")
+        raise _line_error(
+            name, parts.entries[MAX_KEYS].line, f"the header has over {MAX_KEYS} keys"
+        )
     if any(entry.is_stray for entry in parts.entries):
         refuse_conflict_markers(text, name)
     fields, foreign = _read_header(parts.entries, name)
@@ -66,7 +68,7 @@ def read_card_file(text: str, name: str) -> CardFile:
         # The header shows whether an editor, or git, has changed every line end.
         fields["text"] = parts.body.replace(parts.line_end, "\n").removesuffix("\n")
     else:
-        fields["text"] = _tidy(parts.body)
+        fields["text"] = _normalize_body(parts.body)
     version = fields.pop("version", None)
     number, _, version_hash = fields.pop("version_hash", "").partition("-")
     unknown = [entry.key for entry in foreign if entry.key]
@@ -76,7 +78,7 @@ def read_card_file(text: str, name: str) -> CardFile:
 
 
 def render_card_file(card: Json, foreign: Sequence[Entry] = (), version_hash: str = "") -> str:
-    """`card` is as the API gives it. Write the result as UTF-8, with its line ends as they are."""
+    """Return the file for a card in the API's shape. Write it as UTF-8, keeping its line ends."""
     text = card["text"]
     is_type_taken = any(entry.key.lower() == "type" for entry in foreign)
     header = {
@@ -91,7 +93,7 @@ def render_card_file(card: Json, foreign: Sequence[Entry] = (), version_hash: st
         "sources": card["sources"] and front_matter.write_list(card["sources"]),
         "thread": card["thread"] and write_string(card["thread"]),
         "expires": card["expires_at"],
-        "verbatim": _tidy(text) != text and "true",
+        "verbatim": _normalize_body(text) != text and "true",
         "conflict_markers": _conflict_line(text) and "true",
     }
     lines = [f"{key}: {value}" for key, value in header.items() if value]
@@ -99,7 +101,7 @@ def render_card_file(card: Json, foreign: Sequence[Entry] = (), version_hash: st
 
 
 def id_from_text(masked_text: str) -> str:
-    """For a file that gives no id. Not from its name, which is soon used again for another note."""
+    """Derive the id of a file that gives none. Its name won't do, since names get reused."""
     return derived_id("card file", masked_text)
 
 
@@ -113,7 +115,7 @@ def file_name(card: Json) -> str:
 def refuse_conflict_markers(text: str, name: str) -> None:
     if line := _conflict_line(text):
         fix = "Resolve it, or give the header an id and `conflict_markers: true`"
-        raise _fault(name, line, f"a merge conflict starts here. {fix}")
+        raise _line_error(name, line, f"a merge conflict starts here. {fix}")
 
 
 def _conflict_line(text: str) -> int | None:
@@ -124,12 +126,12 @@ def _conflict_line(text: str) -> int | None:
     return found[0] if all(found) else None
 
 
-def _tidy(body: str) -> str:
+def _normalize_body(body: str) -> str:
     return _BLANK_LINES.sub("", LINE_END.sub("\n", body) if "\r" in body else body).rstrip()
 
 
 def _is_header(parts: front_matter.Parts) -> bool:
-    """A note may also open with a horizontal rule."""
+    """Return whether the opening `---` starts front matter, and is not a horizontal rule."""
     if parts.body is None:
         return bool(parts.entries) and _field_of(parts.entries[0]) in _READERS
     if any(_field_of(entry) in _READERS for entry in parts.entries):
@@ -139,7 +141,7 @@ def _is_header(parts: front_matter.Parts) -> bool:
 
 def _field_of(entry: Entry) -> str:
     key = entry.key.lower().replace("-", "_").replace(" ", "_")
-    return _SYNONYMS.get(key, key)
+    return _KEY_ALIASES.get(key, key)
 
 
 def _read_header(entries: list[Entry], name: str) -> tuple[Json, list[Entry]]:
@@ -148,14 +150,14 @@ def _read_header(entries: list[Entry], name: str) -> tuple[Json, list[Entry]]:
     for entry in entries:
         field = _field_of(entry)
         if entry.is_stray:
-            raise _fault(name, entry.line, "expected `key: value`, or --- to end the header")
+            raise _line_error(name, entry.line, "expected `key: value`, or --- to end the header")
         if field not in _READERS or _is_foreign_type(entry):
             foreign.append(entry)
         elif (value := _read_value(entry, field, name)) is not None:
             if isinstance(value, list):
                 fields[field] = fields.get(field, []) + value
             elif fields.setdefault(field, value) != value:
-                raise _fault(name, entry.line, f"{entry.key} is given twice. Keep one")
+                raise _line_error(name, entry.line, f"{entry.key} is given twice. Keep one")
     dates = (entry for entry in foreign if _field_of(entry) == "date")
     if "occurred_at" not in fields and (date := next(dates, None)) and not date.is_null:
         fields["occurred_at"] = _read_value(date, "occurred_at", name)
@@ -163,8 +165,8 @@ def _read_header(entries: list[Entry], name: str) -> tuple[Json, list[Entry]]:
 
 
 def _is_foreign_type(entry: Entry) -> bool:
-    """Other tools use `type` freely, and dsh-memory-mcp never checked it."""
-    return entry.key.lower() == "type" and not entry.is_null and _word(entry.value) not in KINDS
+    """Return whether this is a `type` that is no kind: other tools use that key freely."""
+    return entry.key.lower() == "type" and not entry.is_null and _keyword(entry.value) not in KINDS
 
 
 def _read_value(entry: Entry, field: str, name: str) -> Any:
@@ -174,15 +176,15 @@ def _read_value(entry: Entry, field: str, name: str) -> Any:
         return _READERS[field](entry.value)
     except ValueError as error:
         shown = redact(entry.source[:1000]).text.strip()[:80]
-        raise _fault(name, entry.line, f"`{shown}` {error}") from None
+        raise _line_error(name, entry.line, f"`{shown}` {error}") from None
 
 
-def _fault(name: str, line: int, cause: str) -> InvalidInput:
+def _line_error(name: str, line: int, cause: str) -> InvalidInput:
     return InvalidInput(f"{name}:{line}: {cause}.", details={"line": line, "cause": cause})
 
 
-def _word(value: str) -> str:
-    """A value in which case means nothing, and `#` can only start a comment."""
+def _keyword(value: str) -> str:
+    """Return a value in lower case, without its trailing `#` comment."""
     return unicodedata.normalize("NFKC", _uncommented(value)).lower().removesuffix(".")
 
 
@@ -191,38 +193,38 @@ def _uncommented(value: str) -> str:
 
 
 def _id(value: str) -> str:
-    if not re.fullmatch(CARD_ID_PATTERN, card_id := _word(value)):
+    if not re.fullmatch(CARD_ID_PATTERN, card_id := _keyword(value)):
         raise ValueError(f"is not an id: {CARD_ID_RULE}")
     return card_id
 
 
 def _kind(value: str) -> str:
-    if (kind := _word(value)) not in KINDS:
+    if (kind := _keyword(value)) not in KINDS:
         raise ValueError(f"is not a kind: use one of {', '.join(KINDS)}")
     return kind
 
 
 def _flag(value: str) -> bool:
-    if (flag := _FLAGS.get(_word(value))) is None:
+    if (flag := _FLAGS.get(_keyword(value))) is None:
         raise ValueError("must be true or false")
     return flag
 
 
 def _version(value: str) -> int:
-    if not re.fullmatch("[0-9]{1,9}", number := _word(value)):
+    if not re.fullmatch("[0-9]{1,9}", number := _keyword(value)):
         raise ValueError("must be the whole number that Memsea wrote. Correct it, or remove it")
     return int(number)
 
 
-def _moment(value: str) -> str | None:
-    return parse_timestamp(spelt) if (spelt := _uncommented(value)) else None
+def _timestamp(value: str) -> str | None:
+    return parse_timestamp(written) if (written := _uncommented(value)) else None
 
 
 def _tags(value: str) -> list[str]:
     if (tags := read_list(value)) is not None:
         return split_tags(tags)
-    spelt = f"[{value.strip()}]" if _QUOTED_ITEMS.fullmatch(value) else read_string(value)
-    return split_tags(read_list(spelt) or spelt)
+    written = f"[{value.strip()}]" if _QUOTED_ITEMS.fullmatch(value) else read_string(value)
+    return split_tags(read_list(written) or written)
 
 
 def _sources(value: str) -> list[str]:
@@ -236,8 +238,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "tags": _tags,
     "sources": _sources,
     "version": _version,
-    "version_hash": _word,
+    "version_hash": _keyword,
     **dict.fromkeys(["title", "thread"], read_string),
-    **dict.fromkeys(["occurred_at", "expires_at"], _moment),
+    **dict.fromkeys(["occurred_at", "expires_at"], _timestamp),
     **dict.fromkeys(["pinned", "verbatim", "conflict_markers"], _flag),
 }

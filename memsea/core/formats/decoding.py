@@ -7,7 +7,7 @@ from memsea.core.errors import InvalidInput
 
 
 def decode(content: bytes, name: str, encoding: str = "") -> str:
-    """`encoding` is only for a file that is not UTF-8, since it would garble one that is."""
+    """Decode as UTF-8, or failing that as `encoding`, which would garble a UTF-8 file."""
     line = 0
     for each in filter(None, ["utf-8", encoding]):
         try:

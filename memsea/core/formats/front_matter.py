@@ -1,7 +1,7 @@
-"""A Markdown file's header, whether it is YAML or only looks like it.
+"""Reads and writes a Markdown file's front matter, whether it is YAML or only looks like it.
 
 dsh-memory-mcp quotes nothing, and nor do most people, so `007`, `no`, `#x` and `a: b` must stay as
-they are spelt. The header is therefore cut into entries here, and YAML reads only single values
+they are written. The header is therefore cut into entries here, and YAML reads only single values
 that use its quoting or folding. It builds no objects, so aliases and deep nesting cost nothing.
 """
 
@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 # More than any field's longest value takes with every character escaped.
-LONGEST_YAML_VALUE = 12_000
+MAX_YAML_VALUE_CHARS = 12_000
 MAX_ITEMS = 200  # in a list
 
 LINE_END = re.compile(r"\r\n?|\n")
@@ -71,22 +71,22 @@ def split_header(text: str) -> Parts | None:
 
 
 def read_string(value: str) -> str:
-    spelt = value.strip()
-    if spelt.startswith('"'):
+    stripped = value.strip()
+    if stripped.startswith('"'):
         with suppress(ValueError):  # as Memsea writes it, and far quicker than YAML
-            return json.loads(spelt)
-    elif quoted := _SINGLE_QUOTED.fullmatch(spelt):
+            return json.loads(stripped)
+    elif quoted := _SINGLE_QUOTED.fullmatch(stripped):
         return quoted[1].replace("''", "'")
-    uses_yaml = "\n" in spelt or spelt.startswith(('"', "'"))
+    uses_yaml = "\n" in stripped or stripped.startswith(('"', "'"))
     if uses_yaml and (string := _yaml_string(value)) is not None:
         return string
-    return " ".join(line.strip() for line in spelt.split("\n"))
+    return " ".join(line.strip() for line in stripped.split("\n"))
 
 
 def read_list(value: str) -> list[str] | None:
-    """None if it is one value and no list."""
-    spelt = value.strip()
-    if flow := _FLOW_LIST.fullmatch(spelt):
+    """Return the items of a flow or block list, or None if the value is no list."""
+    stripped = value.strip()
+    if flow := _FLOW_LIST.fullmatch(stripped):
         items = _FLOW_ITEM.findall(flow[1])
     elif "\n" in value.rstrip() and _BULLET.search(value):
         items = _BULLET.split(re.sub(r"(?m)^[ \t]*#.*\n?", "", value))
@@ -98,7 +98,7 @@ def read_list(value: str) -> list[str] | None:
 
 
 def write_string(string: str) -> str:
-    """Bare where every reader takes it for this string, so that dsh-memory-mcp reads it too."""
+    """Quote a string only if YAML needs it, since dsh-memory-mcp does not read quotes."""
     if _PLAIN.fullmatch(string) and not _TYPED.fullmatch(string):
         return string
     quoted = json.dumps(string, ensure_ascii=False)
@@ -134,7 +134,7 @@ def _entries(header: str, first_line: int) -> Iterator[Entry]:
 def _yaml_string(value: str) -> str | None:
     import yaml  # slow to import, and most headers do without it
 
-    if len(value) > LONGEST_YAML_VALUE:
+    if len(value) > MAX_YAML_VALUE_CHARS:
         return None
     with suppress(yaml.YAMLError, ValueError, OverflowError):  # the last two for a bad escape
         tokens = yaml.scan(f"key: {value}\n", yaml.BaseLoader)

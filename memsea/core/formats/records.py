@@ -28,8 +28,17 @@ MAX_IMPORT_BYTES = 256 * 1024 * 1024
 # The most history that goes in one line, which then stays under the 1 MB that proxies allow.
 LINE_REVISIONS = 200
 LINE_REVISION_BYTES = 500_000
-_PLACE = ("sources", "thread", "occurred_at")
-_COMPARED = ("text", "title", "kind", "tags", "pinned", "expires_at", "state", "superseded_by")
+_LOCATION_FIELDS = ("sources", "thread", "occurred_at")
+_CONTENT_FIELDS = (
+    "text",
+    "title",
+    "kind",
+    "tags",
+    "pinned",
+    "expires_at",
+    "state",
+    "superseded_by",
+)
 
 Action = Literal[
     "create",
@@ -71,7 +80,7 @@ class Record(PastVersion, kw_only=True):
     def has_past(self) -> bool:
         return bool(self.revisions or self.author or self.version > 1)
 
-    def without_place(self) -> "Record":
+    def without_location(self) -> "Record":
         return structs.replace(self, sources=[], thread="", occurred_at=None)
 
     def require_same(self, card: Mapping[str, Any], zone: tzinfo) -> None:
@@ -84,7 +93,7 @@ class Record(PastVersion, kw_only=True):
 
         # A card that gave no date was dated by its import.
         given = structs.asdict(self) | {"occurred_at": self.occurred_at or card["occurred_at"]}
-        fields = _COMPARED if self.from_note else _COMPARED + _PLACE
+        fields = _CONTENT_FIELDS if self.from_note else _CONTENT_FIELDS + _LOCATION_FIELDS
         if others := [name for name in fields if plain(given[name]) != plain(card[name])]:
             cause = f"another version of the card '{self.id}', and keeps it"
             raise Conflict(f"The project has {cause}. It differs in: {', '.join(others)}.")
@@ -100,7 +109,7 @@ class HistoryRecord(Request, kw_only=True):
 
 
 class DecisionRecord(Request, kw_only=True):
-    """What was decided in Review of two cards."""
+    """The decision that was made in Review about two cards."""
 
     decision: Literal["merge", "keep_newer", "keep_older", "keep_both"]
     cards: tuple[CardId, CardId]
@@ -122,17 +131,17 @@ VersionT = TypeVar("VersionT", bound=PastVersion)
 
 def parse_line(data: Any) -> AnyRecord:
     if "settings" in as_object(data):
-        return parse(_in_known_format(data), SettingsRecord)
+        return parse(_without_format_key(data), SettingsRecord)
     if "history_of" in data:
-        return _parse_history(_in_known_format(data))
+        return _parse_history(_without_format_key(data))
     if "decision" in data:
-        return _parse_decision(_in_known_format(data))
+        return _parse_decision(_without_format_key(data))
     return parse_record(data)[0]
 
 
 def parse_record(data: Any) -> tuple[Record, list[Redaction]]:
-    """Checked, and with secrets masked in every version."""
-    fields = _in_known_format(data)
+    """Validate a card's line, and mask the secrets in each of its versions."""
+    fields = _without_format_key(data)
     earlier = _pop_revisions(fields)
     record, redactions = _parse_version(fields, Record)
     if record.state == "forgotten" or not earlier:
@@ -141,14 +150,16 @@ def parse_record(data: Any) -> tuple[Record, list[Redaction]]:
     revisions, masked = _parse_revisions(earlier)
     if revisions[-1].version >= record.version:
         raise InvalidInput.of_field("revisions", "versions must rise, and stay below the card's")
-    record = structs.replace(record, revisions=revisions, masked=_masked([*revisions, record]))
+    record = structs.replace(
+        record, revisions=revisions, masked=_masked_fields([*revisions, record])
+    )
     return record, redactions + masked
 
 
 def _parse_history(fields: dict[str, Any]) -> HistoryRecord:
     revisions, _ = _parse_revisions(_pop_revisions(fields))
     history = parse(fields, HistoryRecord)
-    return structs.replace(history, revisions=revisions, masked=_masked(revisions))
+    return structs.replace(history, revisions=revisions, masked=_masked_fields(revisions))
 
 
 def _parse_decision(fields: dict[str, Any]) -> DecisionRecord:
@@ -157,7 +168,7 @@ def _parse_decision(fields: dict[str, Any]) -> DecisionRecord:
         raise InvalidInput.of_field("cards", "name two different cards")
     if decided.dropped not in ([None] if decided.decision == "keep_both" else decided.cards):
         raise InvalidInput.of_field("dropped", "name one of the cards, unless both were kept")
-    _check_person(decided.decided_by, "decided_by")
+    _check_user_name(decided.decided_by, "decided_by")
     return decided
 
 
@@ -183,11 +194,11 @@ def _parse_revisions(earlier: list[Any]) -> tuple[list[PastVersion], list[Redact
     return revisions, redactions
 
 
-def _masked(versions: list[PastVersion]) -> list[Any]:
+def _masked_fields(versions: list[PastVersion]) -> list[Any]:
     return sorted({name for version in versions for name in version.masked})
 
 
-def _in_known_format(data: Any) -> dict[str, Any]:
+def _without_format_key(data: Any) -> dict[str, Any]:
     fields = dict(as_object(data))
     if fields.pop("format", None) not in (FORMAT, str(FORMAT), None):
         raise InvalidInput.of_field("format", "this line is from a newer Memsea; upgrade this one")
@@ -205,7 +216,7 @@ def _parse_version(data: Any, version_type: type[VersionT]) -> tuple[VersionT, l
             raise InvalidInput.of_field("superseded_by", "is required for a superseded card")
         version = structs.replace(version, superseded_by=None)
     for name in "author", "changed_by":
-        _check_person(getattr(version, name), name)
+        _check_user_name(getattr(version, name), name)
     if version.via:
         check_name(version.via, "via")
     for name in "via", "superseded_by":
@@ -213,7 +224,7 @@ def _parse_version(data: Any, version_type: type[VersionT]) -> tuple[VersionT, l
     return mask_secrets(version)
 
 
-def _check_person(name: str, field: str) -> None:
+def _check_user_name(name: str, field: str) -> None:
     if not name.isprintable():
         raise InvalidInput.of_field(field, "has a control character")
     refuse_secret(name, field)

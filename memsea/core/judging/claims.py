@@ -9,8 +9,8 @@ from memsea.core.judging import vocabulary
 from memsea.core.text import word_lists
 from memsea.core.text.terms import CJK_CHARACTERS, fold, is_cjk, stem
 
-_LONGEST_LEAD = 40
-_SHORTEST_BODY = 2.1
+_MAX_PREFIX_CHARS = 40
+_MIN_BODY_WEIGHT = 2.1
 _DENIED_WORDS = 3
 _CHARACTER_WEIGHT = 0.55  # A CJK word has about two characters.
 _GENERAL_WEIGHT = 0.6
@@ -27,6 +27,8 @@ _CLOSED_CLASSES = {
 
 
 class Claim(NamedTuple):
+    """A card's text, tokenised for comparison."""
+
     tokens: list[str]
     """Everything, in lower case."""
     words: list[str]
@@ -45,7 +47,7 @@ class Claim(NamedTuple):
     is_passage: bool
     """It has several sentences or lines."""
     heading: Mapping[str, float] = {}
-    """The weights of a title, or of a lead such as "Billing:". The other fields leave it out."""
+    """The weights of a title, or a prefix such as "Billing:". The other fields leave it out."""
     owner: Set[str] = frozenset()
     """The words of the heading that say whose fact this is."""
     untitled: Any = None
@@ -53,18 +55,18 @@ class Claim(NamedTuple):
 
 
 def read_claim(text: str, title: str = "") -> Claim:
-    lead = None if title else _lead_pattern().match(text)
-    if lead:
-        title, text = lead[1], text[lead.end() :]
+    prefix = None if title else _prefix_pattern().match(text)
+    if prefix:
+        title, text = prefix[1], text[prefix.end() :]
     claim = _read(text)
     if not title:
         return claim
-    if sum(claim.weights.values()) < _SHORTEST_BODY:
-        return _read(f"{title} {text}")._replace(untitled=None if lead else claim)
+    if sum(claim.weights.values()) < _MIN_BODY_WEIGHT:
+        return _read(f"{title} {text}")._replace(untitled=None if prefix else claim)
     heading = _read(title)
-    # A title is worded freely, but a lead names a speaker or a part.
+    # A title is worded freely, but a prefix names a speaker or a part.
     return claim._replace(
-        heading=heading.weights, owner=set(heading.words) if lead else heading.values
+        heading=heading.weights, owner=set(heading.words) if prefix else heading.values
     )
 
 
@@ -128,7 +130,7 @@ def _read_token(token: str) -> tuple[int, tuple[str, ...], float]:
         characters = tuple(each for each in usual if each not in vocabulary.FILLERS)
         return _WORD if characters else _FILLER, characters, _CHARACTER_WEIGHT
     if not token[0].isalpha() and token[0] != "_":
-        return _VALUE, (_plain_number(lowered),), 1
+        return _VALUE, (_normalize_number(lowered),), 1
     lowered = lowered.partition("'")[0]
     is_acronym = token.isupper() and token not in ("A", "I")
     if lowered in word_lists.ENGLISH_STOP_WORDS and not is_acronym:
@@ -143,8 +145,8 @@ def _read_token(token: str) -> tuple[int, tuple[str, ...], float]:
     return role, (word,), _GENERAL_WEIGHT if word in _general_stems() else 1
 
 
-def _plain_number(number: str) -> str:
-    """So that 09:00 is 9, and 1,000 is 1000."""
+def _normalize_number(number: str) -> str:
+    """Write a number in one way, so that 09:00 is 9, and 1,000 is 1000."""
     number = number.removesuffix(":00").replace(",", "")
     return number[1:] if number[0] == "0" and number[1:2].isdigit() else number
 
@@ -160,8 +162,8 @@ def _general_stems() -> frozenset[str]:
 
 
 @cache
-def _lead_pattern() -> re.Pattern[str]:
-    return re.compile(rf"([^:：,，.。\n]{{1,{_LONGEST_LEAD}}})(?:: |：)")
+def _prefix_pattern() -> re.Pattern[str]:
+    return re.compile(rf"([^:：,，.。\n]{{1,{_MAX_PREFIX_CHARS}}})(?:: |：)")
 
 
 @cache

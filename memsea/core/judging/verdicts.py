@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memsea.core.judging.claims import Claim, read_claim
-from memsea.core.judging.contrast import Contrast, contrast
+from memsea.core.judging.features import PairFeatures, pair_features
 from memsea.core.text.statements import DEFAULT_THRESHOLD
 
 PairType = Literal["duplicate", "conflict"]
@@ -19,7 +19,7 @@ Weights = dict[str, dict[str, dict[str, float]]]
 # `benchmarks/fit_judge.py` writes this file.
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
 RELATED_THRESHOLD = 0.65
-MOST_RELATED = 3
+MAX_RELATED = 3
 # A writer is waiting, so long cards are compared by their openings.
 OPENING_CHARS = 1_500
 
@@ -40,25 +40,28 @@ class Verdict(NamedTuple):
 
 
 def judge(first: Claim, second: Claim, cosine: float | None = None) -> Verdict:
-    """`cosine` is of the cards' centred vectors. Without it, their words alone decide."""
+    """Classify two claims as duplicates or in conflict, and score how closely they are related.
+
+    `cosine` is of the cards' centred vectors. Without it, their words alone decide.
+    """
     readings = [(first, second, cosine)]
     if (first.untitled is None) != (second.untitled is None):
         # A note's heading must not hide its short fact from a card that has no title. The vector
         # holds the title too, so this reading goes by words.
         readings.append((first.untitled or first, second.untitled or second, None))
-    verdicts = (verdict_on(contrast(a, b), near, _shipped_weights()) for a, b, near in readings)
+    verdicts = (classify(pair_features(a, b), near, _shipped_weights()) for a, b, near in readings)
     return max(verdicts, key=lambda verdict: verdict.score)
 
 
 def closest(new: tuple[str, str], others: Sequence[tuple[str, str]]) -> list[tuple[int, Relation]]:
-    """The positions of the few others that a card repeats or replaces, best first, by words alone.
+    """Return the indexes of the few `others` that a card repeats or replaces, best first.
 
-    Each card is given as its text and its title.
+    Each card is given as its text and its title, and only their words are compared.
     """
     claim, *claims = (read_claim(text[:OPENING_CHARS], title) for text, title in (new, *others))
     verdicts = sorted(enumerate(judge(claim, other) for other in claims), key=lambda v: -v[1].score)
     found = []
-    for position, verdict in verdicts[:MOST_RELATED]:
+    for position, verdict in verdicts[:MAX_RELATED]:
         relation, texts = verdict.relation, (new[0], others[position][0])
         if relation == "duplicate" and texts[0][OPENING_CHARS:] != texts[1][OPENING_CHARS:]:
             relation = "related"  # What was not read may disagree.
@@ -67,12 +70,12 @@ def closest(new: tuple[str, str], others: Sequence[tuple[str, str]]) -> list[tup
     return found
 
 
-def features_of(found: Contrast, cosine: float | None) -> dict[str, float]:
+def model_inputs(found: PairFeatures, cosine: float | None) -> dict[str, float]:
     return found._asdict() | {"bias": 1} | ({} if cosine is None else {"cosine": cosine})
 
 
-def verdict_on(found: Contrast, cosine: float | None, weights: Weights) -> Verdict:
-    features, models = features_of(found, cosine), weights["words" if cosine is None else "hybrid"]
+def classify(found: PairFeatures, cosine: float | None, weights: Weights) -> Verdict:
+    features, models = model_inputs(found, cosine), weights["words" if cosine is None else "hybrid"]
 
     def log_odds(question: str) -> float:
         return sum(weight * features[name] for name, weight in models[question].items())
@@ -87,8 +90,8 @@ def verdict_on(found: Contrast, cosine: float | None, weights: Weights) -> Verdi
     )
 
 
-def surely_differs(found: Contrast) -> bool:
-    """Such a pair is never offered as a duplicate, whatever the weights say."""
+def surely_differs(found: PairFeatures) -> bool:
+    """Return whether a pair must never be offered as a duplicate, whatever the weights say."""
     return bool(
         found.denial
         or found.other_values

@@ -1,4 +1,4 @@
-"""How a card reads as a MemBridge record, and what a put changes in the card."""
+"""Converts between cards and MemBridge's records."""
 
 import re
 from collections.abc import Mapping
@@ -11,26 +11,27 @@ from memsea.core.cards import TEXT_LIMITS, Card, title_context
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.ids import uuid_of
 from memsea.core.membridge.requests import Draft, Kind, moment
-from memsea.core.membridge.text import LIMITS, length, shorten, start_of, trim
+from memsea.core.membridge.text import LIMITS, shorten, trim, truncate
 from memsea.core.parsing import in_utc
 from memsea.core.redaction import redact
+from memsea.core.text.clipping import utf16_length
 
 SHOWN_KINDS: dict[str, Kind] = {"fact": "discovery", "pitfall": "bugfix", "message": "summary"}
 TAIL_MARK = "[The text goes on in Memsea. Keep this line when you edit.]"
-STAND_IN_TITLE_UNITS = 120
+DEFAULT_TITLE_UNITS = 120
 
 _GAP = "\n\n"
 
 
 def draft_of(card: Card, zone: tzinfo) -> Draft:
-    """Stand-ins fill in what MemBridge requires and the card lacks."""
+    """Return a card as a MemBridge record, with defaults for required fields that it lacks."""
     head, tail = _split(card.text)
     first_line = trim(head.partition("\n")[0])
     return Draft(
         id=uuid_of(card.id),
         project=card.project,
         title=shorten(trim(card.title), LIMITS["title"])
-        or shorten(first_line, STAND_IN_TITLE_UNITS),
+        or shorten(first_line, DEFAULT_TITLE_UNITS),
         body=f"{head}{_GAP}{TAIL_MARK}" if tail else head,
         kind=SHOWN_KINDS.get(card.kind, card.kind),  # type: ignore[arg-type]
         sources=list(filter(None, map(_shown_source, card.sources))) or [f"memsea:{card.id}"],
@@ -40,12 +41,12 @@ def draft_of(card: Card, zone: tzinfo) -> Draft:
 
 
 def agent_of(author: str) -> str:
-    """A person's user name can hold characters that an agent's cannot."""
+    """Return an author's name with only the characters that MemBridge allows an agent."""
     return re.sub("[^A-Za-z0-9._-]+", "-", author).lstrip("._-")[:80] or "user"
 
 
 def content_of(draft: Draft, zone: tzinfo) -> dict[str, Any]:
-    """The fields of a new card, not yet masked."""
+    """Return the fields of a new card, not yet masked."""
     content: dict[str, Any] = {
         "title": draft.title,
         "text": draft.body,
@@ -59,7 +60,10 @@ def content_of(draft: Draft, zone: tzinfo) -> dict[str, Any]:
 
 
 def changes_to(card: Card, draft: Draft, zone: tzinfo) -> dict[str, Any]:
-    """Whatever comes back as it was shown is no change, though it was a stand-in or clipped."""
+    """Return the fields that a put changes.
+
+    A field that comes back as it was shown is unchanged, even if it was a default or was clipped.
+    """
     shown = content_of(draft_of(card, zone), zone)
     sent = content_of(draft, zone)
     changes = {
@@ -106,9 +110,9 @@ def with_words(draft: Draft, content: dict[str, Any]) -> Draft:
 def _split(text: str) -> tuple[str, str]:
     """The part of a text that fits a body, and the rest."""
     text = trim(text) or "(blank)"
-    if length(text) <= LIMITS["body"]:
+    if utf16_length(text) <= LIMITS["body"]:
         return text, ""
-    head = start_of(text, LIMITS["body"] - len(_GAP + TAIL_MARK))
+    head = truncate(text, LIMITS["body"] - len(_GAP + TAIL_MARK))
     return head, text[len(head) :]
 
 

@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, UnsetType
 from memsea.core.cards import MAX_SOURCES, Name
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.ids import UUID_PATTERN
-from memsea.core.membridge.text import check_length, tidy
+from memsea.core.membridge.text import check_length, sanitize
 from memsea.core.names import NAME_PATTERN, NAME_RULE
 from memsea.core.parsing import full_match
 
@@ -27,14 +27,14 @@ Time = Annotated[
 ]
 Limit = Annotated[int, Meta(ge=1, le=30)]
 Sha256 = Annotated[str, full_match(_SHA256)]
-_RULES = {
+_PATTERN_MESSAGES = {
     NAME_PATTERN: f"In a name, {NAME_RULE}",
     UUID_PATTERN: "Expected a UUID",
     _CLOCK: "Expected an ISO 8601 time with a zone",
     _DATE: "Expected a date as YYYY-MM-DD",
     _SHA256: "Expected 64 lower-case hex digits",
 }
-_LARGEST_INTEGER = 2**53 - 1
+_MAX_SAFE_INTEGER = 2**53 - 1
 
 
 class Message(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, rename="camel"):
@@ -54,14 +54,14 @@ class Draft(Message, kw_only=True):
     expires_at: Time | UnsetType | None = UNSET
 
     def __post_init__(self) -> None:
-        self.title, self.body = tidy(self.title), tidy(self.body)
-        self.sources = list(map(tidy, self.sources))
-        for spelling in self.evidence_date, self.expires_at:
-            if isinstance(spelling, str):
-                moment(spelling)
+        self.title, self.body = sanitize(self.title), sanitize(self.body)
+        self.sources = list(map(sanitize, self.sources))
+        for value in self.evidence_date, self.expires_at:
+            if isinstance(value, str):
+                moment(value)
 
     def check_lengths(self) -> None:
-        """Only for a request: a stored or queued record can have outgrown them when masked."""
+        """Check the limits of a request. A stored or queued record may be longer, once masked."""
         check_length(self.title, "title")
         check_length(self.body, "body")
         for source in self.sources:
@@ -71,14 +71,14 @@ class Draft(Message, kw_only=True):
 class Put(Message):
     operation_id: Uuid
     memory: Draft
-    expected_version: Annotated[int, Meta(ge=0, le=_LARGEST_INTEGER)]
+    expected_version: Annotated[int, Meta(ge=0, le=_MAX_SAFE_INTEGER)]
 
 
 class Forget(Message):
     operation_id: Uuid
     project: Name
     id: Uuid
-    expected_version: Annotated[int, Meta(ge=1, le=_LARGEST_INTEGER)]
+    expected_version: Annotated[int, Meta(ge=1, le=_MAX_SAFE_INTEGER)]
 
 
 class Get(Message):
@@ -92,7 +92,7 @@ class Search(Message):
     limit: Limit = 10
 
     def __post_init__(self) -> None:
-        self.query = tidy(self.query)
+        self.query = sanitize(self.query)
         check_length(self.query, "query")
 
 
@@ -115,18 +115,18 @@ def read(data: Any, shape: type[T]) -> T:
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as error:
-        cause, found, place = str(error).rpartition(" - at ")
+        cause, found, location = str(error).rpartition(" - at ")
         if cause.startswith("Expected `str` matching regex"):
-            cause = next(rule for pattern, rule in _RULES.items() if pattern in cause)
-        raise InvalidInput(f"{cause}{found}{place}") from None
+            cause = next(rule for pattern, rule in _PATTERN_MESSAGES.items() if pattern in cause)
+        raise InvalidInput(f"{cause}{found}{location}") from None
     except UnicodeError:
         raise InvalidInput("A name or id has a lone surrogate") from None
 
 
-def moment(spelling: str) -> datetime:
-    """A date stays naive. Years that the databases cannot hold become the first that they can."""
-    year = int(spelling[:4])
+def moment(value: str) -> datetime:
+    """Parse a date, which stays naive, or a time. A year too early for the databases is raised."""
+    year = int(value[:4])
     if year > 1000:
-        return datetime.fromisoformat(spelling)
-    datetime.fromisoformat(f"{2000 + year % 400}{spelling[4:]}")  # has the same leap days
+        return datetime.fromisoformat(value)
+    datetime.fromisoformat(f"{2000 + year % 400}{value[4:]}")  # has the same leap days
     return datetime(1001, 1, 2, tzinfo=UTC)

@@ -1,7 +1,8 @@
-"""Text as MemBridge's JavaScript counts and trims it."""
+"""Measures and trims text as MemBridge's JavaScript does."""
 
 from memsea.core.errors import InvalidInput
 from memsea.core.parsing import UNSTORABLE
+from memsea.core.text.clipping import utf16_length
 
 LIMITS = {"title": 240, "body": 16_000, "source": 1000, "query": 200}
 
@@ -15,24 +16,19 @@ def trim(text: str) -> str:
     return text.strip(_SPACES)
 
 
-def length(text: str) -> int:
-    """In UTF-16 units, of which an emoji takes two."""
-    return len(text.encode("utf-16-le")) // 2
-
-
-def start_of(text: str, units: int) -> str:
+def truncate(text: str, units: int) -> str:
     return text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
 
 
 def shorten(text: str, units: int) -> str:
-    return text if length(text) <= units else f"{start_of(text, units - 1)}…"
+    return text if utf16_length(text) <= units else f"{truncate(text, units - 1)}…"
 
 
-def tidy(text: str) -> str:
-    """JavaScript's `slice` leaves halves of emoji, which MemBridge took and a card cannot hold."""
+def sanitize(text: str) -> str:
+    """Trim a text, and replace what a card cannot hold, such as half of an emoji."""
     return trim(UNSTORABLE.sub("\ufffd", text))
 
 
 def check_length(text: str, name: str) -> None:
-    if not 0 < length(text) <= LIMITS[name]:
+    if not 0 < utf16_length(text) <= LIMITS[name]:
         raise InvalidInput.of_field(name, f"expected 1 to {LIMITS[name]} characters")

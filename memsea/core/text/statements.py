@@ -1,4 +1,4 @@
-"""Tells when two texts are the same statement. In doubt, they are not."""
+"""Normalises texts into keys that are equal for duplicates. In doubt, the keys differ."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from memsea.core.text.word_lists import word_set
 DEFAULT_THRESHOLD = 0.9
 """The score from which a pair of cards is proposed for review."""
 
-_LONGEST_LOOSELY_COMPARED = 1_000
+_MAX_LOOSE_KEY_CHARS = 1_000
 # Korean is left out, because its spaces separate words.
 _UNSPACED = "\u3001\u3002\u3008-\u3011\u3041-\u30ff\u3400-\u9fff"
 _NARROW = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
@@ -18,8 +18,8 @@ _NARROW = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
 }
 _QUOTED = r"""(`+[^`]*`*|"[^"]*"?|“[^”]*”?|‘[^’]*’?|「[^」]*」?|(?<![A-Za-z0-9])'[^']*'?)"""
 _CODE = r"[=#{}$|\\/<>;`\t]"
-_LAID_OUT = rf"{_CODE}|\n[^\w\n]|\n\d"
-_TRAILING_OFF = r"(?<=[^\W\d_]{2})(?:!!+|\.{3}|…+|[;,])$"
+_CODE_OR_LIST = rf"{_CODE}|\n[^\w\n]|\n\d"
+_TRAILING_PUNCTUATION = r"(?<=[^\W\d_]{2})(?:!!+|\.{3}|…+|[;,])$"
 
 _SHORT_WORDS = word_set("""
     a i am an as at be by do go he hi if in is it me my no of on or so to up we
@@ -40,7 +40,7 @@ _LEAD_IN = (
 
 
 def statement_key(text: str) -> str:
-    """Equal for texts that differ only in spacing, widths, a final stop or the first capital.
+    """Return a key that ignores spacing, widths, a final stop and the first capital.
 
     Code and quoted text must match exactly, and a list must keep its lines and indents.
     """
@@ -49,22 +49,22 @@ def statement_key(text: str) -> str:
         if "\n" in text and not _is_wrapped_prose(text):
             if _pattern(_CODE).search(text) or '"' in text:
                 return text
-            return _plainly("\n".join(line.rstrip() for line in text.split("\n")))
+            return _normalize_ends("\n".join(line.rstrip() for line in text.split("\n")))
     parts = _pattern(_QUOTED).split(text.strip())
-    parts[::2] = map(_tidy, parts[::2])
-    return _plainly("".join(parts).strip())
+    parts[::2] = map(_normalize_spacing, parts[::2])
+    return _normalize_ends("".join(parts).strip())
 
 
 def loose_key(text: str) -> str:
-    """Also overlooks articles, commas and lead-ins, which is too bold for a merge."""
-    if len(text) > _LONGEST_LOOSELY_COMPARED:
-        return _plainly(text.strip())
+    """Return a key that also ignores articles, commas and lead-ins. It is too loose for a merge."""
+    if len(text) > _MAX_LOOSE_KEY_CHARS:
+        return _normalize_ends(text.strip())
     key = statement_key(text)
     if "\n" in key:
         return key
     if lead_in := _pattern(_LEAD_IN).match(key):
         key = _without_first_capital(key[lead_in.end() :])
-    parts = _pattern(_QUOTED).split(_pattern(_TRAILING_OFF).sub("", key))
+    parts = _pattern(_QUOTED).split(_pattern(_TRAILING_PUNCTUATION).sub("", key))
     parts[::2] = map(_without_fillers, parts[::2])
     return _without_first_capital("".join(parts))
 
@@ -84,10 +84,10 @@ def _without_fillers(prose: str) -> str:
 
 def _is_wrapped_prose(text: str) -> bool:
     is_sentence = text[0].isupper() or text[-1] in ".!。！"
-    return is_sentence and not _pattern(_LAID_OUT).search(text)
+    return is_sentence and not _pattern(_CODE_OR_LIST).search(text)
 
 
-def _tidy(prose: str) -> str:
+def _normalize_spacing(prose: str) -> str:
     if prose.isascii() and prose.isprintable() and "  " not in prose and " ," not in prose:
         return prose
     if not prose.isascii():
@@ -104,7 +104,7 @@ def _tidy(prose: str) -> str:
     ).sub("", prose)
 
 
-def _plainly(text: str) -> str:
+def _normalize_ends(text: str) -> str:
     return _without_first_capital(_without_final_stop(text))
 
 

@@ -17,8 +17,8 @@ CJK_CHARACTERS = (
     "\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
 )
 _WORD = rf"[^\W_{CJK_CHARACTERS}]"
-_LONGEST_CACHED_PIECE = 40
-_LONGEST_SMALL_TALK = 80
+_MAX_CACHED_PIECE_CHARS = 40
+_MAX_SMALL_TALK_CHARS = 80
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -50,7 +50,7 @@ def piece_terms(piece: str) -> tuple[str, ...]:
         for position in range(1, len(piece)):
             found += piece[position - 1 : position + 1], piece[position]
         return tuple(found)
-    if len(piece) > _LONGEST_CACHED_PIECE:
+    if len(piece) > _MAX_CACHED_PIECE_CHARS:
         return _word_terms.__wrapped__(piece)
     return _word_terms(piece)
 
@@ -87,8 +87,8 @@ def match_positions(text: str, query: str) -> list[tuple[int, int]]:
 
 def is_small_talk(prompt: str) -> bool:
     """Whether the prompt only greets, thanks or says to go on, so there is nothing to look up."""
-    found = pieces(prompt[: _LONGEST_SMALL_TALK + 1])
-    if len(prompt) > _LONGEST_SMALL_TALK:
+    found = pieces(prompt[: _MAX_SMALL_TALK_CHARS + 1])
+    if len(prompt) > _MAX_SMALL_TALK_CHARS:
         return _piece_pattern().search(prompt) is None
     return all(
         _is_chinese_small_talk(piece)

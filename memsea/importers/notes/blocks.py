@@ -1,4 +1,4 @@
-"""A note's Markdown as a tree of blocks that still holds every word of it."""
+"""Parses a note's Markdown into a tree of blocks, without dropping any text."""
 
 import re
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class Block:
 
 
 def parse_blocks(text: str, *, plain: bool = False) -> list[Block]:
-    """In `plain` text, indenting does not make code."""
+    """Return the top-level blocks. In `plain` text, indenting does not make code."""
     lines = text.split("\n")
     tokens = _parser(plain).parse(text)
     path = [Block("document", 0)]
@@ -71,13 +71,13 @@ def _parser(plain: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING + 4}).enable("table")
     parser.disable(["inline", "text_join", "reference", *(["code"] if plain else [])])
     ends = ["paragraph", "reference", "blockquote", "list"]
-    parser.block.ruler.at("blockquote", _marked_quote, {"alt": ends})
-    parser.block.ruler.before("table", "too_deep", _too_deep)
+    parser.block.ruler.at("blockquote", _blockquote_rule, {"alt": ends})
+    parser.block.ruler.before("table", "too_deep", _max_nesting_rule)
     return parser
 
 
-def _marked_quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The stock rule looks ahead through unmarked lines too, which can take quadratic time."""
+def _blockquote_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Run the stock rule on the `>` lines only. Its own look-ahead can take quadratic time."""
     if not blockquote(state, start, end, True):
         return False
     stop = start + 1
@@ -91,8 +91,8 @@ def _marked_quote(state: StateBlock, start: int, end: int, silent: bool) -> bool
     return blockquote(state, start, stop, silent)
 
 
-def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Takes a line as it stands, before the parser's own limit on nesting would drop it."""
+def _max_nesting_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Keep a line verbatim, before the parser's own limit on nesting would drop it."""
     if state.level < _MAX_NESTING:
         return False
     token = state.push("html_block", "", 0)

@@ -18,26 +18,28 @@ from memsea.importers.entries import Found
 from memsea.importers.notes import dates
 from memsea.importers.notes.blocks import Block, parse_blocks
 from memsea.importers.notes.kinds import guess_kind
-from memsea.importers.notes.outline import TITLE_JOINT, Outline, Placed
+from memsea.importers.notes.outline import TITLE_SEPARATOR, Outline, PassageInContext
 from memsea.importers.notes.passages import read_passages, verbatim_passages
 
 # Enough for 2026/03/04/standup.md. A date further up is more likely that of a backup.
 DATED_PATH_PARTS = 4
-LONGEST_SOURCE = 900
+MAX_SOURCE_CHARS = 900
 
-_SAYS_NOTHING = re.compile(r"(?i)claude|agents|gemini|readme|index|notes?|memory|untitled|[\d\W_]*")
+_GENERIC_FILE_NAME = re.compile(
+    r"(?i)claude|agents|gemini|readme|index|notes?|memory|untitled|[\d\W_]*"
+)
 
 
 @dataclass(frozen=True)
 class Note:
     origin: str
-    place: PurePosixPath
-    """Where it is kept, in the same words however it was named."""
+    relative_path: PurePosixPath
+    """From its repository or the home folder, so the same however it was named."""
     text: str
     """With secrets masked, and without front matter."""
     first_line: int = 1
     title: str = ""
-    moment: datetime | None = None
+    occurred_at: datetime | None = None
     shared: dict[str, Any] = field(default_factory=dict)
     """Fields that every card takes, such as tags."""
     preamble: str = ""
@@ -46,53 +48,57 @@ class Note:
 
 
 def note_cards(note: Note) -> Iterator[Found]:
-    blocks = parse_blocks(note.text, plain=note.place.suffix.lower() == ".txt")
-    nearby = "/".join(note.place.parts[-DATED_PATH_PARTS:])
-    year = note.moment.year if note.moment else dates.find_year(nearby)
+    blocks = parse_blocks(note.text, plain=note.relative_path.suffix.lower() == ".txt")
+    nearby = "/".join(note.relative_path.parts[-DATED_PATH_PARTS:])
+    year = note.occurred_at.year if note.occurred_at else dates.find_year(nearby)
     found = dates.last_date(nearby, year)
-    moment = note.moment or (datetime.combine(found.date, time()) if found else None)
+    occurred_at = note.occurred_at or (datetime.combine(found.date, time()) if found else None)
 
-    place, secrets_in_place = redact(str(note.place))
-    source = place[-LONGEST_SOURCE:]
-    name = unicodedata.normalize("NFC", redact(note.place.name).text)
+    relative_path, secrets_in_path = redact(str(note.relative_path))
+    source = relative_path[-MAX_SOURCE_CHARS:]
+    name = unicodedata.normalize("NFC", redact(note.relative_path.name).text)
     title = note.title or _title_from_name(PurePosixPath(name).stem, blocks)
-    outline = Outline(title, moment, moment.year if moment else year)
-    threads, doubts = _Threads(source), {""}
+    outline = Outline(title, occurred_at, occurred_at.year if occurred_at else year)
+    threads, reported = _Threads(source), {""}
     preamble = verbatim_passages(1 - note.first_line, note.preamble)
-    for placed in outline.place(chain(preamble, read_passages(blocks))):
-        fields, has_secrets = _fields(note, name, placed)
-        fields |= {"sources": [source, *fields.get("sources", ())], "thread": threads.of(placed)}
-        if has_secrets or note.has_secrets or secrets_in_place:
+    for item in outline.annotate(chain(preamble, read_passages(blocks))):
+        fields, has_secrets = _fields(note, name, item)
+        fields |= {"sources": [source, *fields.get("sources", ())], "thread": threads.of(item)}
+        if has_secrets or note.has_secrets or secrets_in_path:
             fields["masked"] = [each for each in TEXT_LIMITS if has_mask(str(fields.get(each)))]
-        doubt = "" if placed.moment else dates.ambiguous_date(f"{fields['title']} {name}")
-        remark = f"{doubt} could be day or month first, so it gives no date; write it year first"
-        origin = f"{note.origin}:{note.first_line + placed.passage.line}"
-        yield Found(origin, fields, "" if doubt in doubts else remark)
-        doubts.add(doubt)
+        ambiguous = "" if item.occurred_at else dates.ambiguous_date(f"{fields['title']} {name}")
+        remark = (
+            f"{ambiguous} could be day or month first, so it gives no date; write it year first"
+        )
+        origin = f"{note.origin}:{note.first_line + item.passage.line}"
+        yield Found(origin, fields, "" if ambiguous in reported else remark)
+        reported.add(ambiguous)
 
 
 def _title_from_name(stem: str, blocks: Sequence[Block]) -> str:
-    """Many editors show the file's name as its title."""
+    """Return the file's name as a title, as many editors show it, unless there is a better one."""
     has_title = any(block.type == "heading" and block.marker == "#" for block in blocks)
-    return "" if has_title or _SAYS_NOTHING.fullmatch(stem) or dates.is_only_date(stem) else stem
+    return (
+        "" if has_title or _GENERIC_FILE_NAME.fullmatch(stem) or dates.is_only_date(stem) else stem
+    )
 
 
-def _fields(note: Note, name: str, placed: Placed) -> tuple[dict[str, Any], bool]:
-    """With whether the card's own wording showed a secret."""
-    passage, headings, moment = placed
+def _fields(note: Note, name: str, item: PassageInContext) -> tuple[dict[str, Any], bool]:
+    """Return a card's fields, and whether its own text held a secret."""
+    passage, headings, occurred_at = item
     # Again, since a label and its value may only now stand together.
-    title = TITLE_JOINT.join(headings)
-    text, secrets = redact(passage.wording(), title=title)
-    unnumbered = passage.wording(numbered=False)
-    wording = text if unnumbered == passage.wording() else redact(unnumbered, title=title).text
-    day = moment.date().isoformat() if moment else ""
+    title = TITLE_SEPARATOR.join(headings)
+    text, secrets = redact(passage.full_text(), title=title)
+    unnumbered = passage.full_text(numbered=False)
+    full_text = text if unnumbered == passage.full_text() else redact(unnumbered, title=title).text
+    day = occurred_at.date().isoformat() if occurred_at else ""
     fields = {
-        "id": derived_id("note", name, day, title, " ".join(wording.split())),
+        "id": derived_id("note", name, day, title, " ".join(full_text.split())),
         "text": text,
         "title": title,
         # The words in a code block say little about its kind.
         "kind": guess_kind(text.partition("\n")[0] if passage.is_verbatim else text, headings),
-        "occurred_at": moment and moment.isoformat(),
+        "occurred_at": occurred_at and occurred_at.isoformat(),
         "from_note": True,
         **note.shared,
     }
@@ -100,20 +106,20 @@ def _fields(note: Note, name: str, placed: Placed) -> tuple[dict[str, Any], bool
 
 
 class _Threads:
-    """A thread is ordered by time, so a note starts another wherever it goes back in time."""
+    """Names each card's thread. A new one starts wherever the note goes back in time."""
 
     def __init__(self, source: str):
         self._source = self._name = source
         self._latest = ""
         self._starts: Counter[str] = Counter()
 
-    def of(self, placed: Placed) -> str:
+    def of(self, item: PassageInContext) -> str:
         # A card without a date gets that of its import.
-        moment = f"{placed.moment:%Y-%m-%d %H:%M}" if placed.moment else "undated"
-        if moment < self._latest:
-            start = moment.removesuffix(" 00:00")
+        occurred_at = f"{item.occurred_at:%Y-%m-%d %H:%M}" if item.occurred_at else "undated"
+        if occurred_at < self._latest:
+            start = occurred_at.removesuffix(" 00:00")
             self._starts[start] += 1
             repeat = f" ({self._starts[start]})" if self._starts[start] > 1 else ""
             self._name = f"{self._source}#{start}{repeat}"
-        self._latest = moment
+        self._latest = occurred_at
         return self._name

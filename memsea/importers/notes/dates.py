@@ -17,7 +17,7 @@ _TIME = re.compile(
     r"(?P<hour>[01]?\d|2[0-3])[:：](?P<minute>[0-5]\d)"
     r"(?!\d)(?::[0-5]\d)? ?(?P<half>(?i:[ap]\.?m\b))?"
 )
-_DECORATION = " \t*_[]()（）【】:：,，-—"
+_PUNCTUATION = " \t*_[]()（）【】:：,，-—"
 
 
 def last_date(text: str, year: int | None = None) -> DateMatch | None:
@@ -42,7 +42,7 @@ def is_only_date(text: str) -> bool:
         return False
     found = last_date(text, year=2000)
     day = text[found.start : found.end] if found else ambiguous_date(text)
-    return bool(day) and not _WEEKDAY.sub("", text.replace(day, "")).strip(_DECORATION)
+    return bool(day) and not _WEEKDAY.sub("", text.replace(day, "")).strip(_PUNCTUATION)
 
 
 def leading_date_and_time(text: str, *, is_dated: bool) -> tuple[date | None, time | None]:
@@ -50,10 +50,10 @@ def leading_date_and_time(text: str, *, is_dated: bool) -> tuple[date | None, ti
 
     In a note that `is_dated` already, "2026-06-01 is the deadline" does not start another day.
     """
-    opening = text[:24].lstrip(_DECORATION)
+    opening = text[:24].lstrip(_PUNCTUATION)
     if opening[:4].isdigit() and (found := last_date(opening)) and found.start == 0:
         clock = leading_time(rest := opening[found.end :])
-        if clock or not is_dated or rest.lstrip()[:1] in _DECORATION:
+        if clock or not is_dated or rest.lstrip()[:1] in _PUNCTUATION:
             return found.date, clock
     return None, leading_time(text)
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from memsea.core.names import Kind
 
 # Kind: (English and Chinese in a sentence, the same in a heading). The first that matches wins.
-_CUES: dict[Kind, tuple[str, str, str, str]] = {
+_KEYWORDS: dict[Kind, tuple[str, str, str, str]] = {
     "bugfix": (
         r"^fixed|(?:i|we) fixed|fixed (?:by|it|the|an?)|the fix (?:is|was)|resolved by|hotfix",
         "修复了|已修复|修好|修掉|解决了|解决办法",
@@ -52,9 +52,9 @@ _START = r"(?:^|(?<=[\]:.;*\d] )|(?<=\*\*))"
 def _patterns(column: int) -> dict[Kind, re.Pattern[str]]:
     return {
         kind: re.compile(
-            rf"\b(?:{cues[column].replace('^', _START)})\b|{cues[column + 1]}", re.ASCII
+            rf"\b(?:{keywords[column].replace('^', _START)})\b|{keywords[column + 1]}", re.ASCII
         )
-        for kind, cues in _CUES.items()
+        for kind, keywords in _KEYWORDS.items()
     }
 
 
@@ -62,13 +62,13 @@ _IN_SENTENCE, _IN_HEADING = _patterns(0), _patterns(2)
 
 
 def guess_kind(sentence: str, headings: Sequence[str]) -> Kind:
-    """The nearest heading that names a kind is the writer's own filing, so it comes first."""
-    filed = next(filter(None, map(_named_by, reversed(headings))), None)
-    return filed or _first_match(_IN_SENTENCE, sentence) or "fact"
+    """Return the kind that the nearest heading names, or else that the sentence suggests."""
+    by_heading = next(filter(None, map(_heading_kind, reversed(headings))), None)
+    return by_heading or _first_match(_IN_SENTENCE, sentence) or "fact"
 
 
 @lru_cache(maxsize=16)
-def _named_by(heading: str) -> Kind | None:
+def _heading_kind(heading: str) -> Kind | None:
     return _first_match(_IN_HEADING, heading)
 
 

@@ -1,4 +1,4 @@
-"""Cuts a paragraph, in Chinese or English, into pieces that each make sense alone.
+"""Splits a paragraph, in Chinese or English, into pieces that each make sense alone.
 
 To keep time linear, a pattern's repeat is bounded or stops where the next match would start.
 """
@@ -10,11 +10,11 @@ from itertools import pairwise
 from memsea.core.text.terms import CJK_CHARACTERS
 
 # Widths, in which a Chinese character counts twice.
-SHORT = 16
-LONGEST_JOINED = 480
-WRAPPED_LINE = 60
+SHORT_WIDTH = 16
+MAX_JOINED_WIDTH = 480
+WRAPPED_LINE_WIDTH = 60
 # Characters. A sentence that runs on past this is cut between clauses or words.
-RUN_ON = 1000
+MAX_SENTENCE_CHARS = 1000
 
 _WIDE = rf"[{CJK_CHARACTERS}\u3000-\u303f\uff00-\uffef]"
 _WIDE_CHARACTER = re.compile(_WIDE)
@@ -42,7 +42,7 @@ _ABBREVIATION = re.compile(
     r"|ltd|corp|co|al|vol|pp|ver|eq|est|resp|esp|viz|ca|ave|mt|jan|feb|apr|aug|sept?|oct|nov|dec)"
 )
 # How a sentence starts that needs the one before it.
-_LEANING = re.compile(
+_DEPENDENT_START = re.compile(
     r"(?:(?i:it|its|they|their|he|she|his|her|this|that|these|those|both|such|but|and|or|so|then"
     r"|otherwise|however|instead|therefore|because|hence|thus|if (?:so|not|it)|the (?:fix|cause"
     r"|reason|former|latter))\b|它|他|她|这|那|其中|该|但|不过|可是|然而|而|所以|因此|因为|于是|否则"
@@ -59,47 +59,58 @@ def width(text: str) -> int:
     return len(text) if text.isascii() else len(text) + len(_WIDE_CHARACTER.findall(text))
 
 
-def announces(text: str) -> bool:
+def ends_with_colon(text: str) -> bool:
     return text.rstrip("*_").endswith((":", "："))
 
 
-def joined(first: str, second: str) -> str:
-    return first + _gap(first, second) + second
+def join_text(first: str, second: str) -> str:
+    return first + _separator(first, second) + second
 
 
 def unwrap(paragraph: str, *, in_list: bool = False) -> list[str]:
-    """Mend hard-wrapped lines, but leave apart lines that were each written as a note."""
+    """Join hard-wrapped lines, but leave apart lines that were each written as a note."""
     lines = [line.strip() for line in paragraph.split("\n") if line.strip()]
     last_stop = max((at for at, line in enumerate(lines) if _END.search(f"{line} ")), default=-1)
     parts = lines[:1]
     for at, (before, line) in enumerate(pairwise(lines), 1):
-        is_cut = before[-1] in ",，、" or width(before) >= WRAPPED_LINE
+        is_cut = before[-1] in ",，、" or width(before) >= WRAPPED_LINE_WIDTH
         is_wrap = (in_list or is_cut or at <= last_stop) and not _OWN_LINE.match(line)
         is_wrap = is_wrap and not before.startswith("[!")  # a callout's title
-        parts += _gap(before, line) if is_wrap else "\n", line
+        parts += _separator(before, line) if is_wrap else "\n", line
     return "".join(parts).split("\n") if lines else []
 
 
 def split_sentences(text: str) -> list[str]:
-    """Every character but the spaces between sentences is in exactly one piece."""
+    """Split a text into sentences, joining short or dependent ones to the one before.
+
+    Every character but the spaces between sentences is in exactly one piece.
+    """
     spans: list[tuple[int, int]] = []
-    start = held = 0  # `held` is the width of the last span
+    start = last_width = 0
     for end in [*_sentence_ends(text), len(text)]:
         own = width(sentence := text[start:end].strip())
-        is_short = own < SHORT and not announces(sentence)
-        leans = is_short or held < SHORT or _LEANING.match(sentence)
-        if spans and leans and held + own <= (RUN_ON if is_short else LONGEST_JOINED):
-            spans[-1], held = (spans[-1][0], end), held + own
+        is_short = own < SHORT_WIDTH and not ends_with_colon(sentence)
+        is_dependent = is_short or last_width < SHORT_WIDTH or _DEPENDENT_START.match(sentence)
+        if (
+            spans
+            and is_dependent
+            and last_width + own <= (MAX_SENTENCE_CHARS if is_short else MAX_JOINED_WIDTH)
+        ):
+            spans[-1], last_width = (spans[-1][0], end), last_width + own
         else:
             spans.append((start, end))
-            held = own
+            last_width = own
         start = end
-    pieces = (piece for start, end in spans for piece in cut(text[start:end], RUN_ON, _PAUSE))
+    pieces = (
+        piece
+        for start, end in spans
+        for piece in split_at_limit(text[start:end], MAX_SENTENCE_CHARS, _PAUSE)
+    )
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
-def cut(text: str, limit: int, up_to_pause: re.Pattern[str]) -> Iterator[str]:
-    """Pieces of at most `limit` characters, each ending at its last pause if it has one."""
+def split_at_limit(text: str, limit: int, up_to_pause: re.Pattern[str]) -> Iterator[str]:
+    """Yield pieces of at most `limit` characters, each ending at its last pause if it has one."""
     start = 0
     while len(text) - start > limit:
         found = up_to_pause.match(text, start, start + limit)
@@ -109,8 +120,8 @@ def cut(text: str, limit: int, up_to_pause: re.Pattern[str]) -> Iterator[str]:
     yield text[start:]
 
 
-def _gap(first: str, second: str) -> str:
-    """Chinese is written without spaces."""
+def _separator(first: str, second: str) -> str:
+    """Return the space to put between two texts, or none between Chinese ones."""
     is_wide = _WIDE_CHARACTER.match(first[-1:]) and _WIDE_CHARACTER.match(second)
     return "" if is_wide or first[-1:] in "：。；，" else " "
 
@@ -125,7 +136,7 @@ def _sentence_ends(text: str) -> Iterator[int]:
 
 
 def _blanked(enclosed: re.Match[str]) -> str:
-    """A sentence may end with the last one that it quotes, if a capital follows."""
+    """Mask quoted or bracketed text, but keep its final stop if a capital follows."""
     after = enclosed.string[enclosed.end() : enclosed.end() + 2]
     if enclosed[0][-2] in ".!?" and after[:1] == " " and after[1:].isupper():
         return "#" * (len(enclosed[0]) - 2) + ".*"

@@ -1,4 +1,4 @@
-"""Reads listed files into entries. A file that cannot be read holds up no other."""
+"""Reads listed files into entries. A file that cannot be read is skipped."""
 
 import io
 import zipfile
@@ -22,18 +22,18 @@ Progress = Callable[[int], object]
 def read_entries(
     listing: Listing, encoding: str = "", progress: Progress = lambda size: None
 ) -> Iterator[Entry]:
-    """`progress` is told how many more of the listing's bytes have been dealt with."""
+    """Yield the entries of every file, and call `progress` with each count of bytes done."""
     yield from listing.skipped
-    places = {file.place for file in listing.files}
+    relative_paths = {file.relative_path for file in listing.files}
     for file in listing.files:
         # dsh-memory-mcp leaves both when a text that it has consolidated is added again.
         if (
-            folder_state(file.place) == "archived"
-            and file.place.parents[1] / file.place.name in places
+            folder_state(file.relative_path) == "archived"
+            and file.relative_path.parents[1] / file.relative_path.name in relative_paths
         ):
             yield Skipped(file.origin, ARCHIVED_COPY)
             continue
-        is_json = file.place.suffix.lower() in (*JSON_LINES, ".json")
+        is_json = file.relative_path.suffix.lower() in (*JSON_LINES, ".json")
         try:
             yield from (_json_entries if is_json else _text_entries)(file, encoding, progress)
         except InvalidInput as error:
@@ -61,7 +61,7 @@ def _json_entries(file: File, encoding: str, progress: Progress) -> Iterator[Ent
 
 
 def _is_utf_8(file: File) -> bool:
-    """As `decode` judges it, but without holding the file."""
+    """Test a file as `decode` does, but without holding it in memory."""
     with io.TextIOWrapper(file.open(), "utf-8") as text:
         try:
             return not any("\0" in piece for piece in bounded_lines(text))

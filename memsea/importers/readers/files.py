@@ -1,4 +1,4 @@
-"""Lists the files to import from a path or a zip, and names those that are passed over."""
+"""Lists the files to import from a path or a zip, and those that are ignored."""
 
 import os
 import re
@@ -32,7 +32,7 @@ _DSH_INDEX = re.compile(r"(?:index|memory)\.db(?:-wal|-shm|-journal)?")
 
 class File(NamedTuple):
     origin: str  # as the user would name it
-    place: PurePosixPath  # the same however it was named
+    relative_path: PurePosixPath  # the same however it was named
     size: int
     open: Callable[[], IO[bytes]]
 
@@ -51,18 +51,18 @@ class Listing:
         try:
             real = path.resolve(strict=True)
             if real.is_dir():
-                self._add_folder(str(path), real, _place_of(real))
+                self._add_folder(str(path), real, _relative_path(real))
             elif real.is_file():
                 opener = partial(_open, real)
-                self.add_file(File(str(path), _place_of(real), real.stat().st_size, opener))
+                self.add_file(File(str(path), _relative_path(real), real.stat().st_size, opener))
             else:
                 raise InvalidInput(f"{path} is not a file or a folder.")
         except (OSError, RuntimeError) as error:  # the latter for a loop of links
             raise InvalidInput(f"{path} cannot be read: {cause_of(error)}.") from None
 
     def add_file(self, file: File) -> None:
-        """One that the user named or uploaded."""
-        if file.place.suffix.lower() != ".zip":
+        """Add a file or zip that the user named or uploaded."""
+        if file.relative_path.suffix.lower() != ".zip":
             self._add_if(_READ_IF_NAMED, file)
             return
         try:
@@ -74,43 +74,43 @@ class Listing:
         except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
             self._skip(file.origin, f"cannot be read as a zip: {cause_of(error)}")
 
-    def _add_folder(self, origin: str, folder: Path, place: PurePosixPath) -> None:
-        waiting = [(origin, str(folder), place)]
+    def _add_folder(self, origin: str, folder: Path, relative_path: PurePosixPath) -> None:
+        waiting = [(origin, str(folder), relative_path)]
         while waiting:
-            origin, path, place = waiting.pop()
+            origin, path, relative_path = waiting.pop()
             try:
-                waiting += reversed(list(self._scan(origin, path, place)))
+                waiting += reversed(list(self._scan(origin, path, relative_path)))
             except OSError as error:
                 self._skip(origin, f"cannot be read: {cause_of(error)}")
 
     def _scan(
-        self, origin: str, path: str, place: PurePosixPath
+        self, origin: str, path: str, relative_path: PurePosixPath
     ) -> Iterator[tuple[str, str, PurePosixPath]]:
         """Adds a folder's files, and yields its folders."""
         entries = sorted(os.scandir(path), key=lambda entry: entry.name)
         names = {entry.name for entry in entries}
         if ".git" in names:
-            place = PurePosixPath(place.name)
+            relative_path = PurePosixPath(relative_path.name)
         for entry in entries:
             inner = entry.name if origin == "." else f"{origin.rstrip(os.sep)}{os.sep}{entry.name}"
             if "cards" in names and _DSH_INDEX.fullmatch(entry.name):
                 continue
             if "cards" in names and entry.name == "conflicts":
                 self.passed_over.append(Remark(printable(inner), _OLD_COPIES))
-            elif reason := _why_passed_over(entry.name) or _why_not_followed(entry):
+            elif reason := _ignore_reason(entry.name) or _special_file_reason(entry):
                 self.passed_over.append(Remark(printable(inner), reason))
             elif entry.is_dir():
-                yield inner, entry.path, place / entry.name
+                yield inner, entry.path, relative_path / entry.name
             else:
                 opener = partial(_open, entry.path)
-                file = File(inner, place / entry.name, entry.stat().st_size, opener)
+                file = File(inner, relative_path / entry.name, entry.stat().st_size, opener)
                 self._add_if(_READ_IN_A_FOLDER, file)
 
     def _add_zip(self, file: File) -> None:
-        """Nothing is unpacked to disk, so a member's name can do no harm."""
+        """Add a zip's members. Nothing is unpacked to disk, so their names can do no harm."""
         limits = f"{MAX_ZIP_FILES:,} files or {MAX_UNZIPPED_BYTES // 2**20} MB"
         too_much = f"holds over {limits}; unpack it, and import the folder"
-        if _lists_far_too_many(file):
+        if _has_too_many_entries(file):
             self._skip(file.origin, too_much)
             return
         archive = zipfile.ZipFile(file.open(), metadata_encoding="utf-8")
@@ -121,16 +121,16 @@ class Listing:
             return
         passed_over: dict[str, str] = {}
         tops = {member.filename.partition("/")[0] for member in members} - {"__MACOSX"}
-        places = [PurePosixPath(each.filename.replace("\\", "/").lstrip("/")) for each in members]
+        paths = [PurePosixPath(each.filename.replace("\\", "/").lstrip("/")) for each in members]
         old_copies = {
-            place.parent.with_name("conflicts") for place in places if place.parent.name == "cards"
+            path.parent.with_name("conflicts") for path in paths if path.parent.name == "cards"
         }
-        for member, place in zip(members, places, strict=True):
-            origin = f"{file.origin}/{place}"
-            if rule := _first_passed_over(place, tops):
+        for member, path in zip(members, paths, strict=True):
+            origin = f"{file.origin}/{path}"
+            if rule := _first_ignored(path, tops):
                 passed_over[f"{file.origin}/{rule[0]}"] = rule[1]
-            elif place.parent in old_copies:
-                passed_over[f"{file.origin}/{place.parent}"] = _OLD_COPIES
+            elif path.parent in old_copies:
+                passed_over[f"{file.origin}/{path.parent}"] = _OLD_COPIES
             elif stat.S_ISLNK(member.external_attr >> 16):
                 passed_over[origin] = "is a link"
             elif member.flag_bits & 1:
@@ -138,24 +138,24 @@ class Listing:
             elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 # Python unpacks the others without a bound on memory.
                 self._skip(origin, "is not packed with deflate, the usual method")
-            elif not _DSH_INDEX.fullmatch(place.name):
-                member_file = File(origin, place, member.file_size, partial(archive.open, member))
+            elif not _DSH_INDEX.fullmatch(path.name):
+                member_file = File(origin, path, member.file_size, partial(archive.open, member))
                 self._add_if(_READ_IN_A_FOLDER, member_file)
         self.passed_over += [Remark(printable(name), why) for name, why in passed_over.items()]
 
     def _add_if(self, suffixes: tuple[str, ...], file: File) -> None:
-        if (suffix := file.place.suffix.lower()) not in suffixes:
+        if (suffix := file.relative_path.suffix.lower()) not in suffixes:
             self._skip(file.origin, DATABASE if suffix == ".db" else OTHER_TYPE)
             return
-        place = PurePosixPath(printable(str(file.place)))
-        self.files.append(file._replace(origin=printable(file.origin), place=place))
+        relative_path = PurePosixPath(printable(str(file.relative_path)))
+        self.files.append(file._replace(origin=printable(file.origin), relative_path=relative_path))
 
     def _skip(self, origin: str, reason: str) -> None:
         self.skipped.append(Skipped(printable(origin), reason))
 
 
-def _lists_far_too_many(file: File) -> bool:
-    """Opening a zip builds an object for each entry of the list at its end, folders included."""
+def _has_too_many_entries(file: File) -> bool:
+    """Count a zip's entries without opening it, which would build an object for each."""
     with file.open() as stream:
         stream.seek(max(file.size - _ZIP_LIST_BYTES, 0))
         pieces = iter(partial(stream.read, 2**20), b"")
@@ -167,7 +167,7 @@ def cause_of(error: Exception) -> str:
 
 
 def printable(name: str) -> str:
-    """A file's name need not be valid Unicode."""
+    """Escape the parts of a file name that are not valid Unicode."""
     return name.encode("utf-8", "backslashreplace").decode()
 
 
@@ -175,30 +175,33 @@ def _open(path: Path | str) -> IO[bytes]:
     return Path(path).open("rb")
 
 
-def _place_of(path: Path) -> PurePosixPath:
-    """From its repository or the home folder, so that teammates see no more than they need."""
+def _relative_path(path: Path) -> PurePosixPath:
+    """Return the path from its repository or the home folder, which is all that teammates need."""
     repository = next((each for each in [path, *path.parents] if (each / ".git").exists()), None)
     top = repository.parent if repository else Path.home().resolve()
     return PurePosixPath((path.relative_to(top) if path.is_relative_to(top) else path).as_posix())
 
 
-def _why_passed_over(name: str) -> str:
+def _ignore_reason(name: str) -> str:
     if name.startswith((".", "~$")):
         return "is hidden; name it to import it"
     return "holds other people's files; name it to import it" if name in _VENDORED else ""
 
 
-def _why_not_followed(entry: os.DirEntry[str]) -> str:
-    """A link could loop, or lead from a cloned repository to a private file."""
+def _special_file_reason(entry: os.DirEntry[str]) -> str:
+    """Say why a link or device is ignored. A link could loop, or lead to a private file."""
     is_junction = getattr(entry, "is_junction", bool)()  # on Windows, from Python 3.12
     if entry.is_symlink() or is_junction:
         return "is a link; name it to import it"
     return "" if entry.is_dir() or entry.is_file() else "is not an ordinary file"
 
 
-def _first_passed_over(place: PurePosixPath, tops: set[str]) -> tuple[str, str] | None:
-    """A zip's one top folder may be hidden, as ~/.dsh-memory is."""
-    for depth, name in enumerate(place.parts, 1):
-        if (depth > 1 or tops != {name}) and (reason := _why_passed_over(name)):
-            return "/".join(place.parts[:depth]), reason
+def _first_ignored(relative_path: PurePosixPath, tops: set[str]) -> tuple[str, str] | None:
+    """Return a member's first ignored folder or file, and the reason.
+
+    A zip's one top folder may be hidden, as ~/.dsh-memory is.
+    """
+    for depth, name in enumerate(relative_path.parts, 1):
+        if (depth > 1 or tops != {name}) and (reason := _ignore_reason(name)):
+            return "/".join(relative_path.parts[:depth]), reason
     return None

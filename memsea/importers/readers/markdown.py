@@ -1,4 +1,4 @@
-"""Tells a card's file from a note, and reads either."""
+"""Reads a Markdown or text file, as one card or as a note to split into many."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,11 @@ from memsea.core.types import Json
 from memsea.importers.entries import Found
 from memsea.importers.notes.cards import Note, note_cards
 from memsea.importers.notes.dates import last_date
-from memsea.importers.notes.outline import LONGEST_HEADING
+from memsea.importers.notes.outline import MAX_HEADING_CHARS
 from memsea.importers.readers.files import MARKDOWN, File
 
 # A paragraph under a header that is any longer is worth splitting.
-LONGEST_PLAIN_CARD = 1000
+MAX_PLAIN_CARD_CHARS = 1000
 
 # Markdown takes neither for a space, so pasted or Chinese lists would run together.
 _PASTED_SPACE = re.compile(r"[\xa0\u202f]|(?<=[-*#.])\u3000")
@@ -44,8 +44,10 @@ _NOTE_KEYS = (
 
 def markdown_entries(file: File, text: str) -> Iterator[Found]:
     text = text.lstrip("\ufeff")
-    is_markdown = file.place.suffix.lower() in MARKDOWN
-    if is_markdown and (folder_state(file.place) or _looks_like_a_card(file.place, text)):
+    is_markdown = file.relative_path.suffix.lower() in MARKDOWN
+    if is_markdown and (
+        folder_state(file.relative_path) or _looks_like_a_card(file.relative_path, text)
+    ):
         card = read_card_file(text, file.origin)
         if card.fields["text"]:
             yield _card(file, card)
@@ -53,15 +55,15 @@ def markdown_entries(file: File, text: str) -> Iterator[Found]:
         yield from note_cards(_note(file, text))
 
 
-def folder_state(place: PurePosixPath) -> str:
-    """The state of the cards in that folder, if it is one for cards."""
-    folders = tuple(name.lower() for name in place.parts[-3:-1])
+def folder_state(relative_path: PurePosixPath) -> str:
+    """Return "active" or "archived" for a file in a folder of cards, and otherwise ""."""
+    folders = tuple(name.lower() for name in relative_path.parts[-3:-1])
     if folders == ("cards", "archive"):
         return "archived"
     return "active" if folders[-1:] == ("cards",) else ""
 
 
-def _looks_like_a_card(place: PurePosixPath, text: str) -> bool:
+def _looks_like_a_card(relative_path: PurePosixPath, text: str) -> bool:
     parts = front_matter.split_header(text)
     if parts is None or not parts.entries:
         return False
@@ -72,11 +74,11 @@ def _looks_like_a_card(place: PurePosixPath, text: str) -> bool:
     body = LINE_END.sub("\n", parts.body or "").strip()
     if has_kind and not _HAS_PARTS.search(body):
         return True
-    if "date" in header or last_date("/".join(place.parts[-3:])):
+    if "date" in header or last_date("/".join(relative_path.parts[-3:])):
         return False
     if has_kind:
         return not _HAS_HEADING.search(body)
-    is_plain = len(body) <= LONGEST_PLAIN_CARD and not _HAS_PARTS.search(body)
+    is_plain = len(body) <= MAX_PLAIN_CARD_CHARS and not _HAS_PARTS.search(body)
     return is_plain and not header.keys().isdisjoint(["id", "title", "tags", "pinned"])
 
 
@@ -87,7 +89,7 @@ def _card(file: File, card: CardFile) -> Found:
         fields["id"] = id_from_text(redact(fields["text"], title=fields.get("title", "")).text)
     if card.version:
         fields["version"] = card.version
-    if folder_state(file.place) == "archived":
+    if folder_state(file.relative_path) == "archived":
         fields["state"] = "archived"
     unused = [
         entry.source if entry.key.lower() in ("type", "") else entry.key
@@ -107,14 +109,14 @@ def _note(file: File, text: str) -> Note:
     if body is None or any(entry.is_stray for entry in header):
         header, body = [], text
     fields, others = _read_note_header(header, file.origin)
-    moment = fields.pop("occurred_at", None)
+    occurred_at = fields.pop("occurred_at", None)
     return Note(
         file.origin,
-        file.place,
+        file.relative_path,
         body,
         first_line=text.count("\n", 0, len(text) - len(body)) + 1,
         title=fields.pop("title", ""),
-        moment=datetime.fromisoformat(moment) if moment else None,
+        occurred_at=datetime.fromisoformat(occurred_at) if occurred_at else None,
         shared=fields,
         preamble="\n".join(others),
         has_secrets=bool(secrets),
@@ -122,7 +124,7 @@ def _note(file: File, text: str) -> Note:
 
 
 def _read_note_header(entries: Sequence[front_matter.Entry], name: str) -> tuple[Json, list[str]]:
-    """Its fields, and as written whatever gives none: other tools use these keys freely."""
+    """Return the card fields in a note's front matter, and the source of its other entries."""
     fields: Json = {}
     others = []
     for entry in sorted(entries, key=lambda entry: entry.key.lower() != "date"):
@@ -141,7 +143,7 @@ def _read_note_header(entries: Sequence[front_matter.Entry], name: str) -> tuple
                 raise InvalidInput(
                     error.message, details=error.details | {"line": entry.line}
                 ) from None
-        fits = len(given.get("title", "")) <= LONGEST_HEADING
+        fits = len(given.get("title", "")) <= MAX_HEADING_CHARS
         if given and fits and fields.keys().isdisjoint(given):
             fields |= given
         elif not _BLANK_KEY.fullmatch(entry.source):

@@ -1,4 +1,4 @@
-"""Reads an import's summary for the person who started it."""
+"""Interprets an import's summary, for the command line and the console."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ _EXPECTED = (EMPTY, OTHER_TYPE, DATABASE, ARCHIVED_COPY)
 
 
 def has_failed(summary: Summary) -> bool:
-    """Whether there is something to mend before importing again."""
+    """Return whether there is something to fix before importing again."""
     expected = sum(problem.reason in _EXPECTED for problem in summary.problems)
     has_cards = summary.created or summary.unchanged or summary.spared
     return summary.skipped > summary.spared + (expected if has_cards else 0)

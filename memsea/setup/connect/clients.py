@@ -10,11 +10,11 @@ from typing import Any
 from memsea.core.errors import InvalidInput
 from memsea.core.names import PERSONAL
 from memsea.locations import claude_code_folder, codex_folder, folder_from, settings_folder
-from memsea.setup.connect.codex import TomlServer
-from memsea.setup.connect.dsh import BRIDGE_PLUGIN, HookBridge, PatchServer
-from memsea.setup.connect.json_parts import CaptureHooks, Hooks, JsonServer
+from memsea.setup.connect.codex import TomlMcpEntry
+from memsea.setup.connect.dsh import BRIDGE_PLUGIN, DshMcpEntry, HookBridgeEntry
+from memsea.setup.connect.entries import ConfigEntry, McpEntry
+from memsea.setup.connect.json_entries import CaptureHooksEntry, HooksEntry, JsonMcpEntry
 from memsea.setup.connect.launcher import needs_powershell, own_command, shell_line
-from memsea.setup.connect.parts import Part, Server
 from memsea.setup.connect.skill import Skill
 
 # The hook stops itself much sooner. This leaves room for a cold disk and a slow shell.
@@ -33,10 +33,10 @@ DSH_PATCH = "cordis.patch.yml"
 class Client:
     name: str
     title: str
-    server: Server
-    hooks: tuple[Part, ...]
+    server: McpEntry
+    hooks: tuple[ConfigEntry, ...]
     skill: Skill
-    capture: tuple[Part, ...] = ()  # none where its transcripts cannot be read
+    capture: tuple[ConfigEntry, ...] = ()  # none where its transcripts cannot be read
     hook_step: str = ""  # what the user must do before the hooks run
     hook_obstacle: str = ""  # why it can have none at present
     other_step: str = ""
@@ -44,7 +44,7 @@ class Client:
 
     @property
     def arguments(self) -> str:
-        """As `memsea connect` takes them."""
+        """The arguments by which `memsea connect` names this client."""
         return f"{self.name} --profile {self.profile}" if self.profile else self.name
 
 
@@ -76,7 +76,7 @@ def _claude_code() -> Client:
         shell = {"shell": "powershell"}
         hooks, capture = (replace(each, launch=each.launch | shell) for each in (hooks, capture))
     # Without alwaysLoad the model has to search for the tools before it can save anything.
-    server = JsonServer(state, _mcp(name), defaults={"type": "stdio", "alwaysLoad": True})
+    server = JsonMcpEntry(state, _mcp(name), defaults={"type": "stdio", "alwaysLoad": True})
     return Client(name, "Claude Code", server, (hooks,), _skill(folder), (capture,))
 
 
@@ -85,7 +85,7 @@ def _codex() -> Client:
     return Client(
         "codex",
         "Codex",
-        TomlServer(folder / "config.toml", _mcp("codex")),
+        TomlMcpEntry(folder / "config.toml", _mcp("codex")),
         (_hooks("codex", folder / "hooks.json"),),
         _skill(),
         (_capture_hooks("codex", folder / "hooks.json"),),
@@ -104,7 +104,7 @@ def _cursor() -> Client:
         header={"version": 1},
     )
     # Cursor starts the server in the home folder, and ignores `cwd`.
-    server = JsonServer(folder / "mcp.json", _mcp("cursor", "--workspace", WORKSPACE_VARIABLE))
+    server = JsonMcpEntry(folder / "mcp.json", _mcp("cursor", "--workspace", WORKSPACE_VARIABLE))
     return Client("cursor", "Cursor", server, (hooks,), _skill())
 
 
@@ -119,7 +119,7 @@ def _gemini() -> Client:
         matchers={"PreCompress": "manual"},
         defaults={"type": "command", "name": "memsea", "timeout": HOOK_SECONDS * 1000},
     )
-    server = JsonServer(settings, _mcp("gemini"))
+    server = JsonMcpEntry(settings, _mcp("gemini"))
     return Client("gemini", "Gemini CLI", server, (hooks,), _skill(root / ".agents"))
 
 
@@ -137,7 +137,7 @@ def _vscode() -> Client:
     return Client(
         "vscode",
         "VS Code",
-        JsonServer(folder / "User" / "mcp.json", _mcp("vscode"), "servers", defaults),
+        JsonMcpEntry(folder / "User" / "mcp.json", _mcp("vscode"), "servers", defaults),
         (hooks,),
         _skill(),
         other_step="Trust the MCP server memsea when VS Code asks.",
@@ -153,7 +153,7 @@ def _claude_desktop() -> Client:
     return Client(
         "claude-desktop",
         "Claude Desktop",
-        JsonServer(
+        JsonMcpEntry(
             folder / "claude_desktop_config.json", _mcp("claude-desktop", "--project", PERSONAL)
         ),
         (),
@@ -168,8 +168,8 @@ def _dsh(profile: str = "") -> Client:
     return Client(
         "dsh",
         "DeepSeek Harness",
-        PatchServer(folder / DSH_PATCH, _mcp("dsh")),
-        (hooks, HookBridge(folder / DSH_PATCH, hooks.path)),
+        DshMcpEntry(folder / DSH_PATCH, _mcp("dsh")),
+        (hooks, HookBridgeEntry(folder / DSH_PATCH, hooks.path)),
         _skill(),
         hook_step="Hooks need version 0.1.5 or later. With an older one, connect with --no-hooks.",
         hook_obstacle=_missing_dsh_bridge(folder),
@@ -192,18 +192,22 @@ def _mcp(client: str, *options: str) -> list[str]:
     return own_command("mcp", "--client", client, *options)
 
 
-def _hooks(client: str, path: Path, **differences: Any) -> Hooks:
+def _hooks(client: str, path: Path, **differences: Any) -> HooksEntry:
     words = "hook", client
-    return replace(Hooks(path, words, CLAUDE_EVENTS, _launch(words), HOOK_DEFAULTS), **differences)
+    return replace(
+        HooksEntry(path, words, CLAUDE_EVENTS, _launch(words), HOOK_DEFAULTS), **differences
+    )
 
 
-def _capture_hooks(client: str, path: Path) -> Hooks:
+def _capture_hooks(client: str, path: Path) -> HooksEntry:
     words = "hook", client, "--capture"
     extras: dict[str, dict[str, Any]] = {
         "Stop": {"async": True},  # the next prompt does not wait for it
         "SessionEnd": {"timeout": SESSION_END_SECONDS},
     }
-    return CaptureHooks(path, words, CAPTURE_EVENTS, _launch(words), HOOK_DEFAULTS, extras=extras)
+    return CaptureHooksEntry(
+        path, words, CAPTURE_EVENTS, _launch(words), HOOK_DEFAULTS, extras=extras
+    )
 
 
 def _launch(words: tuple[str, ...]) -> dict[str, Any]:
@@ -219,7 +223,7 @@ def _dsh_home() -> Path:
 
 
 def _missing_dsh_bridge(layer: Path) -> str:
-    """DSH will not start with a plugin that it lacks. Each start links those that it has."""
+    """Return a message if DSH lacks the hook plugin, since it would then not start."""
     linked = _dsh_home() / "profiles" / "node_modules"
     has_bridge = any((each / BRIDGE_PLUGIN).exists() for each in (linked, layer / "node_modules"))
     if has_bridge or not linked.exists():

@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from memsea.setup.connect.parts import SERVER_NAME, Server, member
+from memsea.setup.connect.entries import SERVER_NAME, McpEntry, get_container
 
 SECTION = "mcp_servers"
 
@@ -17,10 +17,10 @@ _HEADER = re.compile(rf"(?:^\r?\n)?^[ \t]*\[{SECTION}\.{SERVER_NAME}[.\]].*\n?",
 
 
 @dataclass(frozen=True)
-class TomlServer(Server):
+class TomlMcpEntry(McpEntry):
     def entry_in(self, text: str) -> Mapping[str, Any] | None:
-        servers = member(tomllib.loads(text), SECTION, dict)
-        return member(servers, SERVER_NAME, dict) if SERVER_NAME in servers else None
+        servers = get_container(tomllib.loads(text), SECTION, dict)
+        return get_container(servers, SERVER_NAME, dict) if SERVER_NAME in servers else None
 
     def add(self, text: str) -> str:
         if self.command_in(text) == self.command:

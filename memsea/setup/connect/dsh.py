@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from memsea.setup.connect.parts import SERVER_NAME, Part, Server
+from memsea.setup.connect.entries import SERVER_NAME, ConfigEntry, McpEntry
 
 SERVER_ROW = "memsea-mcp"
 BRIDGE_ROW = "memsea-hooks"
@@ -18,7 +18,7 @@ BRIDGE_PLUGIN = "@deepseek-ai/dsh-hooks-claude-code"
 
 
 @dataclass(frozen=True)
-class PatchServer(Server):
+class DshMcpEntry(McpEntry):
     def entry_in(self, text: str) -> Mapping[str, Any] | None:
         return _config_of(text, SERVER_ROW)
 
@@ -31,7 +31,7 @@ class PatchServer(Server):
 
 
 @dataclass(frozen=True)
-class HookBridge(Part):
+class HookBridgeEntry(ConfigEntry):
     """The plugin that runs hooks written in Claude Code's format."""
 
     hooks_file: Path
@@ -60,8 +60,13 @@ def _put_row(text: str, row_id: str, plugin: str, config: dict[str, Any]) -> str
         margin = " " * patches.start_mark.column
     elif patches:
         text = text[: patches.start_mark.index] + text[patches.end_mark.index :].removeprefix("\n")
-    lines = ["- insert:", f"    - id: {row_id}", f"      name: {_flow(plugin)}", "      config:"]
-    lines += [f"        {key}: {_flow(value)}" for key, value in config.items()]
+    lines = [
+        "- insert:",
+        f"    - id: {row_id}",
+        f"      name: {_flow_style(plugin)}",
+        "      config:",
+    ]
+    lines += [f"        {key}: {_flow_style(value)}" for key, value in config.items()]
     if text and not text.endswith("\n"):
         text += "\n"
     text += textwrap.indent("\n".join(lines), margin) + "\n"
@@ -73,9 +78,9 @@ def _update_row(text: str, row_id: str, row: _Row, config: dict[str, Any]) -> st
     old = _config_of(text, row_id) or {}
     for key in reversed(nodes := _members(_members(row.node).get("config"))):
         if key in config and old[key] != config[key]:
-            start, end = nodes[key].start_mark.index, _end_of(nodes[key])
+            start, end = nodes[key].start_mark.index, _end_index(nodes[key])
             # From the colon on, since a block list starts on the next line.
-            text = f"{text[:start].rstrip()} {_flow(config[key])}{text[end:]}"
+            text = f"{text[:start].rstrip()} {_flow_style(config[key])}{text[end:]}"
     if missing := config.keys() - old.keys():
         raise ValueError(f"the row {row_id} has no {min(missing)}; delete the row")
     return text
@@ -87,7 +92,7 @@ def _remove_row(text: str, row_id: str) -> str:
         dash = re.search(r"^ *-\s+\Z", before, re.MULTILINE)
         if not dash:
             raise ValueError(f"the row {row_id} is not in a list with one dash for each item")
-        text = before[: dash.start()] + text[_end_of(row.removal) :].partition("\n")[2]
+        text = before[: dash.start()] + text[_end_index(row.removal) :].partition("\n")[2]
         if _patches(text) is None:  # DSH refuses a file that holds no list
             text += "[]\n"
     return text
@@ -98,8 +103,8 @@ def _patches(text: str) -> yaml.SequenceNode | None:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        place = f" (line {mark.line + 1})" if mark else ""
-        raise ValueError(f"{getattr(error, 'problem', 'it is not YAML')}{place}") from None
+        location = f" (line {mark.line + 1})" if mark else ""
+        raise ValueError(f"{getattr(error, 'problem', 'it is not YAML')}{location}") from None
     if root is None or root.value == "":
         return None
     if not isinstance(root, yaml.SequenceNode):
@@ -141,13 +146,13 @@ def _plain(node: yaml.Node | None) -> Any:
     return node and node.value
 
 
-def _end_of(node: yaml.Node) -> int:
-    """A block's own end mark lies beyond the comments that follow it."""
+def _end_index(node: yaml.Node) -> int:
+    """Return where a node's last value ends. A block's own end mark is past any comments."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     ends_with_its_line_break = getattr(node, "style", None) in ("|", ">")
     return node.end_mark.index - ends_with_its_line_break
 
 
-def _flow(value: Any) -> str:
+def _flow_style(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)

@@ -12,12 +12,12 @@ from typing import Self
 
 from memsea.core.errors import InvalidInput
 from memsea.home import replacing
-from memsea.setup.connect.parts import SERVER_NAME
+from memsea.setup.connect.entries import SERVER_NAME
 
 
 @contextmanager
-def explaining(path: Path) -> Iterator[None]:
-    """Turns whatever is wrong with a file into a refusal that names it."""
+def reporting_file_errors(path: Path) -> Iterator[None]:
+    """Turn an error in reading, parsing or writing a file into an InvalidInput that names it."""
     try:
         yield
     except UnicodeDecodeError:
@@ -56,7 +56,10 @@ class SettingsFile:
             raise ValueError("it is read-only")
 
     def back_up(self) -> Path:
-        """Beside the link, not in the repository that it may point to. It may hold secrets."""
+        """Write a private copy beside the path, unless there is an identical one, and return it.
+
+        It may hold secrets, so it goes beside a symlink, not in the repository that it points to.
+        """
         for backup in self.backups():
             if backup.content == self.content:
                 return backup.path

@@ -89,7 +89,7 @@ class _Source:
         return spans
 
     def child(self, parent: _Span, key: str | int) -> _Span | None:
-        """Of a key that is there twice, clients read the last."""
+        """Return a member of a container. Of a repeated key it is the last, which clients read."""
         return {span.key: span for span in self.children(parent)}.get(key)
 
     def replace(self, span: _Span, value: Any) -> str:
@@ -143,6 +143,6 @@ class _Source:
         return line.removesuffix(line.lstrip(" \t"))
 
     def _dump(self, value: Any, margin: str | None) -> str:
-        """On one line, if there is no margin."""
+        """Serialise a value, on one line if there is no margin."""
         indent = None if margin is None else self.step or "  "
         return json.dumps(value, ensure_ascii=False, indent=indent).replace("\n", f"\n{margin}")

@@ -1,4 +1,4 @@
-"""The command lines by which other programs start this installation of Memsea."""
+"""Builds the command lines by which other programs start this installation of Memsea."""
 
 import os
 import re
@@ -18,7 +18,10 @@ _POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
 
 
 def own_program() -> str:
-    """Links are not followed: the one on PATH outlives the folder that an upgrade replaces."""
+    """Return the path of the `memsea` program.
+
+    Symlinks are not resolved: the one on PATH outlives the folder that an upgrade replaces.
+    """
     started_as = shutil.which(sys.argv[0]) if _is_memsea(sys.argv[0]) else None
     program = started_as or shutil.which("memsea", path=sysconfig.get_path("scripts"))
     if not program:
@@ -27,7 +30,7 @@ def own_program() -> str:
 
 
 def own_command(*arguments: str) -> list[str]:
-    """Clients do not pass their environment on, so another home is named in the command."""
+    """Return a `memsea` command, with `--home` if needed: clients pass no environment on."""
     is_default = home() == default_home()
     return [own_program(), *arguments, *([] if is_default else ["--home", str(home())])]
 

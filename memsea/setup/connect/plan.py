@@ -8,36 +8,36 @@ from pathlib import Path
 
 from memsea.core.errors import InvalidInput
 from memsea.setup.connect.clients import Client, every_client
-from memsea.setup.connect.files import SettingsFile, explaining
-from memsea.setup.connect.parts import Part
+from memsea.setup.connect.entries import ConfigEntry
+from memsea.setup.connect.files import SettingsFile, reporting_file_errors
 from memsea.setup.connect.skill import Skill
 
-# What is left of a file that held nothing but Memsea's parts, without white space.
-_VACANT = {"", "{}", "[]", '{"version":1}'}
+# What is left of a file that held nothing but Memsea's entries, without white space.
+_EMPTY_FILES = {"", "{}", "[]", '{"version":1}'}
 
 
 @dataclass(frozen=True)
 class Edit:
     file: SettingsFile
     text: str | None  # None deletes the file
-    added: list[Part]
-    removed: list[Part]
+    added: list[ConfigEntry]
+    removed: list[ConfigEntry]
 
     @property
     def is_new(self) -> bool:
         return self.file.content is None
 
     def apply(self) -> Path | None:
-        """Returns the backup, if there was anything of the user's to keep."""
-        with explaining(self.file.path):
-            backup = self.file.back_up() if self._holds_users_work() else None
+        """Write or delete the file. Return the path of its backup, if it needed one."""
+        with reporting_file_errors(self.file.path):
+            backup = self.file.back_up() if self._needs_backup() else None
             if self.text is None:
                 self.file.delete()
             else:
                 self.file.replace(self.text)
         return backup
 
-    def _holds_users_work(self) -> bool:
+    def _needs_backup(self) -> bool:
         if self.is_new or isinstance([*self.added, *self.removed][0], Skill):
             return False
         return self.text is not None or self.file.text != _with(self.removed[::-1], "")
@@ -54,7 +54,7 @@ def connecting(client: Client, *, hooks: bool = True, capture: bool = False) -> 
         _refuse_second_dsh_layer(client)
     chosen = [*(client.hooks if hooks and not client.hook_obstacle else ())]
     chosen += client.capture if capture else ()
-    unwanted = [part for part in (*client.hooks, *client.capture) if part not in chosen]
+    unwanted = [entry for entry in (*client.hooks, *client.capture) if entry not in chosen]
     return _edits([*chosen, client.server, client.skill], unwanted)
 
 
@@ -84,13 +84,13 @@ def captures(client: Client) -> bool:
     return any(map(is_present, client.capture))
 
 
-def is_present(part: Part) -> bool:
-    with explaining(part.path):
-        return part.is_in(SettingsFile.read(part.path).text)
+def is_present(entry: ConfigEntry) -> bool:
+    with reporting_file_errors(entry.path):
+        return entry.is_in(SettingsFile.read(entry.path).text)
 
 
 def _refuse_second_dsh_layer(client: Client) -> None:
-    """The home's patch applies on top of each profile's, and a row may be there only once."""
+    """Refuse to connect both dsh's home and a profile, which would load Memsea twice."""
     for other in others(client):
         if other.name == client.name and not (other.profile and client.profile):
             raise InvalidInput(
@@ -99,14 +99,14 @@ def _refuse_second_dsh_layer(client: Client) -> None:
             )
 
 
-def _edits(wanted: Sequence[Part], unwanted: Sequence[Part]) -> list[Edit]:
+def _edits(wanted: Sequence[ConfigEntry], unwanted: Sequence[ConfigEntry]) -> list[Edit]:
     edits = []
-    for path in dict.fromkeys(part.path for part in [*wanted, *unwanted]):
-        with explaining(path):
+    for path in dict.fromkeys(entry.path for entry in [*wanted, *unwanted]):
+        with reporting_file_errors(path):
             edit = _edit(
                 SettingsFile.read(path),
-                [part for part in wanted if part.path == path],
-                [part for part in unwanted if part.path == path],
+                [entry for entry in wanted if entry.path == path],
+                [entry for entry in unwanted if entry.path == path],
             )
             if edit.added or edit.removed:
                 edit.file.require_writable()
@@ -114,18 +114,21 @@ def _edits(wanted: Sequence[Part], unwanted: Sequence[Part]) -> list[Edit]:
     return edits
 
 
-def _edit(file: SettingsFile, wanted: list[Part], unwanted: list[Part]) -> Edit:
+def _edit(file: SettingsFile, wanted: list[ConfigEntry], unwanted: list[ConfigEntry]) -> Edit:
     text = file.text
-    removed = [part for part in unwanted if part.is_in(text)]
-    added = [part for part in wanted if part.add(text) != text]
+    removed = [entry for entry in unwanted if entry.is_in(text)]
+    added = [entry for entry in wanted if entry.add(text) != text]
     text = _with(added, _without(removed, text))
     if removed and not wanted:
-        return Edit(file, _as_it_was(file, text, removed), added, removed)
+        return Edit(file, _original_text(file, text, removed), added, removed)
     return Edit(file, text, added, removed)
 
 
-def _as_it_was(file: SettingsFile, remainder: str, removed: list[Part]) -> str | None:
-    """Only a backup can tell whether an empty section, or the file itself, was there before."""
+def _original_text(file: SettingsFile, remainder: str, removed: list[ConfigEntry]) -> str | None:
+    """Return the file's text from before connecting, or None if it should be deleted.
+
+    Only a backup can tell whether an empty section, or the file itself, was there before.
+    """
     for backup in reversed(file.backups()):
         with suppress(ValueError):
             old = backup.text
@@ -133,13 +136,13 @@ def _as_it_was(file: SettingsFile, remainder: str, removed: list[Part]) -> str |
                 _without(removed, _with(removed[::-1], old)) == remainder
             ):
                 return old
-    is_vacant = "".join(remainder.split()) in _VACANT
-    return None if is_vacant and not file.path.is_symlink() else remainder
+    is_empty = "".join(remainder.split()) in _EMPTY_FILES
+    return None if is_empty and not file.path.is_symlink() else remainder
 
 
-def _with(parts: list[Part], text: str) -> str:
-    return reduce(lambda edited, part: part.add(edited), parts, text)
+def _with(entries: list[ConfigEntry], text: str) -> str:
+    return reduce(lambda edited, entry: entry.add(edited), entries, text)
 
 
-def _without(parts: list[Part], text: str) -> str:
-    return reduce(lambda edited, part: part.remove(edited), parts, text)
+def _without(entries: list[ConfigEntry], text: str) -> str:
+    return reduce(lambda edited, entry: entry.remove(edited), entries, text)

@@ -4,11 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from importlib.resources import files
 
-from memsea.setup.connect.parts import Part
+from memsea.setup.connect.entries import ConfigEntry
 
 
 @dataclass(frozen=True)
-class Skill(Part):
+class Skill(ConfigEntry):
     label = "skill"
 
     def add(self, text: str) -> str:

@@ -11,8 +11,8 @@ class Check(NamedTuple):
     fix: str = ""
 
 
-def ago(moment: float) -> str:
-    seconds = time.time() - moment
+def ago(timestamp: float) -> str:
+    seconds = time.time() - timestamp
     for unit, length in ("day", 86400), ("hour", 3600), ("minute", 60):
         if (count := int(seconds // length)) > 0:
             return f"{count} {unit}{'s' if count > 1 else ''} ago"

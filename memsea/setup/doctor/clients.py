@@ -7,8 +7,8 @@ from memsea.core.errors import InvalidInput
 from memsea.home import home
 from memsea.hooks import activity
 from memsea.setup.connect.clients import CLIENTS, Client, every_client
-from memsea.setup.connect.files import SettingsFile, explaining
-from memsea.setup.connect.json_parts import Hooks
+from memsea.setup.connect.files import SettingsFile, reporting_file_errors
+from memsea.setup.connect.json_entries import HooksEntry
 from memsea.setup.connect.launcher import home_in
 from memsea.setup.connect.plan import captures, is_present
 from memsea.setup.doctor.check import Check, ago
@@ -50,9 +50,9 @@ def checks() -> Iterator[Check]:
 
 
 def _missing_events(client: Client) -> Iterator[Check]:
-    for part in client.hooks:
-        if isinstance(part, Hooks) and (
-            missing := part.missing_events(SettingsFile.read(part.path).text)
+    for entry in client.hooks:
+        if isinstance(entry, HooksEntry) and (
+            missing := entry.missing_events(SettingsFile.read(entry.path).text)
         ):
             message = f"{client.title} has no hook on {', '.join(missing)}."
             fix = f"Run `memsea connect {client.arguments}`."
@@ -60,7 +60,7 @@ def _missing_events(client: Client) -> Iterator[Check]:
 
 
 def _entry(client: Client) -> Check:
-    with explaining(client.server.path):
+    with reporting_file_errors(client.server.path):
         command = client.server.command_in(SettingsFile.read(client.server.path).text)
     fix = f"Run `memsea connect {client.arguments}`."
     if command and not shutil.which(command[0]):

@@ -10,7 +10,7 @@ from memsea.client.configuration import Connection, read_saved
 from memsea.client.transport.server import Server
 from memsea.core.errors import InvalidInput, MemseaError, Unavailable
 from memsea.core.types import Json
-from memsea.setup.service.managers import STOP_SECONDS, Manager
+from memsea.setup.service.managers import STOP_SECONDS, ServiceManager
 from memsea.setup.service.settings import ServiceSettings, log_path, server_variables, settings_path
 
 START_SECONDS = 45
@@ -26,7 +26,7 @@ def settings_for(port: int | None) -> ServiceSettings:
     return ServiceSettings(port, earlier.environment | server_variables())
 
 
-def install(manager: Manager, settings: ServiceSettings) -> None:
+def install(manager: ServiceManager, settings: ServiceSettings) -> None:
     """Returns once the server answers."""
     earlier_port = ServiceSettings.load().port
     is_registered = manager.is_registered()
@@ -52,7 +52,7 @@ def install(manager: Manager, settings: ServiceSettings) -> None:
         )
 
 
-def uninstall(manager: Manager) -> bool:
+def uninstall(manager: ServiceManager) -> bool:
     """Whether there was anything to remove. The cards stay."""
     was_there = manager.path.exists()
     if is_registered := manager.is_registered():
@@ -62,7 +62,7 @@ def uninstall(manager: Manager) -> bool:
     return was_there or is_registered
 
 
-def status(manager: Manager) -> Json:
+def status(manager: ServiceManager) -> Json:
     url = ServiceSettings.load().url
     installed = manager.path.exists() and settings_path().exists()
     return {

@@ -1,4 +1,4 @@
-"""Each system's way of starting a program at login: a definition file, and commands."""
+"""Registers the server with systemd, launchd or Task Scheduler, so that it starts at login."""
 
 import getpass
 import os
@@ -18,7 +18,7 @@ DESCRIPTION = "Memsea: long-term memory for AI agents"
 STOP_SECONDS = 30
 
 
-class Manager(ABC):
+class ServiceManager(ABC):
     kind: str
     encoding = "utf-8"
 
@@ -41,7 +41,7 @@ class Manager(ABC):
     def is_registered(self) -> bool: ...
 
 
-class Systemd(Manager):
+class Systemd(ServiceManager):
     kind = "systemd user unit"
     unit = "memsea.service"
 
@@ -60,18 +60,18 @@ class Systemd(Manager):
         )
 
     def start(self) -> None:
-        _require("systemctl", "--user", "daemon-reload")
-        _require("systemctl", "--user", "enable", self.unit)
-        _require("systemctl", "--user", "restart", self.unit)
+        _run("systemctl", "--user", "daemon-reload")
+        _run("systemctl", "--user", "enable", self.unit)
+        _run("systemctl", "--user", "restart", self.unit)
 
     def stop(self) -> None:
-        _require("systemctl", "--user", "disable", "--now", self.unit)
+        _run("systemctl", "--user", "disable", "--now", self.unit)
 
     def is_registered(self) -> bool:
         return _succeeds("systemctl", "--user", "is-enabled", self.unit)
 
 
-class Launchd(Manager):
+class Launchd(ServiceManager):
     kind = "launchd agent"
     label = "memsea.server"
 
@@ -92,10 +92,10 @@ class Launchd(Manager):
         return plistlib.dumps(job).decode()
 
     def start(self) -> None:
-        _require("launchctl", "bootstrap", self._domain, str(self.path))
+        _run("launchctl", "bootstrap", self._domain, str(self.path))
 
     def stop(self) -> None:
-        _require("launchctl", "bootout", f"{self._domain}/{self.label}")
+        _run("launchctl", "bootout", f"{self._domain}/{self.label}")
 
     def is_registered(self) -> bool:
         return _succeeds("launchctl", "print", f"{self._domain}/{self.label}")
@@ -105,7 +105,7 @@ class Launchd(Manager):
         return f"gui/{os.getuid()}"
 
 
-class TaskScheduler(Manager):
+class TaskScheduler(ServiceManager):
     kind = "scheduled task"
     encoding = "utf-16"
     task = "Memsea"
@@ -151,20 +151,20 @@ class TaskScheduler(Manager):
 """
 
     def start(self) -> None:
-        _require("schtasks", "/Create", "/TN", self.task, "/XML", str(self.path), "/F")
-        _require("schtasks", "/Run", "/TN", self.task)
+        _run("schtasks", "/Create", "/TN", self.task, "/XML", str(self.path), "/F")
+        _run("schtasks", "/Run", "/TN", self.task)
 
     def stop(self) -> None:
         _succeeds("schtasks", "/Change", "/TN", self.task, "/DISABLE")  # or it could start again
         _succeeds("schtasks", "/End", "/TN", self.task)  # it may not be running
-        _require("schtasks", "/Delete", "/TN", self.task, "/F")
+        _run("schtasks", "/Delete", "/TN", self.task, "/F")
 
     def is_registered(self) -> bool:
         return _succeeds("schtasks", "/Query", "/TN", self.task)
 
 
-def this_systems_manager() -> Manager:
-    by_platform: dict[str, type[Manager]] = {"win32": TaskScheduler, "darwin": Launchd}
+def this_systems_manager() -> ServiceManager:
+    by_platform: dict[str, type[ServiceManager]] = {"win32": TaskScheduler, "darwin": Launchd}
     return by_platform.get(sys.platform, Systemd)()
 
 
@@ -177,7 +177,7 @@ def _quote_for_systemd(word: str) -> str:
     return '"' + word.translate(str.maketrans(escapes)) + '"'
 
 
-def _require(*command: str) -> None:
+def _run(*command: str) -> None:
     try:
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
@@ -191,7 +191,7 @@ def _require(*command: str) -> None:
 
 def _succeeds(*command: str) -> bool:
     try:
-        _require(*command)
+        _run(*command)
     except MemseaError:
         return False
     return True

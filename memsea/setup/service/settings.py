@@ -1,4 +1,4 @@
-"""How the service runs the server. Kept in the home, since the variables may hold passwords."""
+"""The service's port and environment. They are kept in the home, as they may hold passwords."""
 
 import json
 import os
@@ -39,7 +39,7 @@ class ServiceSettings(NamedTuple):
 
 
 def server_variables() -> dict[str, str]:
-    """A service does not inherit the shell's environment."""
+    """Return the server's environment variables, which a service would not inherit."""
     return {
         name: value
         for name, value in os.environ.items()

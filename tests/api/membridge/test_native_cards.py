@@ -65,7 +65,9 @@ def test_every_card_is_a_valid_record_that_can_be_sent_back(fields):
     assert re.fullmatch(NAME_PATTERN, agent_of(card.author))
     if ids.card_id_of(shown.id) != card.id:
         short = len(card.id) <= 22
-        assert ids.spelt_by(shown.id) == ((card.id, "") if short else (card.id[:9], card.id[-3:]))
+        assert ids.decode_synthetic_uuid(shown.id) == (
+            (card.id, "") if short else (card.id[:9], card.id[-3:])
+        )
 
 
 @pytest.mark.parametrize("card_id", ["c", "z" * 22, "notes-of-the-day-0001-end"])

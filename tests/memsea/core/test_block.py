@@ -33,7 +33,7 @@ def card(text, title=""):
 
 
 def fitted(cards, budget, prompt=""):
-    room = block.room_in(budget, block.RELEVANT_HEADING)
+    room = block.available_chars(budget, block.RELEVANT_HEADING)
     return block.fit(cards, room, project="kiln", zone=UTC, prompt=prompt)
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from memsea.setup.connect.codex import TomlServer
-from memsea.setup.connect.dsh import PatchServer
+from memsea.setup.connect.codex import TomlMcpEntry
+from memsea.setup.connect.dsh import DshMcpEntry
 
 COMMAND = ["D:\\Team Tools\\测试 (2)\\memsea.exe", "mcp", "--client", "x"]
-CODEX = TomlServer(Path("config.toml"), COMMAND)
-DSH = PatchServer(Path("cordis.patch.yml"), COMMAND)
+CODEX = TomlMcpEntry(Path("config.toml"), COMMAND)
+DSH = DshMcpEntry(Path("cordis.patch.yml"), COMMAND)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from memsea.importers.notes.sentences import RUN_ON, split_sentences, unwrap
+from memsea.importers.notes.sentences import MAX_SENTENCE_CHARS, split_sentences, unwrap
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_run_on_sentence_is_cut_between_words():
     text = " ".join(f"word{number}" for number in range(900))
     pieces = split_sentences(text)
     assert " ".join(pieces) == text
-    assert max(map(len, pieces)) <= RUN_ON
+    assert max(map(len, pieces)) <= MAX_SENTENCE_CHARS
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memsea.setup.connect import jsonc
+from memsea.setup.connect.entries import SERVER_NAME, ConfigEntry, McpEntry, get_container
 from memsea.setup.connect.launcher import is_own_hook
-from memsea.setup.connect.parts import SERVER_NAME, Part, Server, member
 
 
 @dataclass(frozen=True)
-class JsonServer(Server):
+class JsonMcpEntry(McpEntry):
     section: str = "mcpServers"
     defaults: dict[str, Any] = field(default_factory=dict)
 
     def entry_in(self, text: str) -> Mapping[str, Any] | None:
-        servers = member(jsonc.parse(_or_empty_object(text)), self.section, dict)
-        return member(servers, SERVER_NAME, dict) if SERVER_NAME in servers else None
+        servers = get_container(jsonc.parse(_or_empty_object(text)), self.section, dict)
+        return get_container(servers, SERVER_NAME, dict) if SERVER_NAME in servers else None
 
     def add(self, text: str) -> str:
         entry = self.entry_in(text) or {}
@@ -32,7 +32,7 @@ class JsonServer(Server):
 
 
 @dataclass(frozen=True)
-class Hooks(Part):
+class HooksEntry(ConfigEntry):
     words: tuple[str, ...]  # the arguments by which its handlers are known
     events: tuple[str, ...]
     launch: dict[str, Any]
@@ -79,7 +79,9 @@ class Hooks(Part):
         return matcher | {"hooks": [handler]} if self.grouped else handler
 
     def _entries(self, text: str, event: str) -> list[Any]:
-        return member(member(jsonc.parse(_or_empty_object(text)), "hooks", dict), event, list)
+        return get_container(
+            get_container(jsonc.parse(_or_empty_object(text)), "hooks", dict), event, list
+        )
 
     def _own_handlers(self, text: str, event: str) -> list["_Handler"]:
         handlers = []
@@ -87,8 +89,8 @@ class Hooks(Part):
             outer: jsonc.Keys = ["hooks", event, position]
             match entry:
                 case {"hooks": list(group)}:
-                    for place, settings in enumerate(group):
-                        keys = [*outer, "hooks", place]
+                    for index, settings in enumerate(group):
+                        keys = [*outer, "hooks", index]
                         handlers.append(_Handler(settings, keys, keys if group[1:] else outer))
                 case _:
                     handlers.append(_Handler(entry, outer, outer))
@@ -100,7 +102,7 @@ class Hooks(Part):
         ]
 
 
-class CaptureHooks(Hooks):
+class CaptureHooksEntry(HooksEntry):
     label = "chat capture"
 
 

@@ -1,4 +1,4 @@
-"""Measures what two claims share, and how they differ."""
+"""Computes the features of a pair of claims: what they share, and how they differ."""
 
 import math
 from collections import Counter
@@ -15,8 +15,8 @@ _UNITS = frozenset(vocabulary.UNITS.values())
 _OPPOSITE_WORDS = frozenset(word for pair in vocabulary.OPPOSITES for word in pair)
 
 
-class Contrast(NamedTuple):
-    """Each is the same whichever claim comes first, and runs from 0 to about 1."""
+class PairFeatures(NamedTuple):
+    """The classifier's inputs. Each is symmetric in the two claims, and runs from 0 to about 1."""
 
     overlap: float
     """The share of their words that they have in common."""
@@ -57,7 +57,7 @@ class Contrast(NamedTuple):
     """Words have traded places around others."""
 
 
-def contrast(first: Claim, second: Claim) -> Contrast:
+def pair_features(first: Claim, second: Claim) -> PairFeatures:
     # A heading's word counts where the other claim says it outright.
     ours = first.weights.keys() | (first.heading.keys() & second.weights.keys())
     theirs = second.weights.keys() | (second.heading.keys() & first.weights.keys())
@@ -80,7 +80,7 @@ def contrast(first: Claim, second: Claim) -> Contrast:
     focus = 1 - 0.7 * prolixity
     opposed = _has_opposites(first, second)
     change = max(_change(first, second), _change(second, first))
-    return Contrast(
+    return PairFeatures(
         overlap=overlap,
         phrasing=_share(2 * len(phrases & other_phrases), len(phrases) + len(other_phrases)),
         size=math.log1p(min(lesser, 40)) / 3,
@@ -112,7 +112,7 @@ def _share(part: float, whole: float) -> float:
 
 
 def _differing_spans(first: list[str], second: list[str]) -> tuple[list[str], list[str]]:
-    """What is left of each without their common start and end."""
+    """Return each list without the prefix and suffix that they share."""
     start, end, shortest = 0, 0, min(len(first), len(second))
     while start < shortest and first[start] == second[start]:
         start += 1
@@ -126,7 +126,7 @@ def _without_final_stop(tokens: list[str]) -> list[str]:
 
 
 def _differs_twice(claim: Claim, common: set[str]) -> bool:
-    """In its subject, and again after some shared words. A verb may vary; a subject may not."""
+    """Return whether a claim differs in its subject, and again after some shared words."""
     marks = "".join("=" if word in common else "x" for word in claim.words)
     start = marks.find("x", 0, _OPENING_WORDS)
     if start < 0 or "=x" not in marks[start:]:
@@ -181,14 +181,14 @@ def _has_swap(first: list[str], second: list[str]) -> bool:
     ours, theirs = _differing_spans(first, second)
     counts = Counter(ours)
     counts.update(theirs)
-    places = {token: place for place, token in enumerate(theirs) if counts[token] == 2}
+    indexes = {token: index for index, token in enumerate(theirs) if counts[token] == 2}
     highest = highest_displaced = -1
     for token in ours:
-        if token in places and token not in vocabulary.SYMMETRIC_JOINERS:
-            place = places[token]
-            if place < highest_displaced:
+        if token in indexes and token not in vocabulary.SYMMETRIC_JOINERS:
+            index = indexes[token]
+            if index < highest_displaced:
                 return True
-            if place < highest:
-                highest_displaced = place
-            highest = max(highest, place)
+            if index < highest:
+                highest_displaced = index
+            highest = max(highest, index)
     return False

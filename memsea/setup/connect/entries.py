@@ -1,4 +1,4 @@
-"""What Memsea keeps in a client's files, as edits of their text."""
+"""The base classes of the entries that Memsea adds to a client's configuration files."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -12,8 +12,11 @@ SERVER_NAME = "memsea"
 
 
 @dataclass(frozen=True)
-class Part(ABC):
-    """A missing file is an empty text. A text that cannot be understood raises ValueError."""
+class ConfigEntry(ABC):
+    """Something that Memsea adds to a file, and removes again, by editing its text.
+
+    A missing file is an empty text. A text that cannot be parsed raises ValueError.
+    """
 
     path: Path
 
@@ -21,7 +24,7 @@ class Part(ABC):
 
     @property
     def detail(self) -> str:
-        """What it runs, for people."""
+        """The command that it runs, to show to the user."""
         return ""
 
     @abstractmethod
@@ -35,7 +38,7 @@ class Part(ABC):
 
 
 @dataclass(frozen=True)
-class Server(Part):
+class McpEntry(ConfigEntry):
     """The entry that starts `memsea mcp`. Settings that the user added to it stay."""
 
     command: list[str]
@@ -54,15 +57,15 @@ class Server(Part):
     def entry_in(self, text: str) -> Mapping[str, Any] | None: ...
 
     def command_in(self, text: str) -> list[str]:
-        """Empty unless there is an entry that starts a program."""
+        """Return the command of the entry in a file's text, or [] if it has none."""
         match self.entry_in(text):
             case {"command": str(program), "args": list(arguments)}:
                 return [program, *map(str, arguments)]
         return []
 
 
-def member(container: Any, key: str, kind: type) -> Any:
-    """An empty one where the key is missing."""
+def get_container(container: Any, key: str, kind: type) -> Any:
+    """Return the list or object at `key`, or an empty one. Raises ValueError for another type."""
     if not isinstance(container, Mapping):
         raise ValueError(f'what should hold "{key}" is not an object')
     value = container.get(key, kind())

@@ -1,4 +1,4 @@
-"""Orders cards that disagree."""
+"""Orders cards that are in conflict, so that the newer one comes first."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ def disagreements_of(card: Card) -> Sequence[Disagreement]:
 
 
 def newer_first(cards: Sequence[Card]) -> list[int]:
-    """Positions in their new order: a card moves up to just before any older one it disputes."""
+    """Return the cards' indexes, with each moved up before any older card it conflicts with."""
     positions = {(card.project, card.id): position for position, card in enumerate(cards)}
     order: list[int] = []
     seen: set[int] = set()
