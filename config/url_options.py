@@ -42,7 +42,13 @@ _FILE_OPTIONS = {
     "sslkey": "key",
 }
 _TIMEOUTS = ("connect_timeout", "read_timeout", "write_timeout")
-_PASSTHROUGH_OPTIONS = ("unix_socket", "init_command", "auth_plugin", "read_default_file")
+_PASSTHROUGH_OPTIONS = (
+    "unix_socket",
+    "init_command",
+    "auth_plugin",
+    "read_default_file",
+    "server_public_key_path",
+)
 # Memsea always reconnects, and any character set but utf8mb4 would lose text.
 _IGNORED_OPTIONS = ("reconnect", "charset")
 

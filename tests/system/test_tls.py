@@ -1,5 +1,11 @@
 """Encrypted connections to real MySQL and Redis servers."""
 
+import select
+import socket
+import socketserver
+import threading
+from contextlib import contextmanager
+
 import pytest
 import trustme
 from redis import Redis
@@ -61,6 +67,24 @@ def refusal(deployment):
     return done.stderr
 
 
+@contextmanager
+def recording(port):
+    """A relay to that port. Yields its own, and what its clients send."""
+    sent = bytearray()
+
+    def relay(client, *_):
+        with socket.create_connection(("127.0.0.1", port)) as server:
+            while data := (source := select.select([client, server], [], [])[0][0]).recv(65536):
+                if source is client:
+                    sent.extend(data)
+                (server if source is client else client).sendall(data)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), relay) as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        yield listener.server_address[1], sent
+        listener.shutdown()
+
+
 def test_the_newest_mysql_as_it_comes_is_served_from_over_tls(mysql, tmp_path):
     offer(mysql)
     with using(mysql, tmp_path, REMOTE) as server:
@@ -79,11 +103,18 @@ def test_a_managed_hosts_url_is_encrypted(mysql, tmp_path, options):
 
 
 def test_a_mysql_without_tls_is_refused_unless_the_url_allows_it(mysql, tmp_path):
+    offer(mysql)
+    assert cipher(using(mysql, tmp_path, REMOTE))  # MySQL's library needs TLS for a first sign-in
     offer(mysql, versions="")
-    for host, options in (REMOTE, ""), ("127.0.0.1", "ssl-mode=REQUIRED"):
-        assert "ssl-mode=DISABLED" in refusal(using(mysql, tmp_path, host, options))
     for host, options in (REMOTE, "ssl-mode=DISABLED"), ("127.0.0.1", ""):
         assert not cipher(using(mysql, tmp_path, host, options))
+    mysql.execute("FLUSH PRIVILEGES")  # as after a restart, MySQL now asks for the whole password
+    for host, options in (REMOTE, ""), ("127.0.0.1", "ssl-mode=REQUIRED"):
+        assert "ssl-mode=DISABLED" in refusal(using(mysql, tmp_path, host, options))
+    with recording(mysql.port) as (port, sent):
+        url = mysql.url.replace(f"127.0.0.1:{mysql.port}", f"{REMOTE}:{port}")
+        assert "ssl-mode=DISABLED" in refusal(Deployment(tmp_path, MEMSEA_DATABASE_URL=url))
+    assert PASSWORD.encode() not in sent
 
 
 def test_mysql_is_verified_when_an_authority_is_given(mysql, pems, tmp_path):

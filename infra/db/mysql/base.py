@@ -4,10 +4,9 @@ from typing import Any
 
 from django.db import NotSupportedError
 from django.db.backends.mysql import base, schema
-from MySQLdb import OperationalError
-from MySQLdb.constants import CLIENT, CR
 
 from infra.db import watchdog
+from infra.db.mysql.tls import connect_encrypted
 
 # The first with the collation below.
 OLDEST_VERSION = (8, 0, 17)
@@ -34,13 +33,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return opened
 
     def get_unwatched_connection(self, conn_params: Any) -> Any:
-        """Connects, and checks for TLS: MariaDB's client library would go on unencrypted."""
-        needs_tls = conn_params.get("ssl_mode", "DISABLED") != "DISABLED"
-        opened = super().get_new_connection(conn_params)
-        if needs_tls and not opened.server_capabilities & CLIENT.SSL:
-            opened.close()
-            raise OperationalError(CR.SSL_CONNECTION_ERROR, "The server does not support SSL")
-        return opened
+        if conn_params.get("ssl_mode") == "REQUIRED":  # the libraries enforce the stricter modes
+            return connect_encrypted(super().get_new_connection, conn_params)
+        return super().get_new_connection(conn_params)
 
     def _close(self) -> None:
         with self.connection.watched_socket:
