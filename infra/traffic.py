@@ -1,4 +1,4 @@
-"""Whether searches and writes are arriving, at this process or at any that shares its Redis."""
+"""Tracks whether searches and writes are arriving, here or at a process that shares Redis."""
 
 import math
 import time
@@ -9,7 +9,7 @@ from infra.shared_state import with_redis
 
 BUSY_SECONDS = 1.0
 # Clients send single writes in bulk too.
-_LOAD_BYTES = 4000
+_BULK_BYTES = 4000
 _KEY = "memsea:busy"
 
 
@@ -27,10 +27,10 @@ def note_request(environ: dict[str, Any], **_: Any) -> None:
 
 
 def _is_interactive(environ: dict[str, Any]) -> bool:
-    """Neither a load nor polling for its progress may slow the embedding that they wait for."""
-    is_large = int(environ.get("CONTENT_LENGTH") or 0) > _LOAD_BYTES
-    is_load = is_large and environ["PATH_INFO"].endswith(("/bulk/", "/import/"))
-    return environ["REQUEST_METHOD"] != "GET" and not is_load
+    """False for bulk writes and polling, which must not slow the embedding that they wait for."""
+    is_large = int(environ.get("CONTENT_LENGTH") or 0) > _BULK_BYTES
+    is_bulk = is_large and environ["PATH_INFO"].endswith(("/bulk/", "/import/"))
+    return environ["REQUEST_METHOD"] != "GET" and not is_bulk
 
 
 def is_busy() -> bool:

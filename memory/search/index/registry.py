@@ -27,7 +27,7 @@ from memsea.core.batching import batched
 PAGE_ROWS = 2000
 # About 5 ms of work, after which a request can go first.
 _CARDS_PER_STEP = 200
-# What a caller in a hurry will still wait for.
+# The most that `index_if_ready` waits for.
 QUICK_ROWS = 600
 _QUICK_SECONDS = 0.03
 # How many projects load at a start, and a generous guess at the memory they need.
@@ -46,11 +46,11 @@ _ACTIVE = State.ACTIVE.value
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 (the driver's times are naive)
 
 
-class _Follower:
-    """An index, and how far it has read each of its store's two sequences."""
+class _LoadedIndex:
+    """An index, with the last change and the last vector that it has read from its store."""
 
     def __init__(self, store: Store):
-        self.basis = _basis(store)
+        self.generation = _generation(store)
         self.space: str | None = None
         self.index = ProjectIndex(None)
         self.lock = threading.Lock()
@@ -89,7 +89,7 @@ class _Follower:
 
     def _read_vectors(self, store: Store, encoder: Encoder, on_page: Callable[[], None]) -> None:
         while self.vector < store.last_vector:
-            rows = _landed_vectors(PAGE_ROWS).stored_rows(
+            rows = _new_vectors(PAGE_ROWS).stored_rows(
                 store=store.pk, space=encoder.space, after=self.vector, last=store.last_vector
             )
             self.index.put_vectors((pk, unpack(data, encoder.dimensions)) for _, pk, data in rows)
@@ -106,14 +106,14 @@ def _changed_cards(limit: int) -> QuerySet[Card, Any]:
 
 
 @prepared
-def _landed_vectors(limit: int) -> QuerySet[Vector, Any]:
-    landed = Vector.objects.filter(
+def _new_vectors(limit: int) -> QuerySet[Vector, Any]:
+    vectors = Vector.objects.filter(
         store=_number("store"),
         space=Slot("space", CharField()),
         sequence__gt=_number("after"),
         sequence__lte=_number("last"),
     )
-    return landed.order_by("sequence").values_list("sequence", "pk", "data")[:limit]
+    return vectors.order_by("sequence").values_list("sequence", "pk", "data")[:limit]
 
 
 def _number(name: str) -> Slot:
@@ -132,7 +132,7 @@ def _indexed(pk: int, text: str, title: str, tags: str, *fields: Any) -> Indexed
 _lock = threading.Lock()
 
 
-class LoadedIndexes(OrderedDict[int, _Follower]):
+class LoadedIndexes(OrderedDict[int, _LoadedIndex]):
     """By store, least recently used first."""
 
 
@@ -141,28 +141,28 @@ def current_index(
     store: Store, model: Model | None, on_page: Callable[[], None] = lambda: None
 ) -> Iterator[ProjectIndex]:
     """The store's index, holding every write up to when `store` was read, for this thread alone."""
-    follower = _follower_of(store)
-    with follower.lock:
-        follower.catch_up(store, model, on_page)
-        yield follower.index
+    loaded = _loaded_index_of(store)
+    with loaded.lock:
+        loaded.catch_up(store, model, on_page)
+        yield loaded.index
 
 
 @contextmanager
 def index_if_ready(store: Store, model: Model | None) -> Iterator[ProjectIndex | None]:
     """Like `current_index`, but None rather than a wait. A long load goes on in the background."""
-    follower = _follower_of(store)
-    if follower.rows_behind(store, model) > QUICK_ROWS:
-        if follower.loading.acquire(blocking=False):
+    loaded = _loaded_index_of(store)
+    if loaded.rows_behind(store, model) > QUICK_ROWS:
+        if loaded.loading.acquire(blocking=False):
             threading.Thread(
-                target=_load, args=[follower, store, model], name="index", daemon=True
+                target=_load, args=[loaded, store, model], name="index", daemon=True
             ).start()
         yield None
-    elif follower.lock.acquire(timeout=_QUICK_SECONDS):
+    elif loaded.lock.acquire(timeout=_QUICK_SECONDS):
         try:
-            follower.catch_up(store, model)
-            yield follower.index
+            loaded.catch_up(store, model)
+            yield loaded.index
         finally:
-            follower.lock.release()
+            loaded.lock.release()
     else:
         yield None
 
@@ -171,33 +171,33 @@ def load_recent(model: Model | None) -> None:
     """Load the large projects that were written to last, before anyone waits for them."""
     last_written = Card.objects.filter(store=OuterRef("pk"), change=OuterRef("last_change"))
     large = Store.objects.filter(last_change__gt=QUICK_ROWS)
-    room = _room()
+    budget = _budget_bytes()
     for store in large.order_by(Subquery(last_written.values("updated_at")).desc())[:_RECENT]:
-        if (room := room - store.last_change * BYTES_PER_CARD) < 0:
+        if (budget := budget - store.last_change * BYTES_PER_CARD) < 0:
             return
         with current_index(store, model):
             pass
 
 
-def _load(follower: _Follower, store: Store, model: Model | None) -> None:
+def _load(loaded: _LoadedIndex, store: Store, model: Model | None) -> None:
     try:
-        with follower.lock:
-            follower.catch_up(store, model)
+        with loaded.lock:
+            loaded.catch_up(store, model)
     finally:
-        follower.loading.release()
+        loaded.loading.release()
         connection.close()
 
 
-def _follower_of(store: Store) -> _Follower:
+def _loaded_index_of(store: Store) -> _LoadedIndex:
     with _lock:
-        follower = runtime[LoadedIndexes].pop(store.pk, None)
-        if follower is None or follower.basis != _basis(store):
-            follower = _Follower(store)
-        runtime[LoadedIndexes][store.pk] = follower
-    return follower
+        loaded = runtime[LoadedIndexes].pop(store.pk, None)
+        if loaded is None or loaded.generation != _generation(store):
+            loaded = _LoadedIndex(store)
+        runtime[LoadedIndexes][store.pk] = loaded
+    return loaded
 
 
-def _basis(store: Store) -> tuple[str, int]:
+def _generation(store: Store) -> tuple[str, int]:
     return store.epoch, store.index_generation
 
 
@@ -205,12 +205,12 @@ def total_bytes() -> int:
     return sum(each.nbytes for each in list(runtime[LoadedIndexes].values())) + cache_bytes()
 
 
-def _room() -> float:
+def _budget_bytes() -> float:
     return (settings.MEMSEA_INDEX_MEMORY_MB - _BUFFERS_MB) * 2**20 * _USABLE_SHARE
 
 
 def _evict() -> None:
     with _lock:
-        excess = total_bytes() - _room()
+        excess = total_bytes() - _budget_bytes()
         while excess > 0 and len(runtime[LoadedIndexes]) > 1:
             excess -= runtime[LoadedIndexes].popitem(last=False)[1].nbytes
