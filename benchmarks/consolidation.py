@@ -18,7 +18,7 @@ from benchmarks.loading import Project, card_id, load_projects, projects_of
 from benchmarks.pair_sets import PAIR_SETS, LabelledPair, agent_pairs, load_pairs
 from benchmarks.servers import Caller, Deployment, wait_for
 from benchmarks.timing import Timings
-from memsea.client.transport.server import project_path
+from memsea.client.transport.api import project_path
 
 DISTINCT_SETS = ("dupbugs", "cmrc-zh")
 SCALE = "scale"

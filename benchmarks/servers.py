@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
-from memsea.client.transport.server import project_path
+from memsea.client.transport.api import project_path
 
 MEMSEA = str(Path(sys.executable).with_name("memsea"))
 START_SECONDS = 60

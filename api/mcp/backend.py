@@ -22,6 +22,7 @@ from memory.services.create import create_card
 from memory.services.receipts import IdempotentRequest, idempotent_request
 from memory.services.update import edit_card, forget_card
 from memory.stores import read_store
+from memsea.client.types import Hit, Page, Written
 from memsea.core.cards import CardEdit, mask_secrets, parse_card
 from memsea.core.errors import Forbidden
 from memsea.core.names import PERSONAL
@@ -46,12 +47,12 @@ class ServerBackend:
     tool: str
     arguments: Json
 
-    def search(self, project: str, request: Json, *, refresh: bool = False) -> Json:
+    def search(self, project: str, request: Json, *, refresh: bool = False) -> Page:
         with suppress(Forbidden):
             request = {"also": [authorize(self.actor, PERSONAL).project]} | request
         return self._in(project, lambda grant: search_results(grant, request)) | _FROM_SERVER
 
-    def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Json:
+    def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Page:
         paging = {name: filters[name] for name in filters.keys() & {"limit", "ordering"}}
         query = parse(paging, schemas.ListQuery)
 
@@ -62,20 +63,20 @@ class ServerBackend:
 
         return self._in(project, first_page) | _FROM_SERVER
 
-    def timeline(self, project: str, card_id: str, depth: int) -> Json:
+    def timeline(self, project: str, card_id: str, depth: int) -> Page:
         def neighbours(grant: Grant) -> Json:
             cards = timeline(lookups.get_card(grant, card_id), depth)
             return {"results": [card.as_data(project) for card in cards]}
 
         return self._in(project, neighbours) | _FROM_SERVER
 
-    def get(self, project: str, card_id: str) -> Json:
+    def get(self, project: str, card_id: str) -> Hit:
         return self._in(project, lambda grant: lookups.get_card(grant, card_id).as_data(project))
 
-    def related(self, project: str, card: Json) -> list[Json]:
-        return self._in(project, lambda grant: related_results(grant, card["id"]))["results"]
+    def related(self, project: str, written: Written) -> list[Hit]:
+        return self._in(project, lambda grant: related_results(grant, written["id"]))["results"]
 
-    def add(self, project: str, fields: Json) -> Json:
+    def add(self, project: str, fields: Json) -> Written:
         def create(grant: Grant) -> Any:
             return saved_card(
                 create_card(grant, fields, idempotency_key=self._idempotent_request(grant))
@@ -83,7 +84,7 @@ class ServerBackend:
 
         return self._in(project, create) | _SYNCED
 
-    def edit(self, project: str, card_id: str, fields: Json) -> Json:
+    def edit(self, project: str, card_id: str, fields: Json) -> Written:
         def change(grant: Grant) -> Any:
             return saved_card(
                 edit_card(grant, card_id, fields, idempotency_key=self._idempotent_request(grant))
@@ -91,7 +92,7 @@ class ServerBackend:
 
         return self._in(project, change) | _SYNCED
 
-    def forget(self, project: str, card_id: str, expected_version: int) -> Json:
+    def forget(self, project: str, card_id: str, expected_version: int) -> Written:
         def erase(grant: Grant) -> Any:
             return forget_card(
                 grant,
@@ -120,7 +121,7 @@ class ServerBackend:
         others = {name: redact(str(value)).text for name, value in others.items()}
         return idempotent_request(grant, self.idempotency_key, self.tool, masked, others)
 
-    def _in(self, project: str, action: Callable[[Grant], Any]) -> Json:
+    def _in(self, project: str, action: Callable[[Grant], Any]) -> Any:
         """The reply or the refusal, in the plain JSON types that a REST client would get."""
         try:
             return msgspec.to_builtins(action(authorize(self.actor, project)), enc_hook=str)

@@ -16,7 +16,7 @@ from benchmarks.speed.calls import require
 from benchmarks.speed.measuring import timed
 from benchmarks.speed.stores import PROJECT, run_command
 from benchmarks.speed.visit import REQUESTS, Feature, Visit, once
-from memsea.client.transport.server import project_path
+from memsea.client.transport.api import project_path
 
 
 def rest(visit: Visit) -> Iterator[Feature]:

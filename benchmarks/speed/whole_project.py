@@ -10,7 +10,7 @@ from benchmarks.speed.calls import require
 from benchmarks.speed.measuring import timed
 from benchmarks.speed.stores import PROJECT
 from benchmarks.speed.visit import Feature, Visit, once
-from memsea.client.transport.server import project_path
+from memsea.client.transport.api import project_path
 
 EDITS = 100
 

@@ -11,7 +11,7 @@ from memory import facets
 from memory.models import Card, Proposal, State, Store
 from memory.stores import read_store
 from memsea.core import cards
-from memsea.core.errors import Forgotten, NotFound
+from memsea.core.errors import Forgotten, NotFound, forgotten_error
 from memsea.core.requests import ProjectSettings
 
 
@@ -40,7 +40,7 @@ def not_found(key: str, project: str) -> NotFound:
 
 def forgotten(card: Card, project: str) -> Forgotten:
     tombstone = card.as_tombstone(project)
-    return cards.forgotten_error(card.key, moved=tombstone.moved, card=tombstone)
+    return forgotten_error(card.key, moved=tombstone.moved, card=tombstone)
 
 
 def replaced_by(card: Card) -> QuerySet[Card]:

@@ -27,7 +27,8 @@ from memory.models import (
 from memory.queries.lookups import forgotten, not_found
 from memory.services import card_rows
 from memory.stores import create_store, lock_store, read_store
-from memsea.core.cards import CardVersion, same_text_and_title
+from memsea.core.card_content import same_text_and_title
+from memsea.core.cards import CardVersion
 from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
 

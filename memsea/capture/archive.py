@@ -24,13 +24,12 @@ class Archive:
         account = memory.account
         # Or a whole history would pile up in the outbox, blocked.
         account.require_access([project])
-        if account.identity and account.identity["access"] == "ro":
+        if account.access == "ro":
             raise Forbidden("This token is read-only.")
-        self.memory = memory
-        self.project = project
+        self._uploader = memory.uploader(project, dry_run=dry_run)
         self.report = report
         self.dry_run = dry_run
-        self._positions = Positions(account.replica.database, project)
+        self._positions = Positions(account.replica, project)
         self._counted: set[str] = set()  # a dry run has no outbox to tell it of copies
 
     def steps(self, path: Path) -> Iterator[None]:
@@ -64,8 +63,7 @@ class Archive:
                 self.report.skip(*entry)
         if not (found := [entry for entry in batch if isinstance(entry, Found)]):
             return
-        cards = [entry.fields for entry in found]
-        outcomes = self.memory.queue_new(self.project, cards, dry_run=self.dry_run)
+        outcomes = self._uploader.queue(entry.fields for entry in found)
         for entry, outcome in zip(found, outcomes, strict=True):
             if isinstance(outcome, MemseaError) and not isinstance(outcome, Forgotten):
                 self.report.skip(entry.origin, outcome.message)

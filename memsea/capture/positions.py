@@ -1,8 +1,4 @@
-"""How far each transcript has been captured into a project.
-
-Positions lie in the same file as the outbox. So each server and identity has its own, and none
-outlives the queued cards that it stands for.
-"""
+"""Decides where to go on in each transcript."""
 
 import os
 from contextlib import suppress
@@ -11,16 +7,8 @@ from pathlib import Path
 import msgspec
 
 from memsea.capture.transcripts import Position
-from memsea.client.store.database import Database
-
-# Made on first use: it is disposable, and older versions can share the file.
-_TABLE = """CREATE TABLE IF NOT EXISTS transcripts (
-    project TEXT NOT NULL,
-    name BLOB NOT NULL,
-    stamp TEXT NOT NULL,  -- of the file as it was when read to its end, or empty
-    position BLOB NOT NULL,
-    PRIMARY KEY (project, name)
-)"""
+from memsea.client.store.replica import Replica
+from memsea.client.store.transcripts import TranscriptPositions
 
 
 def stamp_of(path: Path) -> str:
@@ -29,17 +17,13 @@ def stamp_of(path: Path) -> str:
 
 
 class Positions:
-    def __init__(self, database: Database, project: str):
-        self.database = database
-        self.project = project
-        database.rows(_TABLE)
+    def __init__(self, replica: Replica, project: str):
+        self._stored = TranscriptPositions(replica.database, project)
 
     def unread(self, path: Path, stamp: str) -> Position | None:
         """Where to go on. None if the file is unchanged."""
-        for old_stamp, saved in self.database.rows(
-            "SELECT stamp, position FROM transcripts WHERE project = ? AND name = ?",
-            *(self.project, _name(path)),
-        ):
+        if stored := self._stored.load(_name(path)):
+            old_stamp, saved = stored
             if old_stamp == stamp:
                 return None
             with suppress(msgspec.DecodeError):
@@ -49,11 +33,7 @@ class Positions:
         return Position()
 
     def save(self, path: Path, position: Position, stamp: str = "") -> None:
-        with self.database.transaction():
-            self.database.rows(
-                "REPLACE INTO transcripts VALUES (?, ?, ?, ?)",
-                *(self.project, _name(path), stamp, msgspec.json.encode(position)),
-            )
+        self._stored.save(_name(path), stamp, msgspec.json.encode(position))
 
 
 def _name(path: Path) -> bytes:

@@ -3,13 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
+from memsea.client.types import AnyCard, Card, Hit, Revision, Written
 from memsea.core.errors import MemseaError
-from memsea.core.types import Json
 
 LINE_CHARS = 300
 
@@ -27,7 +27,7 @@ def inert(text: str) -> str:
     return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text)
 
 
-def show(reply: Json, text: str, *, as_json: bool) -> None:
+def show(reply: Mapping[str, Any], text: str, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(reply, ensure_ascii=False, indent=2))
         return
@@ -47,7 +47,7 @@ def showing_errors(*, as_json: bool) -> Iterator[None]:
         raise
 
 
-def show_write(card: Json, *, as_json: bool) -> None:
+def show_write(card: Written, *, as_json: bool) -> None:
     """Exits with 1 if the server refused it."""
     name, status = f"{card['id']} in {card['project']}", card["sync_status"]
     if status in ("synced", "pending"):
@@ -72,7 +72,7 @@ def age(seconds: float | None) -> str:
     return f"{seconds // size:.0f} {unit} old"
 
 
-def _notes(reply: Json) -> Iterator[str]:
+def _notes(reply: Mapping[str, Any]) -> Iterator[str]:
     origin = reply.get("origin")
     if origin and origin["server"] in ("unavailable", "not_checked"):
         staleness = age(origin["age_seconds"]) + (", stale" if origin["stale"] else "")
@@ -87,11 +87,11 @@ def _notes(reply: Json) -> Iterator[str]:
         yield reply["notice"]
 
 
-def card_lines(cards: list[Json], project: str) -> str:
+def card_lines(cards: list[Hit], project: str) -> str:
     return "\n".join(card_line(card, project) for card in cards) or f"No cards found in {project}."
 
 
-def card_line(card: Json, project: str) -> str:
+def card_line(card: Hit, project: str) -> str:
     facts = [
         card["id"],
         f"{card['score']:.2f}" if "score" in card else "",
@@ -112,12 +112,12 @@ def card_line(card: Json, project: str) -> str:
     return "\n    ".join(lines)
 
 
-def whole_card(card: Json) -> str:
+def whole_card(card: AnyCard) -> str:
     given = {name: value for name, value in card.items() if value and name != "text"}
     return f"{fields(given)}\n\n{card.get('text', '')}"
 
 
-def history(revisions: list[Json]) -> str:
+def history(revisions: list[Revision]) -> str:
     return "\n".join(
         f"version {each['version']}  {each['action']}  {_local(each['updated_at']):%Y-%m-%d %H:%M}"
         f"  {each['changed_by']}\n    {one_line(each)}"
@@ -125,7 +125,7 @@ def history(revisions: list[Json]) -> str:
     )
 
 
-def fields(values: Json) -> str:
+def fields(values: Mapping[str, Any]) -> str:
     def shown(value: Any) -> str:
         if isinstance(value, dict):
             value = [f"{name} {count}" for name, count in value.items()]
@@ -136,7 +136,7 @@ def fields(values: Json) -> str:
     return "\n".join(f"{name:{width}}  {text}" for name in values if (text := shown(values[name])))
 
 
-def one_line(card: Json) -> str:
+def one_line(card: Card) -> str:
     text = " ".join(": ".join(filter(None, [card["title"], card["text"]])).split())
     return text if len(text) <= LINE_CHARS else text[: LINE_CHARS - 1] + "…"
 

@@ -1,129 +1,137 @@
 """Binds a token to the local file of the identity that the server says it has."""
 
-import hashlib
 import json
-import time
+import math
+import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
-from memsea.client.configuration import Connection
-from memsea.client.store import database
-from memsea.client.store.handover import move_outbox
+from memsea.client.configuration import ServerConfig
+from memsea.client.store import files
+from memsea.client.store.database import Database
+from memsea.client.store.outbox import Operation
 from memsea.client.store.replica import Replica
+from memsea.client.transport.api import Api
 from memsea.client.transport.server import Server
-from memsea.core.errors import Forbidden, Unauthorized, Unavailable
+from memsea.client.types import Identity
+from memsea.core.errors import ErrorJson, Forbidden, Unauthorized, Unavailable
 from memsea.core.names import PERSONAL
-from memsea.core.types import Json
 from memsea.home import write_private
 
-LOCAL_FILE = "local.sqlite3"
-LONGEST_REQUEST_SECONDS = 10
+
+class TokenRecord(TypedDict, total=False):
+    """What the server last said of a token."""
+
+    identity: Identity
+    refusal: ErrorJson | None
 
 
-def fingerprint(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:24]
-
-
-def read_binding(connection: Connection) -> Json:
-    """What the server last said of this token: `identity`, and `refusal` if it turned it down."""
+def read_token_record(config: ServerConfig) -> TokenRecord:
     try:
-        return json.loads(_binding_path(connection).read_text(encoding="utf-8"))
+        return json.loads(files.token_record(config).read_text(encoding="utf-8"))
     except (OSError, ValueError):
         return {}
 
 
-def file_of(connection: Connection | None, identity: Json | None) -> Path:
-    """Until the server confirms a token, its writes wait in a file of their own."""
-    if connection is None:
-        return database.folder() / LOCAL_FILE
-    if identity:
-        # A copy of a server has its identities too, so the host counts. A local port may change.
-        return database.folder() / agent_pattern(identity, fingerprint(connection.remote_host))
-    return database.folder() / unconfirmed_pattern(connection.url, fingerprint(connection.token))
-
-
-def agent_pattern(identity: Json, host_id: str) -> str:
-    return f"agent-{fingerprint(identity['agent_uid'])}-{host_id}.sqlite3"
-
-
-def unconfirmed_pattern(url: str, token_id: str) -> str:
-    return f"unconfirmed-{fingerprint(url)}-{token_id}.sqlite3"
-
-
-def _binding_path(connection: Connection) -> Path:
-    return database.folder() / f"token-{fingerprint(connection.url, connection.token)}.json"
-
-
 class Account:
-    """A connection, or none, and its local file."""
+    """A server and token, or none, and the local file that goes with them."""
 
-    def __init__(self, connection: Connection | None):
-        self.connection = connection
-        self.token_id = fingerprint(connection.token) if connection else ""
-        self._server = Server(connection) if connection else None
-        self._binding = read_binding(connection) if connection else {}
+    def __init__(self, config: ServerConfig | None):
+        self.config = config
+        self.token_id = files.fingerprint(config.token) if config else ""
+        self._server = Server(config) if config else None
+        self._record = read_token_record(config) if config else TokenRecord()
         self._replicas: dict[Path, Replica] = {}
 
     @property
-    def identity(self) -> Json | None:
-        if self.connection and not self._binding.get("identity"):
-            self._binding = read_binding(self.connection) or self._binding  # another process's
-        return self._binding.get("identity")
+    def identity(self) -> Identity | None:
+        if self.config and not self._record.get("identity"):
+            self._record = read_token_record(self.config) or self._record  # another process's
+        return self._record.get("identity")
+
+    @property
+    def access(self) -> str | None:
+        return self.identity["access"] if self.identity else None
+
+    @property
+    def member(self) -> str:
+        """Names the server and the person whose token this is. Empty until it is identified."""
+        if not (self.config and (identity := self.identity)):
+            return ""
+        return "/".join([self.config.remote_host, identity["namespace"], identity["user"]])
 
     @property
     def replica(self) -> Replica:
-        return self.replica_at(file_of(self.connection, self.identity))
+        return self.replica_at(files.database(self.config, self.identity))
 
     def replica_at(self, path: Path) -> Replica:
         if path not in self._replicas:
             author = self.identity["agent"] if self.identity else "local"
-            self._replicas.setdefault(path, Replica(database.Database(path), author))
+            self._replicas.setdefault(path, Replica(Database(path), author))
         return self._replicas[path]
 
-    def call(
-        self, method: str, path: str, body: object = None, *, deadline: float, **options: Any
-    ) -> Json:
-        """`deadline` is on the monotonic clock."""
-        if self._server is None:
-            raise Unavailable("No server is configured. See `memsea login`.", code="not_configured")
-        try:
-            seconds = min(deadline - time.monotonic(), LONGEST_REQUEST_SECONDS)
-            reply = self._server.call(method, path, body, seconds=seconds, **options)
-        except Unauthorized as refusal:
-            self._bind(refusal=refusal.as_dict())
-            raise
-        self._bind(refusal=None)
-        return reply
+    def api(self, seconds: float = math.inf) -> Api:
+        return Api(self._server, seconds, lambda error: self._note({"refusal": _as_json(error)}))
 
-    def confirm(self, deadline: float, *, again: bool = False) -> None:
+    def identify(self, api: Api, *, again: bool = False) -> None:
+        """Ask the server whose token this is, unless that is known."""
         if again or not self.identity:
-            self._bind(
-                identity=self.call("GET", "/api/v1/me/", expect="agent_uid", deadline=deadline)
-            )
-        self.take_over_early_writes()
+            self._note({"identity": api.identity()})
+        self.adopt_early_writes()
 
-    def take_over_early_writes(self) -> None:
-        """Those queued before the token was confirmed must be in line before any later one."""
-        if self.identity and (early := file_of(self.connection, None)).exists():
-            move_outbox(self.replica_at(early), self.replica)
+    def adopt_early_writes(self) -> None:
+        """Move what was queued before the token was identified, ahead of any later write."""
+        if self.identity and (early := files.database(self.config, None)).exists():
+            self.replica_at(early).move_outbox_to(self.replica)
 
     def covers(self, project: str) -> bool:
-        if project == PERSONAL and self.identity and self.identity.get("excludes_personal"):
+        if not (identity := self.identity):
+            return True
+        if project == PERSONAL and identity.get("excludes_personal"):
             return False
-        projects = self.identity and self.identity["projects"]
-        return projects is None or project in projects
+        return identity["projects"] is None or project in identity["projects"]
 
     def require_access(self, projects: list[str]) -> None:
-        """What the server would refuse this token is not served from the local file either."""
-        if refusal := self.connection and read_binding(self.connection).get("refusal"):
+        """Raise what the server would, so that the local file serves nothing more than it."""
+        if refusal := self.config and read_token_record(self.config).get("refusal"):
             raise Unauthorized(refusal["message"], code=refusal["code"])
         for project in projects:
             if not self.covers(project):
                 raise Forbidden(f"This token does not cover the project '{project}'.")
 
-    def _bind(self, **facts: Json | None) -> None:
-        if self.connection and any(self._binding.get(name) != facts[name] for name in facts):
-            self._binding = self._binding | read_binding(self.connection) | facts
+    def share_forgets(self) -> None:
+        """Tell this person's other agents to look here. Call it in the forget's transaction."""
+        if self.member:
             with suppress(OSError):
-                write_private(_binding_path(self.connection), json.dumps(self._binding))
+                self.replica.database.path.with_suffix(self._forgets_suffix).touch(0o600)
+
+    def forgets_of_other_agents(self) -> list[Operation]:
+        """The forgets that wait in the outboxes of this person's other agents on this machine."""
+        found: list[Operation] = []
+        with suppress(OSError, Unavailable):
+            suffix, own = self._forgets_suffix, self.replica.database.path
+            for name in os.listdir(files.folder()):  # noqa: PTH208 (the hook does without `glob`)
+                if name.endswith(suffix) and (marker := own.with_name(name)).stem != own.stem:
+                    other = self.replica_at(marker.with_suffix(own.suffix))
+                    if forgets := other.outbox.forgets():
+                        found += forgets
+                        continue
+                    with other.database.transaction():
+                        if not other.outbox.forgets():
+                            marker.unlink(missing_ok=True)
+        return [forget for forget in found if self.covers(forget.project)]
+
+    @property
+    def _forgets_suffix(self) -> str:
+        return f".forgets-{files.fingerprint(self.member)}"
+
+    def _note(self, facts: TokenRecord) -> None:
+        if self.config and any(self._record.get(name) != value for name, value in facts.items()):
+            self._record = self._record | read_token_record(self.config) | facts
+            with suppress(OSError):
+                write_private(files.token_record(self.config), json.dumps(self._record))
+
+
+def _as_json(error: Unauthorized | None) -> ErrorJson | None:
+    return error.as_dict() if error else None

@@ -16,7 +16,7 @@ DEFAULT_CACHE_TTL = 60
 MAX_CACHE_TTL = 3600
 
 
-class Connection(NamedTuple):
+class ServerConfig(NamedTuple):
     url: str
     token: str
     ca_file: str = ""
@@ -52,7 +52,7 @@ def save(configuration: dict[str, Any]) -> None:
     write_private(saved_path(), json.dumps(configuration, indent=2) + "\n")
 
 
-def load_connection(client: str | None = None) -> Connection | None:
+def load_config(client: str | None = None) -> ServerConfig | None:
     """None when no server is configured. `client` may have a saved token of its own."""
     saved = read_saved()
     saved_url = saved.get("url", "").rstrip("/")
@@ -75,7 +75,7 @@ def load_connection(client: str | None = None) -> Connection | None:
     if not (ttl.isdecimal() and int(ttl) <= MAX_CACHE_TTL):
         raise InvalidInput.of_field("cache_ttl", f"use whole seconds, up to {MAX_CACHE_TTL}")
     ca_file = _variable("CA_FILE") or for_url.get("ca_file", "")
-    return Connection(url, token, ca_file, _flag("cache_first", saved), int(ttl))
+    return ServerConfig(url, token, ca_file, _flag("cache_first", saved), int(ttl))
 
 
 def is_loopback(host: str) -> bool:

@@ -5,8 +5,8 @@ import time
 
 from memsea.client.account import Account
 from memsea.client.store import projection
-from memsea.client.store.outbox import Operation, Touch, new_key
-from memsea.client.transport.server import project_path
+from memsea.client.store.outbox import CardChange, Operation, new_key
+from memsea.client.types import AnyCard, Card, RebasePreview, Written
 from memsea.client.writes import Writer
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 from memsea.core.types import Json
@@ -16,56 +16,55 @@ READ_SECONDS = 5
 
 
 def discard(account: Account, project: str, card_id: str) -> int:
-    account.take_over_early_writes()
+    account.adopt_early_writes()
     replica = account.replica
     with replica.database.transaction(durable=True):
-        line = replica.outbox.line(project, card_id)
-        own = [operation for operation in line if operation.card_id == card_id]
-        if not own:
+        queued = replica.outbox.queued_for(project, card_id)
+        if not (own := [operation for operation in queued if operation.card_id == card_id]):
             raise NotFound(f"No write to '{card_id}' is queued in '{project}'.")
         # Nothing can supersede a card that is now never made.
-        is_unborn = own[0].kind == "create" and not replica.server_copy(project, card_id)
-        replica.withdraw(project, card_id, line if is_unborn else own)
-        replica.database.plan_scrub()
+        is_unsynced_create = own[0].kind == "create" and not replica.server_copy(project, card_id)
+        replica.withdraw(project, card_id, queued if is_unsynced_create else own)
     return len(own)
 
 
-def preview(account: Account, project: str, card_id: str) -> Json:
+def preview(account: Account, project: str, card_id: str) -> RebasePreview:
     replica, operation = account.replica, _conflict_of(account, project, card_id)
-    own, *replaced = replica.outbox.touches_of(operation)
-    current = {touch.card_id: _fetch(account, project, touch.card_id) for touch in (own, *replaced)}
-    theirs = current[card_id]
-    if projection.is_tombstone(theirs):
-        raise Forgotten(f"The card '{card_id}' was forgotten. Discard this write.")
-    if theirs is None and operation.kind != "create":
-        raise NotFound(f"The server has no card '{card_id}'. Discard this write.")
+    current: dict[str, Card] = {}
+    for each in replica.outbox.card_ids_of(operation):
+        try:
+            card = account.api(READ_SECONDS).card(project, each)
+        except NotFound:
+            if each == card_id and operation.kind != "create":
+                raise NotFound(f"The server has no card '{each}'. Discard this write.") from None
+        except Forgotten:
+            if each == card_id:
+                raise Forgotten(f"The card '{each}' was forgotten. Discard this write.") from None
+        else:
+            if each == card_id or card["state"] != "superseded":
+                current[each] = card
 
-    versions = {
-        name: card["version"]
-        for name, card in current.items()
-        if card and (name == card_id or card["state"] in ("active", "archived"))
-    }
-    offer = {"token": new_key(), "expires_at": time.time() + CONFIRM_SECONDS, "versions": versions}
+    versions = {name: card["version"] for name, card in current.items()}
+    token, version = new_key(), versions.get(card_id, 0)
+    offer = {"token": token, "expires_at": time.time() + CONFIRM_SECONDS, "versions": versions}
     with replica.database.transaction():
         replica.outbox.update(operation, preview=offer)
-    version = versions.get(card_id, 0)
     # Everything that waits behind the conflict goes with it, so all of that is shown.
-    local = theirs
-    for queued, touch in replica.outbox.touching(project, card_id):
-        if queued.key == operation.key or touch.follows:
-            local = projection.apply(
-                queued, touch._replace(shown=version + 1), local, replica.author
-            )
+    local: AnyCard | None = current.get(card_id)
+    for queued, change in replica.outbox.changes_to(project, card_id):
+        if queued.key == operation.key or change.follows:
+            change = change._replace(local_version=version + 1)
+            local = projection.apply(queued, change, local, replica.author)
     return {
         "local": local,
-        "server": theirs,
-        "superseded": [current[name] for name in versions if name != card_id],
+        "server": current.pop(card_id, None),
+        "superseded": list(current.values()),
         "expected_version": version,
-        "confirm_token": offer["token"],
+        "confirm_token": token,
     }
 
 
-def confirm(writer: Writer, card_id: str, version: int | None, token: str) -> Json:
+def confirm(writer: Writer, card_id: str, version: int, token: str) -> Written:
     """Send the write again on top of exactly the versions that the preview showed."""
     replica, project = writer.replica, writer.project
     with replica.database.transaction(durable=True):
@@ -77,37 +76,29 @@ def confirm(writer: Writer, card_id: str, version: int | None, token: str) -> Js
                 "That confirm token is wrong, used or expired. Preview the rebase again.",
                 code="invalid_confirm_token",
             )
-        versions = offer["versions"]
-        if version is None or version != versions.get(card_id, 0):
-            raise Conflict(f"The preview was of version {versions.get(card_id, 0)}, not {version}.")
+        versions = {card_id: 0} | offer["versions"]
+        if version != versions[card_id]:
+            raise Conflict(f"The preview was of version {versions[card_id]}, not {version}.")
 
-        before = [touch.card_id for touch in replica.outbox.touches_of(operation)]
-        touches = [Touch(card_id, version or None, shown=version + 1)]
-        kind, fields = operation.kind, operation.fields
-        if kind == "create" and version:  # its id is taken, so it becomes an edit of that card
-            kind, fields = "edit", {name: fields[name] for name in fields if name != "id"}
-        others = (name for name in versions if name != card_id)
-        touches += [Touch(name, versions[name], shown=versions[name] + 1) for name in others]
-        changes: Json = {"key": new_key(), "kind": kind, "fields": fields, "status": "pending"}
-        changes |= {"error": None, "preview": None}
-        replica.outbox.set_touches(operation, touches)
-        replica.outbox.update(operation, **changes)
-        replica.refresh(project, before)
-    return writer.deliver(operation._replace(**changes))
+        affected = replica.outbox.card_ids_of(operation)
+        columns: Json = {"key": new_key(), "status": "pending", "error": None, "preview": None}
+        if operation.kind == "create" and version:  # its id is taken, so it edits that card
+            fields = {name: value for name, value in operation.fields.items() if name != "id"}
+            columns |= {"kind": "edit", "fields": fields}
+        replica.outbox.set_changes(
+            operation,
+            [
+                CardChange(name, seen or None, local_version=seen + 1)
+                for name, seen in versions.items()
+            ],
+        )
+        replica.outbox.update(operation, **columns)
+        replica.refresh(project, affected)
+    return writer.send(operation._replace(**columns))
 
 
 def _conflict_of(account: Account, project: str, card_id: str) -> Operation:
-    for operation in account.replica.outbox.line(project, card_id):
+    for operation in account.replica.outbox.queued_for(project, card_id):
         if operation.card_id == card_id and operation.status == "conflict":
             return operation
     raise NotFound(f"No write to '{card_id}' is in conflict in '{project}'.")
-
-
-def _fetch(account: Account, project: str, card_id: str) -> Json | None:
-    path, deadline = project_path(project, "cards", card_id), time.monotonic() + READ_SECONDS
-    try:
-        return account.call("GET", path, expect="version", deadline=deadline)
-    except NotFound:
-        return None
-    except Forgotten as refusal:
-        return refusal.details["card"]

@@ -1,28 +1,27 @@
-"""The client that the CLI, the hook and the MCP shim share.
+"""The client's public API.
 
-Reads return the server's reply plus `origin` and `pending_ids`. Writes return the card plus
-`sync_status`, and `error` unless that is `synced`. Some imports wait until they are needed,
-because a hook starts a new process for every prompt.
+Some imports wait until they are needed, because a hook starts a new process for every prompt.
 """
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from memsea.client.account import Account
-from memsea.client.configuration import load_connection
+from memsea.client.configuration import load_config
 from memsea.client.reads import Reader
-from memsea.client.store import aliases
-from memsea.client.sync import upkeep
-from memsea.client.transport.server import project_path
+from memsea.client.store import files
+from memsea.client.store.outbox import Operation
+from memsea.client.sync import syncing
+from memsea.client.types import Card, Context, History, Hit, Page, RebasePreview, Status, Written
 from memsea.client.workspace.projects import Projects, find_projects, token_scope
 from memsea.core.errors import Forbidden, MemseaError, NotFound, Unavailable
 from memsea.core.types import Json
 
 if TYPE_CHECKING:
-    from memsea.client.bulk import Queued
+    from memsea.client.sync.upload import Uploader
     from memsea.client.writes import Writer
 
 READ_SECONDS = 4
@@ -33,26 +32,30 @@ T = TypeVar("T")
 
 
 class Memory:
-    """Safe to share between threads."""
+    """Reads and writes cards, online or not. It is safe to share between threads.
+
+    Requests, filters and fields are the REST API's JSON, and are checked as the server checks
+    them. `via` names the caller in what it writes, and `client` may have a saved token of its own.
+    """
 
     def __init__(self, via: str, client: str | None = None):
         self.via = via
         self.client = client
         self.read_seconds: float = READ_SECONDS
         self._account: Account | None = None
-        self._background: upkeep.Background | None = None
+        self._background: syncing.BackgroundSync | None = None
         self._also: dict[str, tuple[str, ...]] = {}
 
     @property
     def account(self) -> Account:
         """Follows the configuration, which a login can change under a running shim."""
-        connection = load_connection(self.client)
-        if self._account is None or self._account.connection != connection:
-            self._account = Account(connection)
+        config = load_config(self.client)
+        if self._account is None or self._account.config != config:
+            self._account = Account(config)
         return self._account
 
     def use_workspace(self, directory: Path, given: str | None = None) -> Projects:
-        """From now on, reads of the directory's project take in the others that it reads."""
+        """Find a directory's projects. From now on, reads of its own take in the others."""
         projects = find_projects(
             given, directory, lambda: token_scope(self.account, self.read_seconds / 3)
         )
@@ -65,8 +68,8 @@ class Memory:
         names = project, *self._also.get(project, ())
         return list(filter(self.account.covers, names)) or [project]
 
-    def in_any(self, project: str, read: Callable[[str], Json]) -> Json:
-        """Reads a card from the first of `projects_read` that has it."""
+    def in_any(self, project: str, read: Callable[[str], T]) -> T:
+        """Read a card from the first of `projects_read` that has it."""
         first, *others = self.projects_read(project)
         try:
             return read(first)
@@ -76,100 +79,99 @@ class Memory:
                     return read(other)
             raise
 
-    def search(self, project: str, request: Json, *, refresh: bool = False) -> Json:
+    def search(self, project: str, request: Json, *, refresh: bool = False) -> Page:
         return self._read(project, lambda reader: reader.search(request), refresh, widely=True)
 
-    def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Json:
-        first, *others = self.projects_read(project)
-        reply = self._cards(first, filters, refresh)
-        for other in others:
+    def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Page:
+        ids, names = filters.get("id") or [], self.projects_read(project)
+        ids = [ids] if isinstance(ids, str) else ids
+        aliases = {
+            given: card_id
+            for name in names
+            for given in ids
+            if (card_id := files.resolve_alias(name, given)) != given
+        }
+        if aliases:
+            filters = filters | {"id": [*ids, *aliases.values()]}
+        page = self._read(names[0], lambda reader: reader.cards(filters), refresh)
+        for other in names[1:]:
             with suppress(Unavailable):  # an outage, with no replica of it
-                if (more := self._cards(other, filters, refresh))["results"]:
-                    from memsea.client import offline
+                more = self._read(other, lambda reader: reader.cards(filters), refresh)
+                if more["results"]:
+                    from memsea.client.offline import merge_pages
 
-                    reply = offline.merged(reply, more, filters)
-        return reply
+                    page = merge_pages(page, more, filters)
+        return page | {"aliases": aliases} if aliases else page
 
-    def _cards(self, project: str, filters: Json, refresh: bool) -> Json:
-        if ids := filters.get("id"):
-            named = [ids] if isinstance(ids, str) else ids
-            filters = filters | {"id": [aliases.resolve(project, each) for each in named]}
-        return self._read(project, lambda reader: reader.cards(filters), refresh)
+    def get(self, project: str, card_id: str) -> Hit:
+        return self._read(project, lambda it: it.card(files.resolve_alias(project, card_id)))
 
-    def get(self, project: str, card_id: str) -> Json:
-        return self._read(project, lambda reader: reader.card(aliases.resolve(project, card_id)))
-
-    def timeline(self, project: str, card_id: str, depth: int) -> Json:
-        def ask(reader: Reader) -> Json:
-            return reader.timeline(aliases.resolve(reader.project, card_id), depth)
+    def timeline(self, project: str, card_id: str, depth: int) -> Page:
+        def ask(reader: Reader) -> Page:
+            return reader.timeline(files.resolve_alias(reader.project, card_id), depth)
 
         return self.in_any(project, lambda name: self._read(name, ask, send_first=True))
 
     def context(
-        self, project: str, request: Json, *, deliver: Callable[[Json], None] | None = None
-    ) -> Json:
+        self, project: str, request: Json, *, deliver: Callable[[Context], None] | None = None
+    ) -> Context:
         """`deliver` gets the answer before the replica is brought up to date."""
         return self._read(
-            project,
-            lambda reader: reader.context(request),
-            send_first=True,
-            widely=True,
-            deliver=deliver,
+            project, lambda it: it.context(request), send_first=True, widely=True, deliver=deliver
         )
 
     def stats(self, project: str) -> Json:
         return self._read(project, Reader.stats)
 
-    def related(self, project: str, card: Json) -> list[Json]:
-        """From the replica if the server lacks the card, or is slow."""
-        if card["sync_status"] == "synced":
-            path = project_path(project, "cards", card["id"], "related")
-            deadline = time.monotonic() + RELATED_SECONDS
-            with suppress(MemseaError):
-                reply = self.account.call("GET", path, expect="results", deadline=deadline)
-                own = self.account.replica.pending_cards([project])
-                return [each for each in reply["results"] if (project, each["id"]) not in own]
-        from memsea.client import offline
+    def related(self, project: str, written: Written) -> list[Hit]:
+        """What a card just written may repeat or replace: by the replica, if the server is slow."""
+        if written["state"] == "forgotten":
+            return []
+        reader = Reader(self.account, self.account.api(RELATED_SECONDS), project)
+        return reader.related(written, is_on_server=written["sync_status"] == "synced")
 
-        return offline.related(self.account.replica, project, card)
+    def revisions(self, project: str, card_id: str) -> History:
+        """A card's latest versions, which only the server has."""
+        api = self.account.api(self.read_seconds)
+        return api.history(project, files.resolve_alias(project, card_id))
 
-    def revisions(self, project: str, card_id: str) -> Json:
-        """Only the server has a card's history."""
-        path = project_path(project, "cards", aliases.resolve(project, card_id), "revisions")
-        deadline = time.monotonic() + self.read_seconds
-        return self.account.call("GET", path, expect="results", deadline=deadline)
-
-    def add(self, project: str, fields: Json) -> Json:
+    def add(self, project: str, fields: Json) -> Written:
         return self._write(project, lambda writer: writer.add(fields))
 
-    def queue_new(
-        self,
-        project: str,
-        cards: Iterable[Json],
-        *,
-        dry_run: bool = False,
-        queued_at: float | None = None,
-    ) -> list["Queued | MemseaError"]:
-        """Commit cards with derived ids to the outbox, for `sync` to send."""
-        from memsea.client.bulk import queue_new
-
-        return queue_new(self.account, project, cards, self.via, dry_run, queued_at or time.time())
-
-    def edit(self, project: str, card_id: str, fields: Json) -> Json:
+    def edit(self, project: str, card_id: str, fields: Json) -> Written:
         return self._write(project, lambda writer: writer.edit(card_id, fields))
 
-    def archive(
-        self, project: str, card_id: str, expected_version: int, *, undo: bool = False
-    ) -> Json:
-        kind = "restore" if undo else "archive"
-        return self._write(
-            project, lambda writer: writer.change(kind, card_id, expected_version, {})
-        )
+    def archive(self, project: str, card_id: str, expected_version: int) -> Written:
+        return self._write(project, lambda it: it.change("archive", card_id, expected_version, {}))
 
-    def forget(self, project: str, card_id: str, expected_version: int) -> Json:
-        reply = self._write(project, lambda writer: writer.forget(card_id, expected_version))
+    def restore(self, project: str, card_id: str, expected_version: int) -> Written:
+        return self._write(project, lambda it: it.change("restore", card_id, expected_version, {}))
+
+    def forget(self, project: str, card_id: str, expected_version: int) -> Written:
+        written = self._write(project, lambda writer: writer.forget(card_id, expected_version))
         self._scrub()
-        return reply
+        return written
+
+    def uploader(self, project: str, *, dry_run: bool = False) -> "Uploader":
+        from memsea.client.sync.upload import Uploader
+
+        return Uploader(self.account, project, self.via, dry_run=dry_run)
+
+    def queued(self) -> list[Operation]:
+        """The writes that the server has not acknowledged, oldest first."""
+        self.account.adopt_early_writes()
+        return self.account.replica.outbox.all()
+
+    def oldest_queued_at(self) -> float | None:
+        return self.account.replica.outbox.oldest()
+
+    def refused_forgets(self) -> list[str]:
+        """A sentence on each card that this person forgot here, and that the server still has."""
+        forgets = self.account.replica.outbox.forgets() + self.account.forgets_of_other_agents()
+        return [forget.forget_refusal for forget in forgets if forget.forget_refusal]
+
+    def count_offline(self, project: str) -> int:
+        return self.account.replica.count(project)
 
     def discard(self, project: str, card_id: str) -> int:
         from memsea.client import conflicts
@@ -178,113 +180,119 @@ class Memory:
         self._scrub()
         return dropped
 
-    def rebase(
-        self,
-        project: str,
-        card_id: str,
-        *,
-        confirm_version: int | None = None,
-        confirm_token: str | None = None,
-    ) -> Json:
+    def preview_rebase(self, project: str, card_id: str) -> RebasePreview:
         from memsea.client import conflicts
 
-        if confirm_token is None:
-            return conflicts.preview(self.account, project, card_id)
-        return self._write(
-            project,
-            lambda writer: conflicts.confirm(writer, card_id, confirm_version, confirm_token),
-        )
+        return conflicts.preview(self.account, project, card_id)
 
-    def sync(self, *, retry_failed: bool = False, projects: Sequence[str] = ()) -> Json:
-        return self._status_after(
-            lambda account: upkeep.sync(account, projects, retry_failed=retry_failed)
-        )
+    def rebase(
+        self, project: str, card_id: str, *, confirm_version: int, confirm_token: str
+    ) -> Written:
+        """Send a conflicting write on top of what `preview_rebase` showed."""
+        from memsea.client.conflicts import confirm
 
-    def status(self) -> Json:
-        deadline = time.monotonic() + self.read_seconds / 2
-        return self._status_after(lambda account: account.confirm(deadline, again=True))
+        return self._write(project, lambda it: confirm(it, card_id, confirm_version, confirm_token))
 
-    def keep_in_step(self, projects: Sequence[str]) -> None:
-        self._background = self._background or upkeep.Background(lambda: self.account, projects)
+    def send_queued(self, seconds: float | None = None) -> None:
+        """Send what can be sent in a short time. It never raises."""
+        syncing.send_briefly(self.account, seconds or self.read_seconds)
 
-    def local_cards(self) -> list[Json]:
-        from memsea.client import local_cards
+    def sync_or_raise(self, projects: Sequence[str], *, retry_failed: bool = False) -> None:
+        """Send the whole queue, and pull these projects and all in the replica."""
+        syncing.sync(self.account, projects, retry_failed=retry_failed)
 
-        return local_cards.listed(self.account)
+    def sync(self, *, retry_failed: bool = False, projects: Sequence[str] = ()) -> Status:
+        return self._status_after(lambda: self.sync_or_raise(projects, retry_failed=retry_failed))
+
+    def status(self) -> Status:
+        api = self.account.api(self.read_seconds / 2)
+        return self._status_after(lambda: self.account.identify(api, again=True))
+
+    def sync_in_background(self, projects: Sequence[str]) -> None:
+        if not self._background:
+            self._background = syncing.BackgroundSync(lambda: self.account, projects)
+
+    def local_cards(self) -> list[Card]:
+        """Cards that were saved with no server, an unaccepted token, or for another host."""
+        from memsea.client.status import local_cards
+
+        return local_cards(self.account)
 
     def upload_local(self) -> None:
-        from memsea.client import local_cards
-
-        local_cards.upload(self.account)
+        """Queue `local_cards` for the present server."""
+        account = self.account
+        if account.config:
+            for path in files.databases_awaiting_consent(account.config, account.identity):
+                account.replica_at(path).move_outbox_to(account.replica)
 
     def _read(
         self,
         project: str,
-        ask: Callable[[Reader], Json],
+        ask: Callable[[Reader], T],
         refresh: bool = False,
         *,
         send_first: bool = False,
         widely: bool = False,
-        deliver: Callable[[Json], None] | None = None,
-    ) -> Json:
+        deliver: Callable[[T], None] | None = None,
+    ) -> T:
         account, started = self.account, time.monotonic()
-        deadline = started + self.read_seconds
+        api = account.api(self.read_seconds)
 
-        def attempt() -> tuple[Json, Reader]:
+        def attempt() -> tuple[T, Reader]:
             if send_first:
-                upkeep.send_briefly(account, self.read_seconds / 3)
+                syncing.send_briefly(account, self.read_seconds / 3)
             first, *also = self.projects_read(project) if widely else [project]
-            reader = Reader(account, first, deadline=deadline, refresh=refresh, also=also)
+            reader = Reader(account, api, first, refresh=refresh, also=also)
             return ask(reader), reader
 
         try:
-            reply, reader = _despite_damage(account, attempt)
+            reply, reader = _retry_without_damaged_file(account, attempt)
         except Forbidden:
             # The token's projects may have changed: what is served offline must follow.
             with suppress(Unavailable):
-                account.confirm(deadline, again=True)
+                account.identify(api, again=True)
             reply, reader = attempt()
         if deliver:
             deliver(reply)
         reader.record_session()
         if reader.cursors is not None:
-            self._catch_up(account, dict(reader.cursors), started)
+            self._catch_up(account, reader.cursors, started)
         return reply
 
-    def _write(self, project: str, write: Callable[["Writer"], Json]) -> Json:
+    def _write(self, project: str, write: Callable[["Writer"], Written]) -> Written:
         from memsea.client.writes import Writer
 
         account, started = self.account, time.monotonic()
-        reply = _despite_damage(account, lambda: write(Writer(account, project, self.via)))
-        if reply["sync_status"] == "synced" and account.connection:
+        written = _retry_without_damaged_file(
+            account, lambda: write(Writer(account, project, self.via))
+        )
+        if written["sync_status"] == "synced" and account.config:
             self._catch_up(account, {project: None}, started)
-        return reply
+        return written
 
-    def _catch_up(self, account: Account, cursors: dict[str, str | None], started: float) -> None:
+    def _catch_up(self, account: Account, cursors: syncing.Cursors, started: float) -> None:
         if self._background:
-            self._background.notice(account, cursors)
+            self._background.catch_up(account, cursors)
         else:
             # Time for a few requests like the last, so that a slow link is kept up to date too.
             seconds = min(3 * (time.monotonic() - started), LONGEST_CATCH_UP_SECONDS)
-            upkeep.catch_up(account, cursors, max(seconds, upkeep.CATCH_UP_SECONDS))
+            syncing.catch_up(account, cursors, max(seconds, syncing.CATCH_UP_SECONDS))
 
     def _scrub(self) -> None:
         with suppress(MemseaError):  # it stays planned
             self.account.replica.database.scrub_if_planned()
 
-    def _status_after(self, contact: Callable[[Account], None]) -> Json:
+    def _status_after(self, contact_server: Callable[[], None]) -> Status:
         from memsea.client.status import describe
 
-        account, trouble = self.account, None
         try:
-            contact(account)
+            contact_server()
         except MemseaError as error:
-            trouble = error
-        return describe(account, trouble)
+            return describe(self.account, error)
+        return describe(self.account, None)
 
 
-def _despite_damage(account: Account, work: Callable[[], T]) -> T:
-    """A file that is found damaged is left aside, and the work is done again without it."""
+def _retry_without_damaged_file(account: Account, work: Callable[[], T]) -> T:
     was_damaged = account.replica.database.is_damaged
     try:
         return work()

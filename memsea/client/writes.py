@@ -1,29 +1,38 @@
 """Checks a write, commits it to the outbox, and waits briefly for the server."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any, cast
 
 import msgspec
 
 from memsea.client.account import Account
-from memsea.client.store import aliases, projection, snapshots
-from memsea.client.store.outbox import Operation, Touch
-from memsea.client.store.projection import is_tombstone
+from memsea.client.store import files, projection, snapshots
+from memsea.client.store.outbox import CardChange, Operation
+from memsea.client.store.projection import is_tombstone, live
 from memsea.client.store.replica import Replica
 from memsea.client.sync import feed
 from memsea.client.sync.sender import Sender, write_headers
-from memsea.client.transport.server import is_outage, project_path
+from memsea.client.types import AnyCard, OperationKind, OperationStatus, Written
 from memsea.core.cards import (
     CardEdit,
     CardVersion,
     NewCard,
     Redaction,
-    forgotten_error,
     mask_secrets,
     merge_metadata,
     parse_card,
 )
-from memsea.core.errors import Conflict, InvalidInput, MemseaError, NotFound, Unavailable
+from memsea.core.errors import (
+    Conflict,
+    ErrorJson,
+    InvalidInput,
+    MemseaError,
+    NotFound,
+    Unavailable,
+    forgotten_error,
+)
 from memsea.core.names import check_name, new_card_id
 from memsea.core.parsing import parse
 from memsea.core.types import Json
@@ -39,84 +48,48 @@ OUTCOMES = {
 
 
 class Writer:
+    """One write to one project."""
+
     def __init__(self, account: Account, project: str, via: str):
         self.account = account
         self.project = check_name(project, "project")
         self.via = via
-        self.deadline = time.monotonic() + WAIT_SECONDS
+        self._api = account.api(WAIT_SECONDS)
+        self._early_api = account.api(WAIT_SECONDS / 2)  # leaves time for the write itself
         with suppress(MemseaError):
-            account.confirm(self.deadline - WAIT_SECONDS / 2)
+            account.identify(self._early_api)
         self.replica = account.replica
 
-    def add(self, given: Json) -> Json:
+    def add(self, given: Json) -> Written:
         card, redactions = mask_secrets(parse_card(given, NewCard))
         fields = msgspec.to_builtins(card)
         fields.pop("supersedes", None)
         may_repeat = not (card.id or card.thread or card.supersedes)
         original = self.replica.duplicate_of(self.project, fields) if may_repeat else None
-        if not (original and (reply := self._repeat(original, fields))):
+        if not (original and (written := self._add_duplicate(original, fields))):
             with self.replica.database.transaction(durable=True):
-                own = Touch(fields.setdefault("id", new_card_id()))
+                own = CardChange(fields.setdefault("id", new_card_id()))
                 self._refuse_taken_id(own.card_id)
-                replaced = [self._touch(old.id, old.version) for old in card.supersedes]
+                replaced = [self._change_to(old.id, old.version) for old in card.supersedes]
                 operation = self._queue("create", fields, [own, *replaced])
-            reply = self.deliver(operation, id_if_new=may_repeat)
-        return reply | {"redactions": msgspec.to_builtins(redactions)}
+            written = self.send(operation, id_if_new=may_repeat)
+        written["redactions"] = msgspec.to_builtins(redactions)
+        return written
 
-    def _repeat(self, original: str, fields: Json) -> Json | None:
-        """The server decides if it can, since the replica may be behind. None if it refuses.
-
-        A repeat is never queued as such: sent late, it could bring back a card forgotten since.
-        """
-        is_pending = (self.project, original) in self.replica.pending_cards([self.project])
-        reply: Json = {"sync_status": "synced", "access": self._access()}
-        try:
-            if not is_pending:
-                path = project_path(self.project, "cards")
-                headers = write_headers(self.replica, self.project, self.via)
-                deadline = self.deadline - WAIT_SECONDS / 2
-                saved = self.account.call(
-                    "POST", path, fields, headers=headers, expect="version", deadline=deadline
-                )
-                with self.replica.database.transaction():
-                    feed.receive(self.replica, saved)
-                    snapshots.clear(self.replica.database, self.project)
-                return saved | reply
-        except MemseaError as error:
-            if not is_outage(error):
-                return None
-        card = self.replica.card(self.project, original) or {}
-        enriched = merge_metadata(card, fields)
-        if card | enriched != card:
-            masked = {"masked": fields.get("masked", [])}
-            reply = self.edit(original, enriched | masked | {"expected_version": card["version"]})
-        elif is_pending:
-            reply |= {
-                "sync_status": "pending",
-                "error": Unavailable("It is queued already.").as_dict(),
-            }
-        return card | reply | {"outcome": "duplicate"}
-
-    def edit(self, card_id: str, given: Json) -> Json:
+    def edit(self, card_id: str, given: Json) -> Written:
         edit, redactions = self._mask_edit(card_id, parse_card(given, CardEdit))
         fields = msgspec.to_builtins(edit)
-        reply = self.change("edit", card_id, fields.pop("expected_version"), fields)
-        return reply | {"redactions": msgspec.to_builtins(redactions)}
+        written = self.change("edit", card_id, fields.pop("expected_version"), fields)
+        written["redactions"] = msgspec.to_builtins(redactions)
+        return written
 
-    def _mask_edit(self, card_id: str, edit: CardEdit) -> tuple[CardEdit, list[Redaction]]:
-        """Mask an edit together with the title or text that it leaves as it is."""
-        card = self.replica.card(self.project, aliases.resolve(self.project, card_id))
-        if not card or is_tombstone(card):
-            return mask_secrets(edit)
-        # The text of another version must not get into the edit. The server masks the right one.
-        is_usable = edit.text or card["version"] == edit.expected_version
-        return mask_secrets(edit, card if is_usable else None)
-
-    def change(self, kind: str, card_id: str, version: int, fields: Json) -> Json:
+    def change(self, kind: OperationKind, card_id: str, version: int, fields: Json) -> Written:
         parse({"id": card_id, "version": version}, CardVersion)
-        return self.deliver(self.queue_change(kind, card_id, version, fields))
+        return self.send(self.queue_change(kind, card_id, version, fields))
 
-    def queue_change(self, kind: str, card_id: str, version: int, fields: Json) -> Operation:
+    def queue_change(
+        self, kind: OperationKind, card_id: str, version: int, fields: Json
+    ) -> Operation:
         supersedes = fields.get("supersedes", ())
         if any(old["id"] == card_id for old in supersedes):
             raise InvalidInput.of_field("supersedes", "a card cannot replace itself")
@@ -125,130 +98,155 @@ class Writer:
             edit = CardEdit(expected_version=version, text=content["text"])
             safe, redactions = self._mask_edit(card_id, edit)
             if redactions:
-                content |= {
-                    "text": safe.text,
-                    "masked": sorted({"text", *content.get("masked", ())}),
-                }
+                content["text"] = safe.text
+                content["masked"] = sorted({"text", *content.get("masked", ())})
         with self.replica.database.transaction(durable=True):
-            replaced = [self._touch(old["id"], old["version"]) for old in supersedes]
-            return self._queue(kind, content, [self._touch(card_id, version), *replaced])
+            replaced = [self._change_to(old["id"], old["version"]) for old in supersedes]
+            return self._queue(kind, content, [self._change_to(card_id, version), *replaced])
 
-    def forget(self, card_id: str, version: int) -> Json:
+    def forget(self, card_id: str, version: int) -> Written:
+        """Unsent text is dropped, not sent. So is the forget, if the server never had the card."""
         parse({"id": card_id, "version": version}, CardVersion)
-        card_id = aliases.resolve(self.project, card_id)
-        with self.replica.database.transaction(durable=True):
-            operation = self._queue_forget(card_id, version)
-            snapshots.clear(self.replica.database, self.project)
-            self.replica.database.plan_scrub()
-        if operation:
-            return self.deliver(operation)
-        names = {"id": card_id, "project": self.project, "version": version + 1}
-        outcome = {"state": "forgotten", "outcome": "forgotten", "sync_status": "synced"}
-        return names | outcome | {"access": self._access(), "redactions": []}
+        replica, project = self.replica, self.project
+        card_id = files.resolve_alias(project, card_id)
+        with replica.database.transaction(durable=True):
+            earlier = replica.outbox.queued_for(project, card_id)
+            card = replica.card(project, card_id)
+            if card and any(each.status == "pending" for each in earlier):
+                _check_version(live(card), card_id, version)
+            change = self._change_to(card_id, version)
+            if any(each.status != "pending" for each in earlier):  # the caller saw the server's
+                change = CardChange(card_id, version, local_version=version + 1)
+            is_created_here = any((e.kind, e.card_id) == ("create", card_id) for e in earlier[:1])
+            is_unsynced_create = is_created_here and not replica.server_copy(project, card_id)
+            forget = self._queue("forget", {}, [change])
+            unsent = [each for each in earlier if not each.unanswered]
+            if is_unsynced_create and earlier[0].is_optional and earlier[0] in unsent:
+                # Its id can be derived again, so the server needs a tombstone, but not the text.
+                blank = {"id": card_id, "text": "-", "if_absent": True}
+                replica.outbox.update(unsent.pop(0), fields=blank)
+            is_unknown_to_server = is_unsynced_create and len(unsent) == len(earlier)
+            replica.withdraw(project, card_id, unsent + [forget] * is_unknown_to_server)
+            snapshots.clear(replica.database, project)
+            self.account.share_forgets()
+        if is_unknown_to_server:
+            tombstone = projection.apply(forget, change, live(card), replica.author)
+            return self._written(tombstone, outcome="forgotten")
+        return self.send(forget)
 
-    def deliver(self, operation: Operation, *, id_if_new: bool = False) -> Json:
-        """The card, and how far the write has come."""
-        touch = self.replica.outbox.touches_of(operation)[:1] or [Touch(operation.card_id)]
-        shown = self.replica.card(self.project, operation.card_id)
-        own_version = projection.apply(operation, touch[0], shown, self.replica.author)
-        reply = own_version | {"outcome": OUTCOMES[operation.kind], "redactions": []}
+    def send(self, operation: Operation, *, id_if_new: bool = False) -> Written:
+        """Try to send a queued write. Returns the card, and how far the write has come."""
+        own, *_ = self.replica.outbox.changes_of(operation) or [CardChange(operation.card_id)]
+        before = self.replica.card(self.project, operation.card_id)
+        card = projection.apply(operation, own, before, self.replica.author)
+        reply = {**card, "outcome": OUTCOMES[operation.kind]}
 
-        sender, trouble = Sender(self.account, self.deadline), None
+        sender, failure = Sender(self.account, self._api), None
         try:
             sender.send_now(operation.key, id_if_new=id_if_new)
         except MemseaError as error:
-            trouble = error
-        reply["access"] = self._access()
+            failure = error
         if acknowledged := sender.acknowledged.get(operation.key):
-            return reply | acknowledged | {"sync_status": "synced"}
-        # It is in the first file still, if the token was confirmed just now by another process.
+            return self._written(reply, **acknowledged)
+        # It is in the first file still, if another process has just identified the token.
         replica = self.replica if self.replica.outbox.find(operation.key) else self.account.replica
         if (queued := replica.outbox.find(operation.key)) is None:
             # Another process sent it, or withdrew it.
-            receipt = replica.outbox.receipt(operation.key)
-            latest = (
-                replica.server_copy(self.project, receipt["id"] if receipt else operation.card_id)
-                or {}
-            )
+            receipt = replica.outbox.receipt(operation.key) or {}
+            latest = replica.server_copy(self.project, receipt.get("id", operation.card_id))
             if receipt or (operation.kind == "forget" and is_tombstone(latest)):
-                return reply | latest | (receipt or {}) | {"sync_status": "synced"}
-            raise Conflict(
-                "The write was discarded or forgotten while it waited.", code="withdrawn"
-            )
-        status, problem = _standing_of(replica, queued, trouble)
+                return self._written({**reply, **(latest or {})}, **receipt)
+            message = "The write was discarded or forgotten while it waited."
+            raise Conflict(message, code="withdrawn")
+        status, cause = _status_of(replica, queued, failure)
         if replica.database.problem:
             raise Unavailable(
-                f"The server has not confirmed this write. {problem['message']} It cannot be "
+                f"The server has not confirmed this write. {cause['message']} It cannot be "
                 f"queued in {replica.database.path}: {replica.database.problem}",
                 code="local_storage",
             )
-        return reply | {"sync_status": status, "error": problem}
+        return self._written(reply, sync_status=status, error=cause)
 
-    def _access(self) -> str | None:
-        return (self.account.identity or {}).get("access")
+    def _add_duplicate(self, original_id: str, fields: Json) -> Written | None:
+        """The server decides if it can, since the replica may be behind. None if it refuses.
 
-    def _queue(self, kind: str, fields: Json, touches: list[Touch]) -> Operation:
-        outbox, (own, *replaced) = self.replica.outbox, touches
+        A duplicate is never queued as such: sent late, it could bring back a card forgotten since.
+        """
+        replica, project = self.replica, self.project
+        is_pending = (project, original_id) in replica.outbox.pending_cards([project])
+        try:
+            if not is_pending:
+                headers = write_headers(replica, project, self.via)
+                saved = self._early_api.create(project, fields, headers)
+                with replica.database.transaction():
+                    feed.receive(replica, saved)
+                    snapshots.clear(replica.database, project)
+                return self._written(saved)
+        except MemseaError as error:
+            if not error.is_outage:
+                return None
+        if (card := live(replica.card(project, original_id))) is None:
+            return None
+        status: Mapping[str, Any] = {}
+        if not (merged := merge_metadata(card, fields)).items() <= card.items():
+            edit = {"masked": fields.get("masked", []), "expected_version": card["version"]}
+            status = self.edit(original_id, merged | edit)
+        elif is_pending:
+            status = {
+                "sync_status": "pending",
+                "error": Unavailable("It is queued already.").as_dict(),
+            }
+        return self._written({**card, **status}, outcome="duplicate")
+
+    def _written(self, card: Mapping[str, Any], **fields: Any) -> Written:
+        usual: Json = {"redactions": [], "sync_status": "synced", "access": self.account.access}
+        return cast(Written, usual | {**card, **fields})
+
+    def _mask_edit(self, card_id: str, edit: CardEdit) -> tuple[CardEdit, list[Redaction]]:
+        """Mask an edit together with the title or text that it leaves as it is."""
+        card = live(self.replica.card(self.project, files.resolve_alias(self.project, card_id)))
+        # The text of another version must not get into the edit. The server masks the right one.
+        is_usable = card and (edit.text or card["version"] == edit.expected_version)
+        return mask_secrets(edit, card if is_usable else None)
+
+    def _queue(self, kind: OperationKind, fields: Json, changes: list[CardChange]) -> Operation:
+        replica, (own, *replaced) = self.replica, changes
         # As the server will decide, so that a rule does not leave the standing block meanwhile.
-        if any(
-            (self.replica.card(self.project, old.card_id) or {}).get("pinned") for old in replaced
-        ):
+        old_cards = (live(replica.card(self.project, old.card_id)) for old in replaced)
+        if any(old and old["pinned"] for old in old_cards):
             fields = {"pinned": True} | fields
         # Not due at once, so that background senders leave it to this one.
-        next_try = time.time() + WAIT_SECONDS
-        operation = outbox.add(self.project, kind, fields, touches, via=self.via, next_try=next_try)
-        before = self.replica.card(self.project, own.card_id)
-        if before and not is_tombstone(before) and own.shown == before["version"] + 1:
-            changes = projection.changes_of(operation, own.card_id, before)
-            if before | changes == before:  # the server will keep the version too
-                outbox.set_touches(operation, [own._replace(shown=before["version"]), *replaced])
-        self.replica.refresh(self.project, (touch.card_id for touch in touches))
+        due = time.time() + WAIT_SECONDS
+        operation = replica.outbox.add(
+            self.project, kind, fields, changes, via=self.via, next_try=due
+        )
+        before = live(replica.card(self.project, own.card_id))
+        if before and own.local_version == before["version"] + 1:
+            changed = projection.fields_set_by(operation, own.card_id, before)
+            if changed.items() <= before.items():  # the server will keep the version too
+                replica.outbox.set_change(operation, own._replace(local_version=before["version"]))
+        replica.refresh(self.project, (change.card_id for change in changes))
         return operation
 
-    def _touch(self, card_id: str, version: int) -> Touch:
+    def _change_to(self, card_id: str, version: int) -> CardChange:
         """A write on top of a queued one follows it. One that saw an older version does not."""
-        card_id = aliases.resolve(self.project, card_id)
-        card = self.replica.card(self.project, card_id)
-        if self.account.connection is None:
-            _judge_locally(card, card_id, version)
-        line = self.replica.outbox.touching(self.project, card_id)
-        if line and version == line[-1][1].shown:
-            return Touch(card_id, follows=True, shown=line[-1][1].shown + 1)
-        return Touch(card_id, version, shown=version + 1)
+        card_id = files.resolve_alias(self.project, card_id)
+        if self.account.config is None:
+            _check_version(self.replica.card(self.project, card_id), card_id, version)
+        queued = self.replica.outbox.changes_to(self.project, card_id)
+        if queued and version == queued[-1][1].local_version:
+            return CardChange(card_id, follows=True, local_version=version + 1)
+        return CardChange(card_id, version, local_version=version + 1)
 
     def _refuse_taken_id(self, card_id: str) -> None:
         card = self.replica.card(self.project, card_id)
-        if card and is_tombstone(card):
+        if card and card["state"] == "forgotten":
             raise forgotten_error(card_id, moved=card.get("moved", False))
-        if card and self.account.connection is None:
+        if card and self.account.config is None:
             raise Conflict(f"The card '{card_id}' exists already.", code="id_taken")
 
-    def _queue_forget(self, card_id: str, version: int) -> Operation | None:
-        """Unsent words are dropped, not sent. None if the server has never heard of the card."""
-        outbox = self.replica.outbox
-        line = outbox.touching(self.project, card_id)
-        if any(earlier.status == "pending" for earlier, _ in line) and (
-            card := self.replica.card(self.project, card_id)
-        ):
-            _judge_locally(None if is_tombstone(card) else card, card_id, version)
-        touch = self._touch(card_id, version)
-        if any(earlier.status != "pending" for earlier, _ in line):
-            touch = Touch(card_id, version, shown=version + 1)  # the caller saw the server's copy
-        is_unborn = bool(line) and not self.replica.server_copy(self.project, card_id)
-        is_unborn = is_unborn and (line[0][0].kind, line[0][0].card_id) == ("create", card_id)
-        operation = self._queue("forget", {}, [touch])
-        unsent = [earlier for earlier, _ in line if not earlier.unanswered]
-        if is_unborn and line[0][0].is_optional and line[0][0] in unsent:
-            # Its id can be derived again, so the server needs a tombstone. It goes without words.
-            outbox.update(unsent.pop(0), fields={"id": card_id, "text": "-", "if_absent": True})
-        self.replica.withdraw(self.project, card_id, unsent)
-        if is_unborn and len(unsent) == len(line):
-            self.replica.withdraw(self.project, card_id, [operation])
-            return None
-        return operation
 
-
-def _judge_locally(card: Json | None, card_id: str, version: int) -> None:
+def _check_version(card: AnyCard | None, card_id: str, version: int) -> None:
     if card is None:
         raise NotFound(f"There is no card '{card_id}'.")
     if version != card["version"]:
@@ -256,18 +254,18 @@ def _judge_locally(card: Json | None, card_id: str, version: int) -> None:
         raise Conflict(message, code="version_conflict", details={"card": card})
 
 
-def _standing_of(
-    replica: Replica, operation: Operation, trouble: MemseaError | None
-) -> tuple[str, Json]:
+def _status_of(
+    replica: Replica, operation: Operation, failure: MemseaError | None
+) -> tuple[OperationStatus, ErrorJson]:
     if operation.status != "pending" and operation.error:
         return operation.status, operation.error
-    for touch in replica.outbox.touches_of(operation):
-        for earlier, _ in replica.outbox.touching(operation.project, touch.card_id):
+    for card_id in replica.outbox.card_ids_of(operation):
+        for earlier in replica.outbox.queued_for(operation.project, card_id):
             if earlier.status != "pending":
                 message = (
                     f"It waits behind an earlier write to '{earlier.card_id}' ({earlier.status}). "
                     "Rebase or discard that one."
                 )
                 return earlier.status, MemseaError(message, code="held").as_dict()
-    cause = trouble.as_dict() if trouble else operation.error
+    cause = failure.as_dict() if failure else operation.error
     return "pending", cause or Unavailable("The server has not answered yet.").as_dict()

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
-from memsea.core.errors import Forgotten, InvalidInput
+from memsea.core.errors import InvalidInput
 from memsea.core.names import CARD_ID_PATTERN, KINDS, NAME_PATTERN, Kind
 from memsea.core.parsing import Request, as_object, full_match, parse
 from memsea.core.redaction import redact
@@ -258,12 +258,3 @@ def merge_metadata(kept: Mapping[str, Any], other: Mapping[str, Any]) -> dict[st
         if len(lists[field]) > limit:
             raise InvalidInput.of_field(field, f"the card with this text would get over {limit}")
     return lists | {"pinned": bool(kept["pinned"] or other.get("pinned"))}
-
-
-def same_text_and_title(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    return all(one.get(field) == other.get(field) for field in ("text", "title"))
-
-
-def forgotten_error(card_id: str, *, moved: bool, **details: Any) -> Forgotten:
-    fate = "moved to another project" if moved else "forgotten"
-    return Forgotten(f"The card '{card_id}' was {fate}.", details=details)

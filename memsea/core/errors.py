@@ -1,6 +1,12 @@
 """The API's errors, which the server sends as JSON and the client raises again."""
 
-from typing import Any
+from typing import Any, TypedDict
+
+
+class ErrorJson(TypedDict):
+    code: str
+    message: str
+    details: dict[str, Any]
 
 
 class MemseaError(Exception):
@@ -13,7 +19,12 @@ class MemseaError(Exception):
         self.code = code or self.code
         self.details = details or {}
 
-    def as_dict(self) -> dict[str, Any]:
+    @property
+    def is_outage(self) -> bool:
+        """Whether the same request may succeed later."""
+        return self.status == 429 or self.status >= 500
+
+    def as_dict(self) -> ErrorJson:
         return {"code": self.code, "message": self.message, "details": self.details}
 
 
@@ -68,3 +79,8 @@ class Unavailable(MemseaError):
 
 def error_for_status(status: int) -> type[MemseaError]:
     return {kind.status: kind for kind in MemseaError.__subclasses__()}.get(status, MemseaError)
+
+
+def forgotten_error(card_id: str, *, moved: bool, **details: Any) -> Forgotten:
+    fate = "moved to another project" if moved else "forgotten"
+    return Forgotten(f"The card '{card_id}' was {fate}.", details=details)

@@ -1,11 +1,13 @@
 """Short hashes of a card's fields, which detect changes without storing any text."""
 
+from collections.abc import Mapping
 from hashlib import blake2b
+from typing import Any
 
 import msgspec
 
-from memsea.client.store.projection import CONTENT_FIELDS, epoch_seconds
-from memsea.core.types import Json
+from memsea.core.card_content import CONTENT_FIELDS
+from memsea.core.timestamps import epoch_seconds
 
 SIZE = 8
 
@@ -18,9 +20,10 @@ def digest(content: bytes) -> bytes:
     return blake2b(content, digest_size=SIZE).digest()
 
 
-def digests_of(card: Json) -> Digests:
+def digests_of(card: Mapping[str, Any]) -> Digests:
     values = (
-        epoch_seconds(card[name]) if name.endswith("_at") else card[name] for name in CONTENT_FIELDS
+        card[name] and epoch_seconds(card[name]) if name.endswith("_at") else card[name]
+        for name in CONTENT_FIELDS
     )
     return b"".join(digest(msgspec.json.encode(value)) for value in values)
 

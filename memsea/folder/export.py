@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from memsea.client.memory import Memory
+from memsea.client.types import Card
 from memsea.core.errors import Conflict, InvalidInput
 from memsea.core.formats.card_file import file_name
 from memsea.core.formats.front_matter import write_string
-from memsea.core.types import Json
 from memsea.folder import links
 from memsea.folder.disk.directory import Directory, FileChanged
 from memsea.folder.markdown import ParsedFile, parse_file, render
@@ -43,7 +43,7 @@ def export_folder(memory: Memory, project: str, directory: Path) -> int:
     return sum(remote_card.is_active for remote_card in cards.values())
 
 
-def _update(remote: Remote, files: Directory, card_id: str, card: Json | None) -> None:
+def _update(remote: Remote, files: Directory, card_id: str, card: Card | None) -> None:
     name, remote_card = file_name({"id": card_id}), remote.state.cards[card_id]
     content = files.read(name)
     if card and content == render(card):

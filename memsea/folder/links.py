@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from memsea.client.account import fingerprint
+from memsea.client.store.files import fingerprint
 from memsea.core.errors import Conflict, InvalidInput
 from memsea.core.types import Json
 from memsea.folder.report import Report

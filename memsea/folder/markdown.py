@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from memsea.client.store.projection import BLANK_CARD, content_of
+from memsea.client.types import Card
+from memsea.core.card_content import DEFAULT_CONTENT, content_of
 from memsea.core.cards import NewCard, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import (
@@ -60,7 +61,7 @@ class ParsedFile(NamedTuple):
         return fields if self.content["occurred_at"] else fields - {"occurred_at"}
 
 
-def render(card: Json, foreign: Sequence[Entry] = ()) -> bytes:
+def render(card: Card, foreign: Sequence[Entry] = ()) -> bytes:
     return render_card_file(card, foreign, version_hash(digests_of(card))).encode()
 
 
@@ -76,7 +77,7 @@ def parse_file(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> P
         card, _ = mask_secrets(parse_card(file.fields, NewCard))
     except InvalidInput as error:
         raise InvalidInput(f"{name}: {error.message}.") from None
-    fields = BLANK_CARD | content_of(msgspec.to_builtins(card))
+    fields = DEFAULT_CONTENT | content_of(msgspec.to_builtins(card))
     for field in "occurred_at", "expires_at":
         if moment := getattr(card, field):
             fields[field] = in_utc(moment, zone).isoformat()

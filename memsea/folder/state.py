@@ -13,19 +13,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from memsea.client.store.outbox import QueueSummary
 from memsea.folder.digests import Digests, digest, text_digest
 from memsea.home import write_private
 
 MAX_PAST = 100
 IN_CONFLICT: Digests = b""  # as `TrackedFile.card_digests`
-
-
-class QueuedWrites(NamedTuple):
-    """A summary of a card's writes in the outbox."""
-
-    last_sequence: int
-    length: int
-    refused: int
 
 
 class Header(NamedTuple):
@@ -42,7 +35,7 @@ class RemoteCard(Struct, array_like=True, gc=False):
     version: int
     state: str  # one of a card's states, forgotten or moved
     digests: Digests = b""
-    queued: QueuedWrites | None = None
+    queued: QueueSummary | None = None
 
     @property
     def is_active(self) -> bool:

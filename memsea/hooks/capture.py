@@ -5,7 +5,6 @@ from pathlib import Path
 
 from memsea.capture.archive import Archive, Report
 from memsea.client.memory import Memory
-from memsea.client.sync import upkeep
 from memsea.core.errors import MemseaError
 from memsea.core.names import PERSONAL
 from memsea.hooks import activity
@@ -33,4 +32,4 @@ def capture_transcript(client: str, event: Event, deadline: float) -> None:
     if report.unreadable:
         problem = f"{path}: {report.problems[-1].reason}"
     activity.record(name, problem)
-    upkeep.send_briefly(memory.account, SERVER_SECONDS)
+    memory.send_queued(SERVER_SECONDS)

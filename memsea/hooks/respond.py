@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from memsea.capture.exclusions import check_workspace
 from memsea.client.memory import Memory
-from memsea.client.transport.server import is_outage
+from memsea.client.types import Context, epoch_of
 from memsea.client.workspace import workspaces
 from memsea.client.workspace.projects import Projects
 from memsea.core.errors import MemseaError
@@ -21,7 +21,6 @@ BORROWERS = {"cursor", "vscode"}
 # These give a resumed session what was injected before.
 KEEP_HISTORY = {"claude-code", "codex"}
 MAX_ID_CHARS = 450
-EMPTY_FEED = "0.0"  # the cursor of a project that was never written to
 
 
 def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> None:
@@ -31,7 +30,7 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
     memory = Memory(via=client, client=client)
     memory.read_seconds = SERVER_SECONDS
 
-    def on_answer(reply: Json) -> None:
+    def on_answer(reply: Context) -> None:
         notice = (
             _once(event, _forget_notice(memory), mark="forget")
             or _once(event, _queue_notice(memory))
@@ -50,7 +49,7 @@ def respond(client: str, event: Event, deliver: Callable[[str, str], None]) -> N
     except MemseaError as error:
         activity.record(client, error.message)
         refusal = f"Memsea has no memory for this session: {error.message} Run `memsea doctor`."
-        deliver("", _once(event, _queue_notice(memory) if is_outage(error) else refusal))
+        deliver("", _once(event, _queue_notice(memory) if error.is_outage else refusal))
 
 
 def _request(client: str, event: Event) -> Json:
@@ -81,27 +80,26 @@ def _once(event: Event, notice: str, *, mark: str = "noticed") -> str:
     return notice if is_recorded or event.is_start else ""
 
 
-def _offer(event: Event, memory: Memory, projects: Projects, reply: Json) -> str:
+def _offer(event: Event, memory: Memory, projects: Projects, reply: Context) -> str:
     """Says once that an upstream's or a parent's project is read, if there is one."""
     for name in projects.offered if event.takes_notices else ():
         topic = "hook", projects.current, name
         if workspaces.was_told(*topic) or not memory.account.covers(name):
             continue
-        is_on_server = reply.get("cursors", {}).get(name, EMPTY_FEED) != EMPTY_FEED
-        has_cards = is_on_server or memory.account.replica.count(name)
+        is_on_server = epoch_of(reply.get("cursors", {}).get(name, ""))
+        has_cards = is_on_server or memory.count_offline(name)
         if has_cards and (workspaces.record_told(*topic) or event.is_start):
             return f"Memsea: {projects.offer(name)}"
     return ""
 
 
 def _forget_notice(memory: Memory) -> str:
-    refusals = memory.account.replica.outbox.refused_forgets()
+    refusals = memory.refused_forgets()
     return f"Memsea: {refusals[0]} See `memsea pending`." if refusals else ""
 
 
 def _queue_notice(memory: Memory) -> str:
-    account = memory.account
-    oldest = account.connection and account.replica.outbox.oldest()
+    oldest = memory.account.config and memory.oldest_queued_at()
     if oldest and time.time() - oldest > OLD_QUEUE_SECONDS:
         return "Memsea has writes that have waited over a day for the server. Run `memsea status`."
     return ""

@@ -1,17 +1,15 @@
 """Stores what readers found: on the server, or in the outbox while there is none to reach."""
 
-import math
 from collections.abc import Iterable
 
 import msgspec
 
 from memsea.client.memory import Memory
 from memsea.client.store.replica import Replica
-from memsea.client.sync import upkeep
-from memsea.client.transport.server import is_outage, project_path
+from memsea.client.sync.upload import Uploader
 from memsea.core.cards import Card, Content
 from memsea.core.errors import Conflict, Forgotten, MemseaError
-from memsea.core.formats.records import JSON_LINES, HistoryRecord, Record
+from memsea.core.formats.records import HistoryRecord, Record
 from memsea.core.types import Json
 from memsea.importers.batches import Checked, batches
 from memsea.importers.entries import Entry, Summary
@@ -24,39 +22,20 @@ def import_entries(
     *,
     dry_run: bool = False,
 ) -> Summary:
-    summary, is_online = Summary(), memory.account.connection is not None
-    # What waits there, a forget above all, was meant to come first.
-    upkeep.send_briefly(memory.account, memory.read_seconds)
-    for batch in batches(entries, summary):
-        if is_online:
-            try:
-                _send(memory, project, batch, summary, dry_run)
-            except MemseaError as error:
-                if not is_outage(error):
-                    raise
-                summary.note_once(error.message)
-                is_online = False
-        if not is_online:
-            _queue(memory, project, batch, summary, dry_run)
-    if is_online and summary.created and not dry_run:
-        upkeep.catch_up_after_upload(memory.account, project)
+    summary = Summary()
+    memory.send_queued()  # what waits there, a forget above all, was meant to come first
+    with memory.uploader(project, dry_run=dry_run) as uploader:
+        for batch in batches(entries, summary):
+            if reply := uploader.send_lines(b"\n".join(checked.line for checked in batch)):
+                _add_reply(summary, reply, batch)
+                continue
+            if uploader.outage:
+                summary.note_once(uploader.outage.message)
+            _queue(uploader, batch, summary)
     return summary
 
 
-def _send(
-    memory: Memory, project: str, batch: list[Checked], summary: Summary, dry_run: bool
-) -> None:
-    reply = upkeep.patiently(
-        lambda: memory.account.call(
-            "POST",
-            project_path(project, "import"),
-            b"\n".join(checked.line for checked in batch),
-            query={"dry_run": int(dry_run)},
-            headers={"Content-Type": JSON_LINES, "Memsea-Via": memory.via},
-            expect="created",
-            deadline=math.inf,
-        )
-    )
+def _add_reply(summary: Summary, reply: Json, batch: list[Checked]) -> None:
     summary.created += reply["created"]
     summary.unchanged += reply["unchanged"]
     summary.redacted += reply["redacted"]
@@ -74,10 +53,8 @@ def _send(
             summary.note_once(note["reason"])
 
 
-def _queue(
-    memory: Memory, project: str, batch: list[Checked], summary: Summary, dry_run: bool
-) -> None:
-    replica, has_server = memory.account.replica, memory.account.connection is not None
+def _queue(uploader: Uploader, batch: list[Checked], summary: Summary) -> None:
+    replica, has_server = uploader.account.replica, uploader.account.config is not None
     plain: list[tuple[str, Record]] = []
     for origin, record, _ in batch:
         # Queued now, a card would keep its history out of the server for good.
@@ -90,7 +67,7 @@ def _queue(
         elif has_server or not isinstance(record, HistoryRecord):
             cause = "only a server takes history, states, decisions and settings; import again"
             summary.skip(origin, cause)
-    outcomes = memory.queue_new(project, [_card(record) for _, record in plain], dry_run=dry_run)
+    outcomes = uploader.queue(_card(record) for _, record in plain)
     for (origin, record), outcome in zip(plain, outcomes, strict=True):
         if isinstance(outcome, MemseaError):
             summary.skip(origin, outcome.message)
@@ -101,7 +78,7 @@ def _queue(
             if record.has_past:
                 summary.note_once("Authors, versions and history are kept only by a server.")
         else:
-            _count_known(replica, project, origin, record, summary)
+            _count_known(replica, uploader.project, origin, record, summary)
 
 
 def _card(record: Record) -> Json:

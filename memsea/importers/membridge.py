@@ -11,11 +11,19 @@ from pathlib import Path
 import msgspec
 
 from memsea.client.memory import Memory
-from memsea.client.store.outbox import Touch
+from memsea.client.store.outbox import CardChange
 from memsea.client.store.projection import is_tombstone
-from memsea.client.sync import upkeep
-from memsea.core.cards import Card, CardEdit, NewCard, forgotten_error, mask_secrets, parse_card
-from memsea.core.errors import Conflict, Forgotten, InvalidInput, MemseaError, NotFound, Unavailable
+from memsea.client.types import AnyCard, OperationKind
+from memsea.core.cards import Card, CardEdit, NewCard, mask_secrets, parse_card
+from memsea.core.errors import (
+    Conflict,
+    Forgotten,
+    InvalidInput,
+    MemseaError,
+    NotFound,
+    Unavailable,
+    forgotten_error,
+)
 from memsea.core.membridge.ids import card_id_of
 from memsea.core.membridge.mapping import changes_to, content_of, masked, with_words
 from memsea.core.membridge.requests import VIA, Draft, Put, moment
@@ -52,16 +60,16 @@ def import_outboxes(memory: Memory, files: Sequence[Path], *, dry_run: bool = Fa
 
 
 def _sync(memory: Memory, projects: set[str], summary: Summary) -> None:
-    if memory.account.connection and projects:
+    if memory.account.config and projects:
         try:
-            upkeep.sync(memory.account, projects)
+            memory.sync_or_raise(list(projects))
         except Unavailable as outage:
             summary.note_once(outage.message)
 
 
 def _count(memory: Memory, write: Unsent, outcome: str, summary: Summary) -> None:
     project, card_id = write.target.project, card_id_of(write.target.id)
-    line = memory.account.replica.outbox.line(project, card_id)
+    line = memory.account.replica.outbox.queued_for(project, card_id)
     held = next((each for each in line if each.status != "pending" and each.error), None)
     if held and held.error and outcome != "unchanged":
         summary.skip(write.origin, f"{held.error['message']} It waits in `memsea pending`.")
@@ -69,7 +77,7 @@ def _count(memory: Memory, write: Unsent, outcome: str, summary: Summary) -> Non
         summary.unchanged += 1
     else:
         summary.count_created(redacted=outcome == "redacted")
-        summary.queued += bool(line and memory.account.connection)
+        summary.queued += bool(line and memory.account.config)
 
 
 class _Takeover:
@@ -105,7 +113,7 @@ class _Takeover:
         key = derived_id(VIA, request.operation_id)
         if self.replica.outbox.find(key):
             return "waiting"
-        if (card := self._card()) and is_tombstone(card):
+        if (card := self._card()) and card["state"] == "forgotten":
             raise forgotten_error(self.card_id, moved=card.get("moved", False))
         zone = self.replica.project(self.project).zone
         content, secret_fields = masked(content_of(request.memory, zone))
@@ -113,7 +121,7 @@ class _Takeover:
         draft = with_words(request.memory, content)
         if card and self._has_landed(card, draft, zone):
             return "unchanged"
-        if card and card["version"] != self.expected and not self.memory.account.connection:
+        if card and card["version"] != self.expected and not self.memory.account.config:
             raise self._stale(card)  # with a server, it becomes a conflict to rebase
 
         if card and self.expected:
@@ -131,42 +139,41 @@ class _Takeover:
 
     def _queue(self, key: str, fields: Json) -> None:
         database = self.replica.database
-        if database.problem:
-            raise Unavailable(f"Nothing can be queued in {database.path}: {database.problem}")
-        touch = Touch(self.card_id, self.expected or None, shown=self.expected + 1)
+        database.require_writable()
+        change = CardChange(self.card_id, self.expected or None, local_version=self.expected + 1)
         with database.transaction(durable=True):
             if not self.replica.outbox.find(key):
-                kind = "edit" if self.expected else "create"
-                self.replica.outbox.add(self.project, kind, fields, [touch], key=key, via=VIA)
+                kind: OperationKind = "edit" if self.expected else "create"
+                self.replica.outbox.add(self.project, kind, fields, [change], key=key, via=VIA)
                 self.replica.refresh(self.project, [self.card_id])
 
-    def _card(self) -> Json | None:
+    def _card(self) -> AnyCard | None:
         """None only for a create, since any other write needs its card."""
         if (card := self.replica.card(self.project, self.card_id)) or not self.expected:
             return card
         try:
-            return upkeep.patiently(lambda: self.memory.get(self.project, self.card_id))
+            return self.memory.account.api().card(self.project, self.card_id)
         except Forgotten as refusal:
             return refusal.details["card"]
         except NotFound as absence:
             raise NotFound(f"{absence.message} Import MemBridge's tables first.") from None
 
-    def _has_landed(self, card: Json, draft: Draft, zone: tzinfo) -> bool:
+    def _has_landed(self, card: AnyCard, draft: Draft, zone: tzinfo) -> bool:
         """It may have reached MemBridge unacknowledged, or come here in an earlier run."""
 
-        def matches(version: Json) -> bool:
+        def matches(version: AnyCard) -> bool:
             with suppress(InvalidInput):
                 return not changes_to(msgspec.convert(version, Card), draft, zone)
             return False
 
         if card["version"] >= self.expected and matches(card):
             return True
-        if card["version"] <= self.expected or not self.memory.account.connection:
+        if card["version"] <= self.expected or not self.memory.account.config:
             return False
-        past = upkeep.patiently(lambda: self.memory.revisions(self.project, self.card_id))
+        past = self.memory.account.api().history(self.project, self.card_id)
         return any(each["version"] >= self.expected and matches(each) for each in past["results"])
 
-    def _stale(self, card: Json) -> Conflict:
+    def _stale(self, card: AnyCard) -> Conflict:
         return Conflict(
             f"The card '{self.card_id}' is at version {card['version']}, not {self.expected}."
         )

@@ -1,10 +1,11 @@
 """The tools that look after writes which the server has not accepted yet."""
 
+from memsea.client.memory import Memory
+from memsea.client.types import QueuedWrite, RebasePreview, Status
 from memsea.core.errors import InvalidInput
 from memsea.core.types import Json
 from memsea.mcp import replies
 from memsea.mcp.arguments import flag, integer, text
-from memsea.mcp.backend import QueuingBackend
 from memsea.mcp.tool import PROJECT, Call, Tool
 
 MAX_OPERATIONS = 100
@@ -12,25 +13,25 @@ MAX_OPERATIONS = 100
 _COPIED = ("configured", "namespace", "agent", "access", "pending", "conflicts", "blocked")
 
 
-def status(call: Call[QueuingBackend]) -> Json:
+def status(call: Call[Memory]) -> Json:
     return _report(call, call.backend.status())
 
 
-def sync(call: Call[QueuingBackend]) -> Json:
+def sync(call: Call[Memory]) -> Json:
     retry_failed = call.arguments.get("retryFailed", False)
     return _report(call, call.backend.sync(retry_failed=retry_failed, projects=[call.project]))
 
 
-def discard_pending(call: Call[QueuingBackend]) -> Json:
+def discard_pending(call: Call[Memory]) -> Json:
     discarded = call.backend.discard(*call.locate(call.arguments["id"]))
     return {"discarded": discarded} | status(call)
 
 
-def rebase_pending(call: Call[QueuingBackend]) -> Json:
+def rebase_pending(call: Call[Memory]) -> Json:
     project, card_id = call.locate(call.arguments["id"])
     token, version = call.arguments.get("confirmToken"), call.arguments.get("confirmVersion")
     if token is None and not version:
-        return _preview(call.backend.rebase(project, card_id))
+        return _preview(call.backend.preview_rebase(project, card_id))
     if token is None or version is None:
         cause = "confirming takes both the token and the expectedVersion of a preview"
         raise InvalidInput.of_field("confirmVersion" if token else "confirmToken", cause)
@@ -38,8 +39,8 @@ def rebase_pending(call: Call[QueuingBackend]) -> Json:
     return {"expectedVersion": version, "requiresConfirmation": False} | replies.saved(written)
 
 
-def _preview(sides: Json) -> Json:
-    replaced = [replies.in_full(card) for card in sides.get("superseded", [])]
+def _preview(sides: RebasePreview) -> Json:
+    replaced = [replies.in_full(card) for card in sides["superseded"]]
     return ({"supersedes": replaced} if replaced else {}) | {
         "localMemory": replies.in_full(sides["local"]),
         "cloudMemory": replies.in_full(sides["server"]),
@@ -51,10 +52,10 @@ def _preview(sides: Json) -> Json:
     }
 
 
-def _report(call: Call[QueuingBackend], state: Json) -> Json:
+def _report(call: Call[Memory], state: Status) -> Json:
     # Those that need a decision come first, so a long queue cannot hide them.
     operations = sorted(state["operations"], key=lambda operation: operation["status"] == "pending")
-    report = {name: state[name] for name in _COPIED} | {
+    report = {name: value for name, value in state.items() if name in _COPIED} | {
         "project": call.project,
         "cloudStatus": state["server"],
         "operations": [_operation(operation) for operation in operations[:MAX_OPERATIONS]],
@@ -64,7 +65,7 @@ def _report(call: Call[QueuingBackend], state: Json) -> Json:
     return report | ({"notice": state["cause"]} if state["cause"] else {})
 
 
-def _operation(operation: Json) -> Json:
+def _operation(operation: QueuedWrite) -> Json:
     shown = {
         "project": operation["project"],
         "memory_id": operation["id"],

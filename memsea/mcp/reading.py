@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
+from memsea.client.types import Card, CardName, Hit, Page
 from memsea.core.errors import Conflict, Forbidden, Forgotten, InvalidInput, MemseaError, NotFound
 from memsea.core.names import PERSONAL
 from memsea.core.types import Json
@@ -15,6 +17,8 @@ from memsea.mcp.tool import PROJECT, Call, Tool
 DEFAULT_LIMIT = 10
 DEFAULT_DEPTH = 3
 MAX_IDS = 20
+
+T = TypeVar("T")
 
 LIMIT = integer(minimum=1, maximum=100)
 _FILTERS = {"limit": LIMIT, "kind": KIND, "tags": array(text(), "Must have all.")}
@@ -48,7 +52,7 @@ def timeline(call: Call[Backend]) -> Json:
     return {"results": replies.hits(reply["results"])} | replies.provenance(reply)
 
 
-def here_or_personal(project: str, card_id: str, read: Callable[[str, str], Json]) -> Json:
+def here_or_personal(project: str, card_id: str, read: Callable[[str, str], T]) -> T:
     """A search looks in `personal` unasked, so its hits must be readable unasked too."""
     try:
         return read(project, card_id)
@@ -79,15 +83,18 @@ def get_memories(call: Call[Backend]) -> Json:
     return {"results": results} | ({"missingIds": missing} if missing else {}) | told
 
 
-def _fetch(call: Call[Backend], references: list[str]) -> tuple[dict[str, Json], list[Json]]:
+def _fetch(call: Call[Backend], references: list[str]) -> tuple[dict[str, Hit], list[Page]]:
     """Cards by reference, in order, and the replies that held them."""
     places = {reference: call.locate(reference, "ids") for reference in references}
-    cards: dict[tuple[str, str], Json] = {}
-    sources = []
+    cards: dict[CardName, Hit] = {}
+    sources: list[Page] = []
 
     def load(project: str, ids: list[str]) -> None:
-        sources.append(call.backend.cards(project, {"id": ids}, **call.chosen("refresh")))
-        cards.update({(project, card["id"]): card for card in sources[-1]["results"]})
+        sources.append(page := call.backend.cards(project, {"id": ids}, **call.chosen("refresh")))
+        found = {card["id"]: card for card in page["results"]}
+        for given in ids:
+            if card := found.get(page.get("aliases", {}).get(given, given)):
+                cards[project, given] = card
 
     for project in dict.fromkeys(project for project, _ in places.values()):
         load(project, [card_id for place, card_id in places.values() if place == project])
@@ -105,7 +112,7 @@ def _fetch(call: Call[Backend], references: list[str]) -> tuple[dict[str, Json],
     return {name: cards[place] for name, place in places.items() if place in cards}, sources
 
 
-def _check_continuation(arguments: Json, card: Json, *, unsent: bool) -> None:
+def _check_continuation(arguments: Json, card: Card, *, unsent: bool) -> None:
     """Pieces of two different texts must never be joined."""
     # A queued edit changes the text before the server changes the version.
     for name in ["version", "bodyHash"] if unsent else ["version"]:
@@ -121,7 +128,7 @@ def _check_continuation(arguments: Json, card: Json, *, unsent: bool) -> None:
         raise InvalidInput.of_field("offset", "pass back a nextOffset")
 
 
-def _piece(card: Json, offset: int, size: int) -> Json:
+def _piece(card: Card, offset: int, size: int) -> Json:
     end, length = offset + size, len(card["text"])
     return replies.entry(card) | {
         "body": card["text"][offset:end],
@@ -134,7 +141,7 @@ def _piece(card: Json, offset: int, size: int) -> Json:
     }
 
 
-def _body_hash(card: Json) -> str:
+def _body_hash(card: Card) -> str:
     return hashlib.sha256(card["text"].encode()).hexdigest()
 
 

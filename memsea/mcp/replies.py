@@ -1,9 +1,12 @@
-"""How cards, their origin and the fate of a write are put to a model."""
+"""How cards, their origin and the status of a write are put to a model."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from tzlocal import get_localzone
 
+from memsea.client.types import AnyCard, Card, Hit, Page, Written
 from memsea.core.context.block import excerpt
 from memsea.core.errors import MemseaError
 from memsea.core.types import Json
@@ -11,6 +14,7 @@ from memsea.core.types import Json
 EXCERPT_CHARS = 600
 SHARED_CHARS = 12_000
 UNREFUSED = ("synced", "pending")
+_TOMBSTONE_FIELDS = ("id", "project", "version", "state")
 
 # By the error's code, or else by the write's status.
 _AFTER_WRITE = {
@@ -37,9 +41,10 @@ _AFTER_REFUSAL = {
 }
 
 
-def entry(card: Json) -> Json:
-    shown = {name: card[name] for name in ("id", "project", "version", "kind")}
-    shown |= {name: card[name] for name in ("title", "tags", "pinned", "thread") if card[name]}
+def entry(card: Card) -> Json:
+    stored: Mapping[str, Any] = card
+    shown = {name: stored[name] for name in ("id", "project", "version", "kind")}
+    shown |= {name: stored[name] for name in ("title", "tags", "pinned", "thread") if stored[name]}
     shown |= {
         "agent": card["author"],
         "evidenceDate": _local_date(card["occurred_at"]),
@@ -54,7 +59,7 @@ def entry(card: Json) -> Json:
         shown["state"] = card["state"]
     if card["superseded_by"]:
         shown["supersededBy"] = card["superseded_by"]
-    if others := card.get("disagrees_with"):
+    if others := stored.get("disagrees_with"):
         shown["disagreesWith"] = [
             {
                 "id": each["id"],
@@ -66,15 +71,15 @@ def entry(card: Json) -> Json:
     return shown
 
 
-def in_full(card: Json | None) -> Json | None:
+def in_full(card: AnyCard | None) -> Json | None:
     if card is None:
         return None
     if card["state"] == "forgotten":
-        return {name: card[name] for name in ("id", "project", "version", "state")}
+        return {name: value for name, value in card.items() if name in _TOMBSTONE_FIELDS}
     return entry(card) | {"body": card["text"], "sources": card["sources"]}
 
 
-def hits(cards: list[Json], query: str = "", chars: int = EXCERPT_CHARS) -> list[Json]:
+def hits(cards: list[Hit], query: str = "", chars: int = EXCERPT_CHARS) -> list[Json]:
     allowances = share(SHARED_CHARS, [min(chars, len(card["text"])) for card in cards])
     return [
         entry(card)
@@ -94,13 +99,13 @@ def share(budget: int, needs: list[int]) -> list[int]:
     return allowances
 
 
-def provenance(*replies: Json) -> Json:
+def provenance(*replies: Page) -> Json:
     """Where an answer came from. One put together from several is as good as its worst part."""
     origin = max(
         (reply["origin"] for reply in replies),
         key=lambda origin: (origin["server"] == "unavailable", origin["source"] != "server"),
     )
-    told = {
+    told: Json = {
         "source": "cloud" if origin["source"] == "server" else "local",
         "cloudStatus": origin["server"],
         "freshness": "stale" if origin["stale"] else "fresh",
@@ -118,24 +123,24 @@ def provenance(*replies: Json) -> Json:
     return told
 
 
-def fate(written: Json) -> Json:
+def write_status(written: Written) -> Json:
     status = written["sync_status"]
     told = {"syncStatus": status, "access": written["access"]}
     if status == "synced":
         return told
-    reason = {name: written["error"][name] for name in ("code", "message")}
+    reason = {"code": written["error"]["code"], "message": written["error"]["message"]}
     return told | {"reason": reason, "next": _AFTER_WRITE.get(reason["code"], _AFTER_WRITE[status])}
 
 
-def saved(written: Json) -> Json:
-    told = {"memory": in_full(written), "redactions": written["redactions"]} | fate(written)
+def saved(written: Written) -> Json:
+    told = {"memory": in_full(written), "redactions": written["redactions"]} | write_status(written)
     return told | ({"outcome": written["outcome"]} if told["syncStatus"] in UNREFUSED else {})
 
 
-def related(cards: list[Json], saved: Json) -> Json:
+def related(cards: list[Hit], saved: Json) -> Json:
     if not cards:
         return {}
-    shown = hits([{name: card[name] for name in card if name != "score"} for card in cards])
+    shown = [{name: hit[name] for name in hit if name != "score"} for hit in hits(cards)]
     advice = f"{saved.get('next', '')} {_AFTER_RELATED}".strip()
     return {
         "related": [

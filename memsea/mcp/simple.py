@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from memsea.client.types import AnyCard
 from memsea.core.errors import Forgotten
 from memsea.core.types import Json
 from memsea.mcp import reading, replies, writing
@@ -29,7 +30,7 @@ def memory_list(call: Call[Backend]) -> Json:
 
 
 def memory_forget(call: Call[Backend]) -> Json:
-    def current(project: str, card_id: str) -> Json:
+    def current(project: str, card_id: str) -> AnyCard:
         try:
             return call.backend.get(project, card_id)
         except Forgotten as error:

@@ -20,7 +20,6 @@ from memsea.core.errors import Forbidden, MemseaError
 from memsea.core.names import PERSONAL
 from memsea.core.types import Json
 from memsea.folder import background
-from memsea.mcp.backend import QueuingBackend
 from memsea.mcp.lines import claim_stdin, read_messages
 from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox
@@ -37,7 +36,7 @@ class Workspace:
         self.directory = Path.cwd()  # read once: a worktree can be removed during a session
         self.memory = Memory(via=client or UNKNOWN_CLIENT, client=client)
 
-    def open_backend(self, via: str) -> QueuingBackend:
+    def open_backend(self, via: str) -> Memory:
         self.memory.via = self.client or via
         return self.memory
 
@@ -47,9 +46,9 @@ class Workspace:
             raise Forbidden(message, code="memory_off")
         return self.memory.use_workspace(self.directory, given or self.default_project).current
 
-    def keep_in_step(self) -> None:
+    def sync_in_background(self) -> None:
         try:
-            self.memory.keep_in_step(
+            self.memory.sync_in_background(
                 [*self.memory.projects_read(self.choose_project(None)), PERSONAL]
             )
             background.start()
@@ -76,7 +75,7 @@ def serve(tools: str, default_project: str | None, client: str | None) -> None:
         async with stdio_server(stdin=messages) as (incoming, outgoing):
             # The SDK diverts the descriptor, but buffered prints would reach the client at exit.
             sys.stdout = sys.stderr
-            threading.Thread(target=workspace.keep_in_step, daemon=True).start()
+            threading.Thread(target=workspace.sync_in_background, daemon=True).start()
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     # An orderly stop would wait for the next line of input, and the queue is already on disk.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
+from memsea.client.types import Card, Written
 from memsea.core.cards import merge_metadata
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.core.redaction import redact
@@ -49,7 +50,7 @@ def remember(call: Call[Backend]) -> Json:
     return reply
 
 
-def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
+def _add_or_edit(backend: Backend, project: str, fields: Json) -> Written:
     if version := fields.pop("expected_version", 0):
         if "id" not in fields:
             raise InvalidInput.of_field("id", "is required with expectedVersion")
@@ -66,7 +67,7 @@ def _add_or_edit(backend: Backend, project: str, fields: Json) -> Json:
     return backend.add(project, fields)
 
 
-def _twin(backend: Backend, project: str, fields: Json) -> Json | None:
+def _twin(backend: Backend, project: str, fields: Json) -> Card | None:
     """Having seen what its memory replaces, an agent may well save it again to say so."""
     title = redact(fields.get("title", "")).text
     body = redact(fields.get("text", ""), title=title).text
@@ -85,7 +86,7 @@ def _twin(backend: Backend, project: str, fields: Json) -> Json | None:
     return None
 
 
-def _possible_twins(backend: Backend, project: str, body: str) -> Iterator[Json]:
+def _possible_twins(backend: Backend, project: str, body: str) -> Iterator[Card]:
     filters = {"ordering": "-updated_at", "limit": _TWIN_CANDIDATES}
     newest = backend.cards(project, filters, refresh=True)["results"]
     yield from newest
@@ -97,7 +98,7 @@ def _possible_twins(backend: Backend, project: str, body: str) -> Iterator[Json]
 def forget(call: Call[Backend]) -> Json:
     project, card_id = call.locate(call.arguments["id"])
     written = call.backend.forget(project, card_id, call.arguments["expectedVersion"])
-    return {"id": card_id, "project": project} | replies.fate(written)
+    return {"id": card_id, "project": project} | replies.write_status(written)
 
 
 TOOLS = {

@@ -10,7 +10,7 @@ import uuid
 from typing import NamedTuple
 
 from benchmarks.servers import Caller, wait_for
-from memsea.client.transport.server import project_path
+from memsea.client.transport.api import project_path
 
 CLIENTS = 16
 PROJECTS = ["kiln", "harbour"]

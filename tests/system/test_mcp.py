@@ -14,7 +14,7 @@ from mcp_types import Implementation
 
 from benchmarks.mcp_startup import HANDSHAKE, send
 from benchmarks.servers import MEMSEA, wait_for
-from memsea.client.transport.server import project_path
+from memsea.client.transport.api import project_path
 from tests.memsea.mcp.callers import SdkCaller
 from tests.memsea.mcp.relay import Relay
 

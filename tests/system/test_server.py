@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from benchmarks.servers import Caller, Deployment, wait_for
-from memsea.client.transport.server import project_path
+from memsea.client.transport.api import project_path
 from memsea.core.cards import MAX_BODY_BYTES
 from tests.agents import texts
 from tests.system.conftest import deployment_in

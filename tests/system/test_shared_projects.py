@@ -196,6 +196,9 @@ def test_a_token_for_the_folders_name_works_there(
     assert not findings(person, folder)
     assert name in findings(person, committed(tmp_path / "other"))["project_not_covered"]
 
+    configure(person, relay.url, server.token("narrow"))  # a wider token strands nothing
+    assert TEAMS in person.run("search", "invoices", cwd=folder).stdout
+
     newcomer = person_at(tmp_path / "newcomer")
     newcomer.run("login", relay.url, "--token", narrow).check_returncode()
     relay.mode = "down"

@@ -13,7 +13,7 @@ from django.conf import settings
 from benchmarks import mysql
 from benchmarks.servers import Caller, Deployment
 from memsea import __version__
-from memsea.client.account import fingerprint
+from memsea.client.store.files import fingerprint
 from tests.fixtures.make import PASSWORD, PROJECT, QUEUED, RELEASES, RETRIED, TOKENS, P
 from tests.system.conftest import deployment_in
 from tests.system.test_backup import in_shell, succeeds

@@ -2,17 +2,20 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from memsea.cli import asking, display
 from memsea.cli.cards.options import parser_for
 from memsea.client.memory import Memory
+from memsea.client.types import Written
 from memsea.client.workspace.projects import require_memory_on
 from memsea.core.errors import InvalidInput
 from memsea.core.types import Json
 
 # A reply, and the same for people to read.
-Output = tuple[Json, str]
+Output = tuple[Mapping[str, Any], str]
 
 CONTENT = ("title", "kind", "tags", "sources", "thread", "occurred_at", "expires_at")
 FILTERS = ("limit", "kind", "tags", "pinned", "thread", "author", "since", "until")
@@ -39,7 +42,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
             display.show(*_READS[name](memory, options), as_json=options.json)
 
 
-def _add(memory: Memory, options: Namespace) -> Json:
+def _add(memory: Memory, options: Namespace) -> Written:
     fields = _content(options) | _given(options, "id", "pinned")
     fields["supersedes"] = [
         {"id": old, "version": memory.get(options.project, old)["version"]}
@@ -48,23 +51,24 @@ def _add(memory: Memory, options: Namespace) -> Json:
     return memory.add(options.project, fields)
 
 
-def _edit(memory: Memory, options: Namespace) -> Json:
+def _edit(memory: Memory, options: Namespace) -> Written:
     if not (fields := _content(options)):
         raise InvalidInput("Give the new text, or an option to change. See `memsea edit --help`.")
     fields["expected_version"] = _version(memory, options)
     return memory.edit(options.project, options.id, fields)
 
 
-def _pin(memory: Memory, options: Namespace) -> Json:
+def _pin(memory: Memory, options: Namespace) -> Written:
     fields = {"pinned": not options.undo, "expected_version": _version(memory, options)}
     return memory.edit(options.project, options.id, fields)
 
 
-def _archive(memory: Memory, options: Namespace) -> Json:
-    return memory.archive(options.project, options.id, _version(memory, options), undo=options.undo)
+def _archive(memory: Memory, options: Namespace) -> Written:
+    change = memory.restore if options.undo else memory.archive
+    return change(options.project, options.id, _version(memory, options))
 
 
-def _forget(memory: Memory, options: Namespace) -> Json:
+def _forget(memory: Memory, options: Namespace) -> Written:
     version = _version(memory, options)
     if asking.can_ask() and not options.yes:
         card = memory.get(options.project, options.id)

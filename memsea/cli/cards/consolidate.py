@@ -4,13 +4,10 @@ import math
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from memsea.cli import display
 from memsea.cli.cards.options import PROJECT_HELP
 from memsea.client.memory import Memory
-from memsea.client.sync import upkeep
-from memsea.client.transport.server import project_path
 from memsea.client.workspace.projects import chosen_project
 from memsea.core.errors import MemseaError
 from memsea.core.text.statements import DEFAULT_THRESHOLD
@@ -42,20 +39,17 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 def _consolidate(options: Namespace) -> None:
     memory, project = Memory(via="cli"), chosen_project(options.project)
 
-    upkeep.send_briefly(memory.account, memory.read_seconds)
+    memory.send_queued()
     asked = {"threshold": options.threshold, "dry_run": options.dry_run}
-    path = project_path(project, "consolidate")
-    started = memory.account.call("POST", path, asked, expect="job", deadline=math.inf)
-    job = _finished(memory, started["job"])
+    job = _finished(memory, memory.account.api().consolidate(project, asked))
     if job["state"] == "failed":
         raise MemseaError(f"Consolidation did not finish. {job['error']}", details={"job": job})
     display.show(job, "" if options.json else _told(memory, project, job), as_json=options.json)
 
 
 def _finished(memory: Memory, path: str) -> Json:
-    poll = partial(memory.account.call, "GET", path, expect="state", deadline=math.inf)
     pause, warn_at = 0.05, time.monotonic() + SLOW_START_SECONDS
-    while (job := upkeep.patiently(poll))["state"] not in ("done", "failed"):
+    while (job := memory.account.api().job(path))["state"] not in ("done", "failed"):
         if job["state"] == "queued" and time.monotonic() > warn_at:
             print("Still queued. With Redis, a `memsea worker` must run it.", file=sys.stderr)
             warn_at = math.inf

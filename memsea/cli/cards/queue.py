@@ -10,8 +10,9 @@ from memsea.cli import asking, display
 from memsea.cli.setup.project import describe_project, project_lines
 from memsea.client.configuration import read_saved
 from memsea.client.memory import Memory
-from memsea.client.store import projection
+from memsea.client.types import Status
 from memsea.client.workspace.workspace_file import memory_is_off
+from memsea.core.card_content import content_of
 from memsea.core.errors import InvalidInput
 from memsea.core.types import Json
 from memsea.folder.links import all_links
@@ -42,17 +43,18 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     else:
         each = [one.status() for one in memories]
     status = _together(each)
-    status["folders"] = [link.as_json() for link in all_links()]
+    reply: Json = {**status}
+    reply["folders"] = [link.as_json() for link in all_links()]
     lines = [*_status_lines(status), *(f"Folder   {link.describe()}" for link in all_links())]
     if name == "status":
-        status["workspace"] = _workspace(memories[0], ask_server=status["server"] == "fresh")
-        lines += project_lines(status["workspace"])
-    display.show(status, "\n".join(lines), as_json=options.json)
-    is_unfinished = any(status[each] for each in _UNFINISHED)
+        reply["workspace"] = _workspace(memories[0], ask_server=status["server"] == "fresh")
+        lines += project_lines(reply["workspace"])
+    display.show(reply, "\n".join(lines), as_json=options.json)
+    is_unfinished = any(reply[each] for each in _UNFINISHED)
     return sys.exit(1) if name == "sync" and status["configured"] and is_unfinished else None
 
 
-def _sync(memory: Memory, options: Namespace) -> Json:
+def _sync(memory: Memory, options: Namespace) -> Status:
     projects = []
     if options.project or not memory_is_off(Path.cwd()):
         projects = memory.projects_read(memory.use_workspace(Path.cwd(), options.project).current)
@@ -71,23 +73,25 @@ def _memories(client: str | None) -> list[Memory]:
     clients = [client] if client else [None, *read_saved().get("client_tokens", {})]
     by_connection: dict[object, Memory] = {}
     for memory in (Memory(via="cli", client=name) for name in clients):
-        by_connection.setdefault(memory.account.connection, memory)
+        by_connection.setdefault(memory.account.config, memory)
     return list(by_connection.values())
 
 
-def _together(statuses: list[Json]) -> Json:
-    total = dict(statuses[0])
+def _together(statuses: list[Status]) -> Status:
+    total = statuses[0].copy()
     by_agent = {status["agent"]: status for status in statuses[1:]}  # an agent has one file
     for agent, status in by_agent.items():
         if agent != total["agent"] or agent is None:
-            for name in "pending", "conflicts", "blocked", "operations", "refused_forgets":
-                total[name] = total[name] + status[name]
+            for count in "pending", "conflicts", "blocked":
+                total[count] += status[count]
+            total["operations"] += status["operations"]
+            total["refused_forgets"] += status["refused_forgets"]
         for name in "cause", "storage_problem":
             total[name] = total[name] or (status[name] and f"{agent or 'A client'}: {status[name]}")
     return total
 
 
-def _status_lines(status: Json) -> Iterator[str]:
+def _status_lines(status: Status) -> Iterator[str]:
     if not status["configured"]:
         yield f"No server is configured. {status['local_cards']} cards are kept on this machine."
         yield "Run `memsea serve`, or `memsea login URL`, to share them."
@@ -103,29 +107,25 @@ def _status_lines(status: Json) -> Iterator[str]:
     for client, last in last_runs().items():
         if last.problem:
             yield f"Hook     {client}, on its last run: {last.problem}"
-    counts = (f"{status[name]} {name}" for name in ("pending", "conflicts", "blocked"))
-    yield f"Queue    {', '.join(counts)}" + (
-        ". See `memsea pending`." if status["operations"] else ""
-    )
+    counts = "{pending} pending, {conflicts} conflicts, {blocked} blocked".format(**status)
+    yield f"Queue    {counts}" + (". See `memsea pending`." if status["operations"] else "")
     yield from (f"Forget   {refusal}" for refusal in status["refused_forgets"])
     if status["local_cards"]:
         yield f"Local    {status['local_cards']} cards are not on the server. Run `memsea login`."
 
 
 def _pending(memories: list[Memory], options: Namespace) -> None:
-    for memory in memories:
-        memory.account.take_over_early_writes()
-    by_file = {memory.account.replica.database.path: memory for memory in memories}
+    # Two tokens of one agent share an outbox, to which each may first add its early writes.
+    by_key = {each.key: (memory, each) for memory in memories for each in memory.queued()}
     queued = [
         (memory, each)
-        for memory in by_file.values()
-        for each in memory.account.replica.outbox.all()
+        for memory, each in by_key.values()
         if options.project in (None, each.project)
     ]
     if options.action in (None, "list"):
         listed = [
             {"project": each.project, "id": each.card_id, "kind": each.kind, "status": each.status}
-            | {"error": each.error, "fields": projection.content_of(each.fields)}
+            | {"error": each.error, "fields": content_of(each.fields)}
             for _, each in queued
         ]
         text = "\n".join(map(_operation_lines, listed)) or "Nothing is queued."
@@ -144,7 +144,7 @@ def _pending(memories: list[Memory], options: Namespace) -> None:
 
 
 def _rebase(memory: Memory, project: str, options: Namespace) -> None:
-    preview = memory.rebase(project, options.id)
+    preview = memory.preview_rebase(project, options.id)
     sides = (
         f"--- {title}\n{display.whole_card(card) if card else '(no such card)'}\n"
         for title, card in [("On the server", preview["server"]), ("Yours", preview["local"])]
@@ -152,7 +152,7 @@ def _rebase(memory: Memory, project: str, options: Namespace) -> None:
     if not (options.yes and options.json):
         display.show(preview, "\n".join(sides), as_json=options.json)
     question = "Replace the server's version with yours?"
-    if projection.is_tombstone(preview["local"]):
+    if preview["local"] and preview["local"]["state"] == "forgotten":
         question = "Erase the server's version for good?"
     if not (options.yes or asking.agrees(question)):
         print("Nothing was changed. Add --yes to send yours.", file=sys.stderr)

@@ -13,8 +13,6 @@ from memsea.capture import places
 from memsea.capture.archive import Archive, Report
 from memsea.cli import display
 from memsea.client.memory import Memory
-from memsea.client.sync import upkeep
-from memsea.client.transport.server import is_outage
 from memsea.core.errors import MemseaError
 from memsea.core.names import PERSONAL, check_name
 
@@ -73,16 +71,16 @@ def _age(path: Path) -> float:
 def _capture(memory: Memory, paths: list[Path], options: Namespace, report: Report) -> None:
     def sync() -> bool:
         try:
-            upkeep.sync(memory.account, [options.project])
+            memory.sync_or_raise([options.project])
         except MemseaError as error:
-            if not is_outage(error):
+            if not error.is_outage:
                 raise
             report.note_once(error.message)
             return False
         return True
 
     # First of all, so that the replica knows which messages the server has.
-    is_online = bool(memory.account.connection) and not options.dry_run and sync()
+    is_online = bool(memory.account.config) and not options.dry_run and sync()
     archive = Archive(memory, options.project, report, dry_run=options.dry_run)
     synced = report.created
     for path in tqdm(paths, desc=memory.via, unit=" files", leave=False, disable=None, delay=1):
@@ -94,17 +92,13 @@ def _capture(memory: Memory, paths: list[Path], options: Namespace, report: Repo
 
 
 def _count_unsent(memory: Memory, project: str, report: Report) -> None:
-    if memory.account.connection is None:
+    if memory.account.config is None:
         report.note_once("No server is configured, so cards are kept on this machine.")
         return
-    for status, count in memory.account.replica.database.rows(
-        "SELECT status, count(*) FROM operations WHERE project = ? AND fields LIKE ? GROUP BY 1",
-        *(project, '%"kind": "message"%'),
-    ):
-        if status == "pending":
-            report.queued += count
-        else:
-            report.refused += count
+    for operation in memory.queued():
+        if operation.project == project and operation.fields.get("kind") == "message":
+            report.queued += operation.status == "pending"
+            report.refused += operation.status != "pending"
 
 
 def _lines(report: Report, options: Namespace) -> Iterator[str]:

@@ -8,9 +8,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from memsea.cli import asking, display
-from memsea.client import configuration, inspection
-from memsea.client.configuration import Connection
+from memsea.client import configuration
+from memsea.client.configuration import ServerConfig
 from memsea.client.memory import Memory
+from memsea.client.status import queues
+from memsea.client.types import Card, Identity, Status
 from memsea.client.workspace.projects import token_scope
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized, Unavailable
 from memsea.core.names import PERSONAL
@@ -30,36 +32,36 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     settings = _server_settings(earlier, options)
     client = options.client
     token = _token(settings, options)
-    connection = Connection(settings["url"], token, settings.get("ca_file", ""))
-    identity = tokens.identify(connection)
+    config = ServerConfig(settings["url"], token, settings.get("ca_file", ""))
+    identity = tokens.identify(config)
     if client:
         settings["client_tokens"] = settings.get("client_tokens", {}) | {client: token}
     is_shared = not (client and settings.get("token"))
     if is_shared:
-        settings = _without_anothers_tokens(settings | {"token": token}, connection, identity)
+        settings = _without_anothers_tokens(settings | {"token": token}, config, identity)
     if not (options.replace or options.yes):
         _confirm_replacing(earlier, settings, identity, client)
     configuration.save(settings)
     who = f"{client} is logged in" if client else "Logged in"
-    print(display.inert(f"{who} to {connection.url} as {tokens.describe(identity)}."))
+    print(display.inert(f"{who} to {config.url} as {tokens.describe(identity)}."))
     if client and is_shared:
         print("The command line, and clients with no token of their own, use this token too.")
     if dropped := earlier.get("client_tokens", {}).keys() - settings.get("client_tokens", {}):
         print(f"Dropped the earlier login's tokens of {', '.join(sorted(dropped))}.")
     # The upload must go to the server that was just named.
-    for variable, value in ("MEMSEA_URL", connection.url), ("MEMSEA_TOKEN", connection.token):
+    for variable, value in ("MEMSEA_URL", config.url), ("MEMSEA_TOKEN", config.token):
         if os.environ.pop(variable, "").strip().rstrip("/") not in ("", value):
             print(f"{variable} is set, and overrides this until you unset it.")
     upload = True if options.yes and options.upload is None else options.upload
     memory = Memory(via="cli", client=client)
-    _upload(memory, connection.url, identity, upload)
+    _upload(memory, config.url, identity, upload)
     token_scope(memory.account)  # kept, since it decides a folder's project offline too
     with suppress(Unavailable):  # `doctor` reports a damaged file
         _mention_stranded_writes()
 
 
 def _mention_stranded_writes() -> None:
-    for queue in inspection.queues():
+    for queue in queues():
         if queue.unsent and not (queue.in_use or queue.is_local):
             advice = "Log in there again to send them."
             print(f"Unsent writes of {queue.owner}: {queue.unsent}. {advice}")
@@ -113,7 +115,9 @@ def _is_same_address(*urls: str) -> bool:
     return False
 
 
-def _confirm_replacing(earlier: Json, settings: Json, identity: Json, client: str | None) -> None:
+def _confirm_replacing(
+    earlier: Json, settings: Json, identity: Identity, client: str | None
+) -> None:
     """Raises unless the new token changes nobody's identity, or the user agrees to it."""
     if not earlier.get("token"):
         return
@@ -126,8 +130,8 @@ def _confirm_replacing(earlier: Json, settings: Json, identity: Json, client: st
         if not is_same_server or before == after:
             return not is_same_server
         with suppress(InvalidInput, Unauthorized):  # a token that does not work is no loss
-            connection = Connection(settings["url"], before, settings.get("ca_file", ""))
-            return tokens.identify(connection) != identity
+            config = ServerConfig(settings["url"], before, settings.get("ca_file", ""))
+            return tokens.identify(config) != identity
         return False
 
     connected = dict.fromkeys(each.name for each in plan.connected() if each.name != client)
@@ -147,13 +151,16 @@ def _confirm_replacing(earlier: Json, settings: Json, identity: Json, client: st
         raise InvalidInput(f"Nothing was saved, since {effect}. {advice}")
 
 
-def _without_anothers_tokens(settings: Json, connection: Connection, identity: Json) -> Json:
+def _without_anothers_tokens(settings: Json, config: ServerConfig, identity: Identity) -> Json:
     """After a login as someone else, no client may go on acting as the earlier person."""
 
     def is_kept(token: str) -> bool:
         with suppress(Unauthorized):
-            holder = tokens.identify(connection._replace(token=token))
-            return all(holder[name] == identity[name] for name in ("namespace", "user"))
+            holder = tokens.identify(config._replace(token=token))
+            return (holder["namespace"], holder["user"]) == (
+                identity["namespace"],
+                identity["user"],
+            )
         return False
 
     own = settings.get("client_tokens", {})
@@ -181,7 +188,7 @@ def _token(settings: Json, options: Namespace) -> str:
     return token
 
 
-def _upload(memory: Memory, url: str, identity: Json, agreed: bool | None) -> None:
+def _upload(memory: Memory, url: str, identity: Identity, agreed: bool | None) -> None:
     if not (cards := memory.local_cards()):
         return
     projects = Counter(card["project"] for card in cards)
@@ -197,7 +204,7 @@ def _upload(memory: Memory, url: str, identity: Json, agreed: bool | None) -> No
         print("They stay here, out of recall. `memsea login --upload` sends them.")
 
 
-def _show(cards: list[Json], projects: Counter[str]) -> None:
+def _show(cards: list[Card], projects: Counter[str]) -> None:
     counts = ", ".join(f"{count} in {project}" for project, count in projects.items())
     print(f"Cards saved on this machine without a server: {counts}.")
     for card in cards[:SHOWN_CARDS]:
@@ -207,7 +214,7 @@ def _show(cards: list[Json], projects: Counter[str]) -> None:
         print(f"  and {rest} more")
 
 
-def _obstacle(identity: Json, projects: Counter[str]) -> str:
+def _obstacle(identity: Identity, projects: Counter[str]) -> str:
     if identity["access"] != "rw":
         return "this token is read-only"
     if identity["projects"] is not None and (others := projects.keys() - identity["projects"]):
@@ -217,7 +224,7 @@ def _obstacle(identity: Json, projects: Counter[str]) -> str:
     return ""
 
 
-def _report(status: Json, count: int) -> None:
+def _report(status: Status, count: int) -> None:
     if unsent := status["pending"] + status["conflicts"] + status["blocked"]:
         raise MemseaError(f"Writes still in the queue: {unsent}. `memsea status` says why.")
     print(f"Uploaded: {count}.")

@@ -59,7 +59,7 @@ def _has_cards(memory: Memory, project: str, *, ask_server: bool) -> bool:
     if not memory.account.covers(project):
         return False
     with suppress(MemseaError):
-        has_replica = memory.account.replica.count(project)
+        has_replica = memory.count_offline(project)
         return bool(has_replica or (ask_server and memory.stats(project)["cards"]))
     return False
 

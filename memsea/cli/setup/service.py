@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from memsea.cli.server import manage
-from memsea.client import inspection
+from memsea.client.status import queues
 from memsea.core.errors import MemseaError
 from memsea.home import home, write_private
 from memsea.setup.service import control
@@ -52,7 +52,7 @@ def install(port: int | None = None, *, dry_run: bool = False) -> None:
     if settings.environment:
         print(f"  Kept:    {', '.join(sorted(settings.environment))}")
     print("  Sign in: run `memsea login-link`")
-    if any(queue.is_local and queue.pending for queue in inspection.queues()):
+    if any(queue.is_local and queue.pending for queue in queues()):
         print("  Next:    run `memsea login` to upload the cards that you saved without a server")
 
 

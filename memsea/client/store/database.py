@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memsea.core.errors import Unavailable
-from memsea.home import home, make_private_folder
+from memsea.home import make_private_folder
 
 FORMAT_VERSION = 1
 BUSY_SECONDS = 10
@@ -71,10 +71,6 @@ CREATE TABLE chores (name TEXT PRIMARY KEY)
 """
 
 
-def folder() -> Path:
-    return home() / "clients"
-
-
 class Database:
     """Where the file cannot be written, as in a sandbox, this works on a copy in memory."""
 
@@ -92,11 +88,11 @@ class Database:
             try:
                 self._open(_copy_in_memory(path))
             except sqlite3.Error as error:
-                self._carry_on_without_the_file(error)
+                self._fall_back_to_memory(error)
 
     def rows(self, sql: str, *parameters: Any) -> list[sqlite3.Row]:
         with self._guarded():
-            return self._link.execute(sql, parameters).fetchall()
+            return self._connection.execute(sql, parameters).fetchall()
 
     def value(self, sql: str, *parameters: Any) -> Any:
         rows = self.rows(sql, *parameters)
@@ -106,19 +102,31 @@ class Database:
     def transaction(self, *, durable: bool = False) -> Iterator[None]:
         """A power cut may undo one that is not durable, but cannot damage the file."""
         with self._guarded():
-            if self._link.in_transaction:
+            if self._connection.in_transaction:
                 yield
                 return
-            self._link.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-            with self._link:
-                self._link.execute("BEGIN IMMEDIATE")
+            self._connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
                 yield
 
+    def close(self) -> None:
+        self._connection.close()
+
+    def require_writable(self) -> None:
+        if self.problem:
+            message = f"Nothing can be queued in {self.path}: {self.problem}"
+            raise Unavailable(message, code="local_storage")
+
+    def is_intact(self) -> bool:
+        return self.value("PRAGMA quick_check(1)") == "ok" and not self.is_damaged
+
     def plan_scrub(self) -> None:
+        """Have erased text removed from the file's bytes, once the work in hand is done."""
         self.rows("INSERT OR IGNORE INTO chores VALUES ('scrub')")
 
     def scrub_if_planned(self) -> None:
-        """Rewrites the file, since SQLite keeps stale copies of rows and of indexed words."""
+        """Rewrite the file, since SQLite keeps stale copies of rows and of indexed words."""
         if self.value("SELECT 1 FROM chores WHERE name = 'scrub'"):
             with self._guarded():
                 self.rows("INSERT INTO words (words) VALUES ('optimize')")
@@ -126,20 +134,20 @@ class Database:
                 if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                     self.rows("DELETE FROM chores WHERE name = 'scrub'")
 
-    def _open(self, link: sqlite3.Connection) -> None:
-        self._link = link
-        link.row_factory = sqlite3.Row
-        link.executescript("PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
-        version = link.execute("PRAGMA user_version").fetchone()[0]
+    def _open(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        connection.row_factory = sqlite3.Row
+        connection.executescript("PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
             raise Unavailable(f"{self.path} is from a newer Memsea. Upgrade this one.")
         if not version:
-            with link:
-                link.execute("BEGIN IMMEDIATE")
-                if not link.execute("PRAGMA user_version").fetchone()[0]:
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                if not connection.execute("PRAGMA user_version").fetchone()[0]:
                     for statement in SCHEMA.split(";"):
-                        link.execute(statement)
-                    link.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+                        connection.execute(statement)
+                    connection.execute(f"PRAGMA user_version={FORMAT_VERSION}")
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -148,10 +156,10 @@ class Database:
                 yield
             except sqlite3.Error as error:
                 if _is_damage(error):
-                    self._carry_on_without_the_file(error)
+                    self._fall_back_to_memory(error)
                 raise Unavailable(f"{self.path}: {error}", code="local_storage") from error
 
-    def _carry_on_without_the_file(self, error: sqlite3.Error) -> None:
+    def _fall_back_to_memory(self, error: sqlite3.Error) -> None:
         """A damaged file is left as it is, since unsent writes may be recovered from it."""
         if _is_damage(error):
             self.is_damaged, self.problem = True, f"it is damaged ({error}); move it away"
@@ -185,8 +193,8 @@ def _create_in_wal_mode(path: Path) -> None:
         if not path.exists():
             draft = path.with_suffix(".new")
             draft.touch(mode=0o600)
-            with closing(_connect(draft.as_uri())) as link:
-                link.execute("PRAGMA journal_mode=WAL")
+            with closing(_connect(draft.as_uri())) as connection:
+                connection.execute("PRAGMA journal_mode=WAL")
             draft.replace(path)
 
 

@@ -1,78 +1,51 @@
 """What a card will look like once a queued write has landed."""
 
-from datetime import UTC, datetime
+from typing import cast
 
-from memsea.client.store.outbox import Operation, Touch
+from memsea.client.store.outbox import CardChange, Operation
+from memsea.client.types import AnyCard, Card
+from memsea.core.card_content import DEFAULT_CONTENT, content_of, same_text_and_title
+from memsea.core.timestamps import epoch_seconds, iso_time
 from memsea.core.types import Json
 
-BLANK_CARD: Json = {
-    "text": "",
-    "title": "",
-    "kind": "fact",
-    "tags": [],
-    "sources": [],
-    "pinned": False,
-    "thread": "",
-    "occurred_at": None,
-    "expires_at": None,
-}
-CONTENT_FIELDS = tuple(BLANK_CARD)
+
+def live(card: AnyCard | None) -> Card | None:
+    """The card, unless it is a tombstone."""
+    return None if card is None or card["state"] == "forgotten" else card
 
 
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
-
-
-def epoch_seconds(moment: str | None) -> float | None:
-    if moment is None:
-        return None
-    parsed = datetime.fromisoformat(moment)
-    return parsed.replace(tzinfo=parsed.tzinfo or datetime.now().astimezone().tzinfo).timestamp()
-
-
-def is_tombstone(card: Json | None) -> bool:
+def is_tombstone(card: AnyCard | None) -> bool:
     return card is not None and card["state"] == "forgotten"
 
 
-def content_of(card: Json) -> Json:
-    return {name: card[name] for name in CONTENT_FIELDS if name in card}
-
-
-def changes_of(operation: Operation, card_id: str, card: Json | None) -> Json:
+def fields_set_by(operation: Operation, card_id: str, card: Card | None) -> Json:
     if card_id != operation.card_id:
         return {"state": "superseded", "superseded_by": operation.card_id}
     match operation.kind:
         case "archive":
             return {"state": "archived"}
         case "restore":
-            expiry = epoch_seconds(card["expires_at"]) if card else None
-            revived = {"expires_at": None} if expiry and expiry <= operation.queued_at else {}
+            expiry = card["expires_at"] if card else None
+            has_expired = expiry and epoch_seconds(expiry) <= operation.queued_at
+            revived = {"expires_at": None} if has_expired else {}
             return {"state": "active", "superseded_by": None} | revived
         case "forget":
             return {"state": "forgotten"}
     return content_of(operation.fields)
 
 
-def apply(operation: Operation, touch: Touch, card: Json | None, author: str) -> Json:
+def apply(operation: Operation, change: CardChange, card: AnyCard | None, author: str) -> AnyCard:
     """Fields that are unknown, because the replica lacks the card, come out blank."""
-    from memsea.core.cards import (
-        same_text_and_title,  # slow to import, and most hooks do without it
-    )
-
-    when = iso_time(operation.queued_at)
-    names = {"id": touch.card_id, "project": operation.project, "version": touch.shown}
-    stamp = {"author": author, "updated_at": when}
-    if card and (is_tombstone(card) or operation.is_optional):
+    if card and (card["state"] == "forgotten" or operation.is_optional):
         return card
+    when = iso_time(operation.queued_at)
+    after: Json = {"created_at": card["created_at"] if card else when}
     if operation.kind == "forget":
-        return names | stamp | {"state": "forgotten"}
-    before = card or BLANK_CARD | {
-        "state": "active",
-        "superseded_by": None,
-        "occurred_at": when,
-        "created_at": when,
-    }
-    after = before | changes_of(operation, touch.card_id, card)
-    if card and same_text_and_title(card, after):
-        stamp["author"] = card["author"]
-    return after | names | stamp | {"via": operation.via}
+        after |= {"state": "forgotten", "moved": False}
+    else:
+        blank = DEFAULT_CONTENT | {"state": "active", "superseded_by": None, "occurred_at": when}
+        after |= {**(card or blank), **fields_set_by(operation, change.card_id, card)}
+        after["via"] = operation.via
+    after |= {"id": change.card_id, "project": operation.project, "version": change.local_version}
+    after["author"] = card["author"] if card and same_text_and_title(card, after) else author
+    return cast(AnyCard, after | {"updated_at": when})

@@ -5,7 +5,7 @@ import json
 import time
 
 from memsea.client.store.database import Database
-from memsea.core.types import Json
+from memsea.client.types import Results
 
 KEPT = 200
 
@@ -14,12 +14,12 @@ def key_of(*request: object) -> str:
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
 
 
-def save(database: Database, key: str, reply: Json) -> None:
+def save(database: Database, key: str, reply: Results) -> None:
     database.rows("REPLACE INTO snapshots VALUES (?, ?, ?)", key, json.dumps(reply), time.time())
     database.rows("DELETE FROM snapshots WHERE rowid <= last_insert_rowid() - ?", KEPT)
 
 
-def load(database: Database, key: str) -> tuple[Json, float] | None:
+def load(database: Database, key: str) -> tuple[Results, float] | None:
     """The reply and its age."""
     for reply, taken_at in database.rows(
         "SELECT reply, taken_at FROM snapshots WHERE key = ?", key

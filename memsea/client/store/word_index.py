@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator
 
 from memsea.client.store.database import Database
+from memsea.client.types import Card
 from memsea.core.text.clipping import clip
-from memsea.core.types import Json
 
 MAX_QUERY_TERMS = 64
 MAX_QUERY_CHARS = 8000
@@ -21,7 +21,7 @@ SMALL_STORE = 25
 MOST_WEIGHT_NEEDED = 16
 
 
-def add(database: Database, row: int, project_number: int, card: Json) -> None:
+def add(database: Database, row: int, project_number: int, card: Card) -> None:
     from memsea.core.text.terms import terms  # loads the stemmer, which a hook seldom needs
 
     text = "\n".join([card["title"], card["text"], *card["tags"]])
@@ -35,7 +35,7 @@ def remove(database: Database, row: int) -> None:
 
 def matches(
     database: Database, project: str, project_number: int, query: str, *, with_chat: bool
-) -> Iterator[tuple[Json, float]]:
+) -> Iterator[tuple[Card, float]]:
     """Cards in order of BM25, each with a score from the share of the query that it covers."""
     from memsea.core.text.terms import content_terms
 

@@ -1,121 +1,126 @@
-"""Brings what the server says into the replica."""
+"""Reads a project's change feed, and brings what the server says into the replica."""
 
-import json
-import time
+from typing import Protocol
 
-from memsea.client.account import Account
 from memsea.client.store import snapshots
-from memsea.client.store.outbox import Touch
-from memsea.client.store.projection import is_tombstone
+from memsea.client.store.outbox import CardChange
+from memsea.client.store.projection import live
 from memsea.client.store.replica import Replica
 from memsea.client.sync import restore
-from memsea.client.transport.server import project_path
-from memsea.core.errors import Conflict
-from memsea.core.types import Json
-
-PAGE_CARDS = 500
+from memsea.client.transport.api import Api
+from memsea.client.types import AnyCard, Changes, Tombstone
+from memsea.core.errors import Conflict, forgotten_error
 
 
-def pull(account: Account, project: str, *, deadline: float, one_page: bool = False) -> None:
+class Follower(Protocol):
+    """Whatever keeps a copy of a project: the replica, or a linked folder."""
+
+    @property
+    def cursor(self) -> str: ...
+
+    def take(self, page: Changes, cursor: str) -> bool:
+        """Apply the page that follows `cursor`. Returns whether to read on."""
+
+    def start_again(self, cursor: str) -> None:
+        """The server has refused `cursor`, as it does after a restore."""
+
+
+def follow(api: Api, project: str, follower: Follower) -> None:
     """Read the project's feed until it ends, or the time does."""
-    replica, more = account.replica, True
-    while more and time.monotonic() < deadline:
-        cursor = replica.project(project).cursor
+    more = True
+    while more and api.has_time:
+        cursor = follower.cursor
         try:
-            page = read_page(account, project, cursor, deadline=deadline)
+            page = api.changes(project, cursor)
         except Conflict:
             if not cursor:
                 raise
-            page = None
-        cards = {card["id"]: card for card in page["results"]} if page else {}
-        for card_id, known in restore.unconfirmed(replica, project, cards).items():
-            if restore.needs_history(replica, known, cards[card_id]):
-                restore.confirm(account, known, deadline=deadline)
+            follower.start_again(cursor)
+        else:
+            more = follower.take(page, cursor)
+
+
+def pull(api: Api, replica: Replica, project: str, *, one_page: bool = False) -> None:
+    follow(api, project, _ReplicaFollower(api, replica, project, one_page))
+
+
+class _ReplicaFollower:
+    """Other processes may be reading the same pages into the same file."""
+
+    def __init__(self, api: Api, replica: Replica, project: str, one_page: bool):
+        self.api, self.replica, self.project, self.one_page = api, replica, project, one_page
+
+    @property
+    def cursor(self) -> str:
+        return self.replica.project(self.project).cursor
+
+    def start_again(self, cursor: str) -> None:
+        restore.start_again(self.replica, self.project, refused_cursor=cursor)
+
+    def take(self, page: Changes, cursor: str) -> bool:
+        replica, project = self.replica, self.project
+        cards = {card["id"]: card for card in page["results"]}
+        for known in replica.unconfirmed(project, cards):
+            if restore.needs_history(replica, known, cards[known["id"]]):
+                restore.compare_with_history(self.api, replica, known)
         with replica.database.transaction():
-            if replica.project(project).cursor != cursor:
-                continue  # another process took this page
-            if page is None:
-                restore.start_again(replica, project)
-            else:
-                _take_page(replica, project, page, moved=page["cursor"] != cursor)
-                more = page["more"] and not one_page
+            if self.cursor != cursor:
+                return True  # another process took this page
+            for card in page["results"]:
+                receive(replica, card)
+            replica.save_position(
+                project, page["cursor"], page["settings"], is_end=not page["more"]
+            )
+            if page["cursor"] != cursor:
+                snapshots.clear(replica.database, project, unless_at=page["cursor"])
+                replica.evict(project)
+            if not page["more"]:
+                restore.finish(replica, project)
+        return page["more"] and not self.one_page
 
 
-def read_page(
-    account: Account, project: str, cursor: str, *, deadline: float, limit: int = PAGE_CARDS
-) -> Json:
-    """Raises Conflict if the server does not take the cursor, as after a restore."""
-    path, query = project_path(project, "changes"), {"cursor": cursor, "limit": limit}
-    return account.call("GET", path, query=query, expect="cursor", deadline=deadline)
-
-
-def receive(replica: Replica, card: Json) -> None:
+def receive(replica: Replica, card: AnyCard) -> None:
     """Take a card or tombstone from the feed or an acknowledgement, which may arrive late."""
     project, card_id = card["project"], card["id"]
     known = replica.server_copy(project, card_id)
-    predates_restore = bool(known and restore.unconfirmed(replica, project, [card_id]))
+    predates_restore = bool(known and replica.unconfirmed(project, [card_id]))
     if known and predates_restore:
         if restore.needs_history(replica, known, card):
             return  # the next pull compares them
         replica.confirm(project, card_id)
-    if is_tombstone(card):
-        _bury(replica, card, had_words=known is not None and not is_tombstone(known))
-    elif known is None or _is_namesake(known, card):
+    if card["state"] == "forgotten":
+        _apply_tombstone(replica, card, had_text=live(known) is not None)
+    elif known is None:
         replica.put(card)
-    elif is_tombstone(known):
-        if not replica.outbox.touching(project, card_id):
-            replica.outbox.add(project, "forget", {}, [Touch(card_id)])
-    elif predates_restore or card["version"] >= known["version"]:
-        replica.put(card)
+    elif known["state"] != "forgotten":
+        if predates_restore or card["version"] >= known["version"]:
+            replica.put(card)
+    elif known["moved"] or known["created_at"] != card["created_at"]:
+        replica.put(card)  # after a merge of projects, another card can have a tombstone's id
+    elif not replica.outbox.changes_to(project, card_id):
+        replica.outbox.add(project, "forget", {}, [CardChange(card_id)])  # a restore revived it
 
 
-def _take_page(replica: Replica, project: str, page: Json, *, moved: bool) -> None:
-    database = replica.database
-    replica.follow(project)
-    for card in page["results"]:
-        receive(replica, card)
-    database.rows(
-        "UPDATE projects SET cursor = ?, settings = ? WHERE name = ?",
-        *(page["cursor"], json.dumps(page["settings"]), project),
-    )
-    if moved:
-        snapshots.clear(database, project, unless_at=page["cursor"])
-        replica.evict(project)
-    if not page["more"]:
-        database.rows("UPDATE projects SET pulled_at = ? WHERE name = ?", time.time(), project)
-        restore.finish(replica, project)
-
-
-def _bury(replica: Replica, tombstone: Json, *, had_words: bool) -> None:
-    from memsea.core.cards import forgotten_error  # slow to import, and most hooks do without it
-
-    project, card_id = tombstone["project"], tombstone["id"]
+def _apply_tombstone(replica: Replica, tombstone: Tombstone, *, had_text: bool) -> None:
+    project, card_id, outbox = tombstone["project"], tombstone["id"], replica.outbox
     error = forgotten_error(card_id, moved=tombstone["moved"]).as_dict()
     affected = [card_id]
-    for operation, touch in replica.outbox.touching(project, card_id):
-        had_words = True
+    for operation, change in outbox.changes_to(project, card_id):
+        had_text = True
         if operation.card_id != card_id:
             # It supersedes this card, and can land without it, unless it may have landed already.
             if not operation.unanswered:
-                replica.outbox.withdraw(operation, touch)
+                outbox.withdraw(operation, change)
                 if operation.error and operation.error["code"] == error["code"]:
-                    replica.outbox.update(operation, status="pending", error=None, next_try=0)
-                    affected.append(operation.card_id)
+                    replica.set_status([operation], "pending")
         elif operation.is_optional or (operation.kind == "forget" and not tombstone["moved"]):
-            replica.outbox.delete(operation)
+            outbox.delete(operation)
         else:
             kept = operation.fields if tombstone["moved"] else {}
-            affected += [each.card_id for each in replica.outbox.touches_of(operation)]
-            replica.outbox.update(
-                operation, status="rejected", error=error, fields=kept, preview=None
-            )
-            replica.outbox.set_touches(operation, [Touch(card_id)])
+            affected += outbox.card_ids_of(operation)
+            outbox.update(operation, status="rejected", error=error, fields=kept, preview=None)
+            outbox.set_changes(operation, [CardChange(card_id)])
     replica.put(tombstone)
     replica.refresh(project, affected)
-    if snapshots.clear(replica.database, project) or had_words:
+    if snapshots.clear(replica.database, project) or had_text:
         replica.database.plan_scrub()
-
-
-def _is_namesake(known: Json, card: Json) -> bool:
-    """After a merge of projects, a tombstone's id can belong to a card that nobody forgot."""
-    return is_tombstone(known) and (known["moved"] or known["created_at"] != card["created_at"])

@@ -7,12 +7,11 @@ from urllib.parse import SplitResult
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
+from memsea.client.runtime import Request
 from memsea.core.errors import InvalidInput
 
-Request = tuple[str, str, bytes, dict[str, str]]  # method, target, body, headers
 
-
-class Link:
+class Connection:
     def __init__(self, address: SplitResult, ca_file: str, seconds: float):
         secure, host = address.scheme == "https", address.hostname or ""
         self._authority = address.netloc
@@ -36,7 +35,7 @@ class Link:
         self._socket.close()
 
     def exchange(self, request: Request, seconds: float) -> tuple[int, bytes]:
-        """The status and body of the reply. Raises OSError, after which the link is closed."""
+        """Return the reply's status and body. Raises OSError, after which it is closed."""
         method, target, body, headers = request
         fields = {"Host": self._authority, "Content-Length": str(len(body))} | headers
         lines = [f"{method} {target} HTTP/1.1", *(f"{name}: {fields[name]}" for name in fields)]

@@ -1,14 +1,13 @@
 """Works out which project a working directory writes to, and which others it reads."""
 
 import os
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memsea.client.account import Account
-from memsea.client.configuration import load_connection
+from memsea.client.configuration import load_config
 from memsea.client.workspace import workspaces
 from memsea.client.workspace.repositories import is_submodule, main_worktree, repository_of
 from memsea.client.workspace.workspace_file import WORKSPACE_FILE, memory_is_off, read_settings
@@ -57,13 +56,15 @@ def find_projects(
 
     covered = scope()
     own = _name_for_token(workspace.name, root, covered)
+    if remember and own not in (workspace.name, *workspace.token_names):
+        workspaces.remember_token_name(root, own)  # so that a wider token finds its cards
     shared = [_name_for_token(workspace.upstream, root, covered)] if workspace.upstream else []
     if is_submodule(root):
         parent = find_projects(None, root.parent, scope, remember=remember)
         shared += [parent.current, *parent.also]
     current = workspace.chosen or own
     offered = () if workspace.chosen else _others(shared, current)
-    return Projects(current, _others([own, *shared], current), offered)
+    return Projects(current, _others([own, *shared, *workspace.token_names], current), offered)
 
 
 def workspace_of(directory: Path) -> Path | None:
@@ -75,15 +76,15 @@ def workspace_of(directory: Path) -> Path | None:
 
 def token_scope(account: Account, seconds: float = CONFIRM_SECONDS) -> list[str] | None:
     """Asks the server only about a token that is new to this machine."""
-    if account.connection and not account.identity:
+    if account.config and not account.identity:
         with suppress(MemseaError):  # the call that follows reports it
-            account.confirm(time.monotonic() + seconds)
+            account.identify(account.api(seconds))
     return account.identity["projects"] if account.identity else None
 
 
 def resolve_project(given: str | None, directory: Path) -> str:
     """Under the shared token."""
-    return find_projects(given, directory, lambda: token_scope(Account(load_connection()))).current
+    return find_projects(given, directory, lambda: token_scope(Account(load_config()))).current
 
 
 def require_memory_on(named: str | None) -> None:

@@ -16,11 +16,13 @@ class Workspace(NamedTuple):
     name: str  # outlasts adding or renaming a remote, but not another repository in its place
     upstream: str  # the name that a clone of the remote `upstream` has
     chosen: str
+    token_names: tuple[str, ...]  # what limited tokens have used in place of these
 
 
 def load(root: Path, *, remember: bool = True) -> Workspace:
     known = _record(root, remember=remember)
-    return Workspace(known["name"], known["upstream"], known.get("chosen", ""))
+    token_names = tuple(known.get("token_names", "").split())
+    return Workspace(known["name"], known["upstream"], known.get("chosen", ""), token_names)
 
 
 def is_known(root: Path) -> bool:
@@ -29,6 +31,13 @@ def is_known(root: Path) -> bool:
 
 def choose(root: Path, project: str) -> None:
     write_private(_path(root), json.dumps(_record(root, remember=False) | {"chosen": project}))
+
+
+def remember_token_name(root: Path, project: str) -> None:
+    known = _record(root, remember=False)
+    known["token_names"] = f"{known.get('token_names', '')} {project}".strip()
+    with suppress(OSError):
+        write_private(_path(root), json.dumps(known))
 
 
 def was_told(*topic: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from memsea.core.errors import InvalidInput
@@ -77,7 +77,9 @@ def read_card_file(text: str, name: str) -> CardFile:
     return CardFile(fields, unknown, True, version, foreign, version_hash)
 
 
-def render_card_file(card: Json, foreign: Sequence[Entry] = (), version_hash: str = "") -> str:
+def render_card_file(
+    card: Mapping[str, Any], foreign: Sequence[Entry] = (), version_hash: str = ""
+) -> str:
     """Return the file for a card in the API's shape. Write it as UTF-8, keeping its line ends."""
     text = card["text"]
     is_type_taken = any(entry.key.lower() == "type" for entry in foreign)
@@ -105,7 +107,7 @@ def id_from_text(masked_text: str) -> str:
     return derived_id("card file", masked_text)
 
 
-def file_name(card: Json) -> str:
+def file_name(card: Mapping[str, Any]) -> str:
     card_id = card["id"]
     if not re.fullmatch(CARD_ID_PATTERN, card_id):
         raise InvalidInput.of_field("id", CARD_ID_RULE)

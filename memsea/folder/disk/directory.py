@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from memsea.client.types import Card
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import MAX_FILE_BYTES, file_name
 from memsea.folder.digests import digest
@@ -84,7 +85,7 @@ class Directory:
                 raise InvalidInput(f"{name}: it is over 1 MB. `memsea import` splits notes.")
             return path.read_bytes()
 
-    def free_name(self, card: dict[str, str]) -> str:
+    def free_name(self, card: Card) -> str:
         return next(itertools.filterfalse(self.has, _names(_stem(card["id"]))))
 
     def write(

@@ -1,12 +1,7 @@
 """Checks that a folder is synced only with the server and member that it was linked to."""
 
-import math
-import time
-
-from memsea.client.account import LOCAL_FILE, Account, file_of
-from memsea.client.store import database
-from memsea.client.sync import feed
-from memsea.client.transport.server import is_outage
+from memsea.client.account import Account
+from memsea.client.store import files
 from memsea.core.errors import Conflict, MemseaError
 from memsea.folder.links import Busy, LinkedFolder
 from memsea.folder.state import State, StateFile
@@ -17,10 +12,10 @@ CONFIRM_SECONDS = 4
 def confirm(account: Account) -> None:
     """Ask the server whose token this is, which decides the file that holds its outbox."""
     try:
-        if account.connection:
-            account.confirm(time.monotonic() + CONFIRM_SECONDS)
+        if account.config:
+            account.identify(account.api(CONFIRM_SECONDS))
     except MemseaError as error:
-        if not is_outage(error):
+        if not error.is_outage:
             raise
 
 
@@ -29,7 +24,7 @@ def check_account(
 ) -> None:
     """Point the link at this account's outbox. Raises if that leads to another project."""
     confirm(account)
-    is_read_only = (account.identity or {}).get("access") == "ro"
+    is_read_only = account.access == "ro"
     if is_interactive:
         link.is_read_only = is_read_only
     elif link.is_read_only and not is_read_only:
@@ -51,32 +46,26 @@ def check_account(
         file.save()
         if link.server:
             link.former_outboxes = sorted({*link.former_outboxes, link.outbox})
-    link.outbox, link.server = outbox, _server_of(account)
+    link.outbox, link.server = outbox, account.member
 
 
 def _may_switch_outbox(
     account: Account, link: LinkedFolder, state: State, is_interactive: bool
 ) -> bool:
-    if not account.connection:
+    if not account.config:
         return False
-    if link.outbox == LOCAL_FILE:
+    if link.outbox == files.LOCAL_DATABASE:
         # Cards kept on this machine are uploaded only if the user agrees, as `login` asks.
-        local = account.replica_at(database.folder() / LOCAL_FILE)
-        return is_interactive or not local.pending_cards([link.project])
+        local = account.replica_at(files.database(None, None))
+        return is_interactive or not local.outbox.pending_cards([link.project])
     if not link.server:
-        return is_interactive or link.outbox == file_of(account.connection, None).name
-    if link.server != _server_of(account):
+        return is_interactive or link.outbox == files.database(account.config, None).name
+    if link.server != account.member:
         return False
     if account.replica.database.path.name in link.former_outboxes:
         return True  # which must hold offline too: the background may have taken the link over
     try:  # another agent of the same member: only the same project takes the cursor
-        feed.read_page(account, link.project, state.cursor, deadline=math.inf, limit=1)
+        account.api().changes(link.project, state.cursor, limit=1)
     except Conflict:
         return False
     return True
-
-
-def _server_of(account: Account) -> str:
-    if not (account.connection and (identity := account.identity)):
-        return ""
-    return "/".join([account.connection.remote_host, identity["namespace"], identity["user"]])

@@ -1,24 +1,27 @@
 """Reads a project's cards for a folder: the server's feed, with queued writes applied."""
 
-import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from datetime import tzinfo
 from functools import cached_property
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from memsea.client.memory import Memory
+from memsea.client.store.outbox import QueueSummary
 from memsea.client.store.projection import is_tombstone
-from memsea.client.sync import feed, restore, upkeep
+from memsea.client.sync import feed, restore
 from memsea.client.sync.sender import Sender
-from memsea.client.transport.server import is_outage, project_path
-from memsea.core.errors import Conflict, Forgotten, MemseaError, NotFound, Unavailable
-from memsea.core.types import Json
+from memsea.client.types import AnyCard, Card, Changes, epoch_of
+from memsea.core.errors import Forgotten, MemseaError, NotFound, Unavailable
 from memsea.folder.digests import Digests, digests_of
-from memsea.folder.state import QueuedWrites, RemoteCard, State
+from memsea.folder.state import RemoteCard, State
 
 MAX_REVISIONS = 200
 # With more cards than these, one at a time is the slow way.
 MANY_TO_FETCH = 50
+
+T = TypeVar("T")
 
 
 class Remote:
@@ -31,7 +34,8 @@ class Remote:
         self.project = project
         self.state = state
         self.outage: MemseaError | None = None
-        self._contents: dict[str, Json] = {}
+        self._contents: dict[str, Card] = {}
+        self._api = self.account.api()
         if problem := self.replica.database.problem:
             message = f"{self.replica.database.path} cannot be used: {problem}."
             raise Unavailable(message, code="local_storage")
@@ -45,28 +49,30 @@ class Remote:
 
     @property
     def is_online(self) -> bool:
-        return bool(self.account.connection and not self.outage)
+        return bool(self.account.config and not self.outage)
 
     @property
     def has_missed_restore(self) -> bool:
         """Whether the folder and the replica last read the feed on two sides of a restore."""
         cursors = self.state.cursor, self.replica.project(self.project).cursor
-        return len(set(map(_epoch, cursors)) - {""}) > 1
+        return len(set(map(epoch_of, cursors)) - {""}) > 1
 
     def refresh(self, *, ignore_backoff: bool = True) -> None:
         """Send what is queued, and see what changed. An outage is noted, and a refusal raised."""
         self.check_outbox()
         if self.is_online:
             try:
-                upkeep.patiently(lambda: self._exchange(ignore_backoff))
+                if self.replica.outbox.oldest():
+                    Sender(self.account, self._api).send_all(ignore_backoff=ignore_backoff)
+                feed.follow(self._api, self.project, self)
             except MemseaError as error:
-                if not is_outage(error):
+                if not error.is_outage:
                     raise
                 self.outage = error
                 self._read_replica()
         self._read_outbox()
 
-    def card(self, card_id: str) -> Json | None:
+    def card(self, card_id: str) -> Card | None:
         """The card at the version in `state.cards`, or None if it cannot be fetched now."""
         if card_id not in self._contents:
             card = self.replica.card(self.project, card_id)
@@ -84,62 +90,53 @@ class Remote:
             self.state.cursor = self.state.cursor or cursor  # only a cursor shows up a restore
 
     def is_in_history(self, card_id: str, digests: Digests) -> bool:
-        history = self._get("cards", card_id, "revisions", expect="results", limit=MAX_REVISIONS)
-        revisions = history["results"] if history and "results" in history else []
-        return any(digests_of(revision) == digests for revision in revisions)
+        with suppress(Forgotten):
+            history = self._ask(
+                lambda: self._api.history(self.project, card_id, limit=MAX_REVISIONS)
+            )
+            return history is not None and digests in map(digests_of, history["results"])
+        return False
 
     def mark_queued(self, card_id: str) -> None:
-        self.state.cards[card_id].queued = QueuedWrites(
-            0, 1, 0
-        )  # like no real one, so it is read again
+        # Like no real one, so it is read again.
+        self.state.cards[card_id].queued = QueueSummary(0, 1, 0)
         self._contents.pop(card_id, None)
 
     def check_outbox(self) -> None:
         """Reset the state if the outbox was replaced, or its lost writes would look forgotten."""
-        sql = "SELECT seq FROM sqlite_sequence WHERE name = 'operations'"
-        if (last := self.replica.database.value(sql) or 0) < self.state.last_sequence:
+        if (last := self.replica.outbox.last_sequence()) < self.state.last_sequence:
             self.state.reset()
         self.state.last_sequence = last
 
-    def _exchange(self, ignore_backoff: bool) -> None:
-        if self.replica.outbox.oldest():
-            Sender(self.account, math.inf).send_all(ignore_backoff=ignore_backoff)
-        while True:
-            try:
-                page = feed.read_page(
-                    self.account, self.project, self.state.cursor, deadline=math.inf
-                )
-            except Conflict:
-                if not self.state.cursor:
-                    raise
-                # The replica must learn of a restore too, and sends its forgets again.
-                with self.replica.database.transaction():
-                    restore.start_again(self.replica, self.project)
-                feed.pull(self.account, self.project, deadline=math.inf)
-                self.state.reset()
-                self._contents.clear()
-                continue
-            self._align_replica(_epoch(page["cursor"]))
-            if page["results"]:
-                with self.replica.database.transaction():
-                    for card in page["results"]:
-                        self._record(self._with_queued_writes(card))
-            self.state.cursor, self.state.zone = page["cursor"], page["settings"]["time_zone"]
-            if not page["more"]:
-                return
+    @property
+    def cursor(self) -> str:
+        return self.state.cursor
 
-    def _align_replica(self, epoch: str) -> None:
-        """Writes carry the replica's cursor, by which a restored server knows to refuse them."""
-        own = _epoch(self.replica.project(self.project).cursor)
-        if epoch and own != epoch:
-            feed.pull(self.account, self.project, deadline=math.inf, one_page=not own)
+    def take(self, page: Changes, cursor: str) -> bool:
+        # Writes carry the replica's cursor, by which a restored server knows to refuse them.
+        epoch = epoch_of(self.replica.project(self.project).cursor)
+        if epoch_of(page["cursor"]) not in ("", epoch):
+            feed.pull(self._api, self.replica, self.project, one_page=not epoch)
+        if page["results"]:
+            with self.replica.database.transaction():
+                for card in page["results"]:
+                    self._record(self._with_queued_writes(card))
+        self.state.cursor, self.state.zone = page["cursor"], page["settings"]["time_zone"]
+        return page["more"]
 
-    def _with_queued_writes(self, card: Json) -> Json:
+    def start_again(self, cursor: str) -> None:
+        """The replica must learn of a restore too, and sends its forgets again."""
+        restore.start_again(self.replica, self.project)
+        feed.pull(self._api, self.replica, self.project)
+        self.state.reset()
+        self._contents.clear()
+
+    def _with_queued_writes(self, card: AnyCard) -> AnyCard:
         """Queued writes are laid over the replica's copy, which must therefore not lag behind."""
         card_id = card["id"]
         copy = self.replica.server_copy(self.project, card_id)
         if copy is None and not (
-            is_tombstone(card) or self.replica.outbox.line(self.project, card_id)
+            is_tombstone(card) or self.replica.outbox.queued_for(self.project, card_id)
         ):
             return card
         if copy != card:
@@ -148,11 +145,7 @@ class Remote:
 
     def _read_replica(self) -> None:
         """Other processes may have pulled more than this folder has, before the outage."""
-        for card_id, version in self.replica.database.rows(
-            "SELECT id, json_extract(server, '$.version') FROM cards "
-            "WHERE project = ? AND server IS NOT NULL",
-            self.project,
-        ):
+        for card_id, version in self.replica.server_versions(self.project).items():
             remote_card = self.state.cards.get(card_id)
             if (not remote_card or remote_card.version < version) and (
                 card := self.replica.card(self.project, card_id)
@@ -161,15 +154,7 @@ class Remote:
 
     def _read_outbox(self) -> None:
         cards = self.state.cards
-        queues = {
-            card_id: QueuedWrites(*queued)
-            for card_id, *queued in self.replica.database.rows(
-                """SELECT touches.card_id, max(sequence), count(*), sum(status != 'pending')
-                FROM touches JOIN operations USING (sequence)
-                WHERE touches.project = ? GROUP BY touches.card_id""",
-                self.project,
-            )
-        }
+        queues = self.replica.outbox.summaries(self.project)
         before = {
             card_id: remote_card.queued
             for card_id, remote_card in cards.items()
@@ -192,13 +177,13 @@ class Remote:
     def _is_unsynced_create(self, card_id: str) -> bool:
         return any(
             operation.kind == "create"
-            for operation in self.replica.outbox.line(self.project, card_id)
+            for operation in self.replica.outbox.queued_for(self.project, card_id)
         )
 
-    def _record(self, card: Json) -> None:
+    def _record(self, card: AnyCard) -> None:
         card_id = card["id"]
         queued = remote_card.queued if (remote_card := self.state.cards.get(card_id)) else None
-        if is_tombstone(card):
+        if card["state"] == "forgotten":
             state = "moved" if card.get("moved") else "forgotten"
             self.state.cards[card_id] = RemoteCard(card["version"], state, queued=queued)
             self._contents.pop(card_id, None)
@@ -217,29 +202,24 @@ class Remote:
         if not ((tracked := self.state.files.get(card_id)) and tracked.made_card):
             self.state.cards[card_id] = RemoteCard(remote_card.version, "forgotten")
 
-    def _fetch(self, card_id: str) -> Json | None:
-        if card := self._get("cards", card_id, expect="version"):
-            with self.replica.database.transaction():
-                return self._with_queued_writes(card)
-        return None
-
-    def _get(self, *route: str, expect: str, **query: int) -> Json | None:
-        if not self.is_online:
-            return None
-        path = project_path(self.project, *route)
+    def _fetch(self, card_id: str) -> AnyCard | None:
         try:
-            return self.account.call("GET", path, query=query, expect=expect, deadline=math.inf)
+            card = self._ask(lambda: self._api.card(self.project, card_id))
+        except Forgotten as refusal:
+            card = refusal.details["card"]
+        if card is None:
+            return None
+        with self.replica.database.transaction():
+            return self._with_queued_writes(card)
+
+    def _ask(self, call: Callable[[], T]) -> T | None:
+        """The server's answer, or None if it lacks the card or is away."""
+        try:
+            return call() if self.is_online else None
         except NotFound:
             return None
-        except Forgotten as refusal:
-            return refusal.details["card"]
         except MemseaError as error:
-            if not is_outage(error):
+            if not error.is_outage:
                 raise
             self.outage = error
             return None
-
-
-def _epoch(cursor: str) -> str:
-    """The part that a restore changes. Empty if nothing has been read."""
-    return "" if cursor == "0.0" else cursor.partition(".")[0]

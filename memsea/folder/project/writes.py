@@ -3,19 +3,17 @@
 from collections.abc import Iterable
 
 from memsea.client.store.outbox import Operation
+from memsea.client.sync.restore import RESTORED
+from memsea.client.types import OperationKind
 from memsea.client.writes import Writer
-from memsea.core.batching import batched
 from memsea.core.errors import Conflict, NotFound
 from memsea.core.types import Json
 from memsea.folder.digests import Digests
 from memsea.folder.links import VIA
 from memsea.folder.project.remote import Remote
-from memsea.folder.project.upload import upload
 
 # With more cards than these, the outbox is the slow way.
 MANY_TO_CREATE = 500
-# Others wait for the outbox while a batch is committed.
-QUEUED_AT_ONCE = 1000
 
 
 class Writes:
@@ -25,6 +23,7 @@ class Writes:
         self.replica = remote.replica
         self.project = remote.project
         self.state = remote.state
+        self.uploader = remote.memory.uploader(self.project)
 
     def is_stored_elsewhere(self, card_id: str, digests: Digests) -> bool:
         """Whether this content is safe elsewhere: in the card's history, or in the outbox."""
@@ -40,12 +39,12 @@ class Writes:
         """Whether all that waits is the replica's offer to put it back, and its file's changes."""
         others = [operation for operation in self._queued(card_id) if operation.via != VIA]
         return bool(others) and all(
-            (operation.error or {}).get("code") == "server_restored" for operation in others
+            operation.error and operation.error["code"] == RESTORED for operation in others
         )
 
     def is_awaiting_server(self, card_id: str) -> bool:
         """Whether a file's change is the last in the queue, and a server has yet to answer it."""
-        queued = self._queued(card_id) if self.account.connection else []
+        queued = self._queued(card_id) if self.account.config else []
         return bool(queued) and queued[-1].via == VIA
 
     def refused_write(self, card_id: str) -> Operation | None:
@@ -60,26 +59,26 @@ class Writes:
     def withdraw(self, card_id: str) -> int | None:
         """Drop a card's queued writes. Returns the version that the first was made from."""
         with self.replica.database.transaction(durable=True):
-            queued = self.replica.outbox.touching(self.project, card_id)
+            queued = self.replica.outbox.changes_to(self.project, card_id)
             self.replica.withdraw(self.project, card_id, [operation for operation, _ in queued])
-            self.replica.database.plan_scrub()
         if remote_card := self.state.cards.get(card_id):
             remote_card.queued = None
             if queued and queued[0][0].kind == "create" and not remote_card.is_gone:
                 del self.state.cards[card_id]
         return queued[0][1].expected if queued else None
 
-    def create(self, cards: list[Json], *, queued_at: float) -> None:
+    def create(self, cards: list[Json]) -> None:
         if self.remote.is_online and len(cards) > MANY_TO_CREATE:
             free = [card for card in cards if not self._is_in_client(card["id"])]
-            created = upload(self.account, self.project, free, queued_at)
+            with self.uploader:
+                created = self.uploader.send_cards(free)
             for card_id in created:
                 self.state.cards[card_id].queued = None
             cards = [card for card in cards if card["id"] not in created]
-        for batch in batched(cards, QUEUED_AT_ONCE):
-            self.remote.memory.queue_new(self.project, batch, queued_at=queued_at)
+        if cards:
+            self.uploader.queue(cards)
 
-    def queue_changes(self, changes: Iterable[tuple[str, str, Json]]) -> list[str]:
+    def queue_changes(self, changes: Iterable[tuple[OperationKind, str, Json]]) -> list[str]:
         """Each is a kind, an id and fields. Returns the cards that another process just changed."""
         writer, refused = Writer(self.account, self.project, VIA), []
         with self.replica.database.transaction(durable=True):
@@ -90,12 +89,12 @@ class Writes:
                 except (Conflict, NotFound):  # only with no server, which would judge it later
                     refused.append(card_id)
                     continue
-                remote_card.version = self.replica.outbox.touches_of(operation)[0].shown
+                remote_card.version = self.replica.outbox.changes_of(operation)[0].local_version
                 self.remote.mark_queued(card_id)
         return refused
 
     def _queued(self, card_id: str) -> list[Operation]:
-        return self.replica.outbox.line(self.project, card_id)
+        return self.replica.outbox.queued_for(self.project, card_id)
 
     def _is_in_client(self, card_id: str) -> bool:
         return bool(self._queued(card_id) or self.replica.card(self.project, card_id))

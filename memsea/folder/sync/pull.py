@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
+from memsea.client.types import Card
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import file_name
-from memsea.core.types import Json
 from memsea.folder.digests import digest, text_digest, version_hash
 from memsea.folder.disk.directory import Directory, FileChanged
 from memsea.folder.markdown import ParsedFile, render
@@ -100,7 +100,7 @@ class Puller:
             if refused.status == "conflict" and self.writes.has_only_file_writes(card_id):
                 self.writes.withdraw(card_id)  # the file has the same text, and is kept below
             elif tracked.is_unsent:
-                cause = (refused.error or {}).get("message", "")
+                cause = refused.error["message"] if refused.error else ""
                 raise InvalidInput(
                     f"{name or card_id}: its change is held as {refused.status}. {cause} "
                     "See `memsea pending`."
@@ -119,7 +119,7 @@ class Puller:
         elif card and remote_card.is_active:
             self._write_new_file(card, tracked or TrackedFile())
 
-    def _write_new_file(self, card: Json, tracked: TrackedFile) -> None:
+    def _write_new_file(self, card: Card, tracked: TrackedFile) -> None:
         """Write a card's file. A restored card gets back the user's own header keys."""
         copy = self.state.header_copies.get(card["id"], "")
         content = self.directory.read_copy(copy) if copy else b""
@@ -130,7 +130,7 @@ class Puller:
         if old:
             self.directory.remove_copy(copy)
 
-    def _replace(self, card_id: str, name: str, tracked: TrackedFile, card: Json | None) -> None:
+    def _replace(self, card_id: str, name: str, tracked: TrackedFile, card: Card | None) -> None:
         content = self._read_unchanged(name, tracked.checksum)
         old = self.parse_file(name, content)
         before = tracked.card_digests
@@ -157,7 +157,7 @@ class Puller:
     def _write(
         self,
         name: str,
-        card: Json,
+        card: Card,
         tracked: TrackedFile,
         old: ParsedFile | None = None,
         replacing: bytes | None = None,

@@ -1,9 +1,9 @@
 """Turns new, changed and removed files into queued writes. It never rewrites a file."""
 
 import os
-import time
 
-from memsea.client.store.projection import iso_time
+from memsea.client.types import OperationKind
+from memsea.core.timestamps import iso_time
 from memsea.core.types import Json
 from memsea.folder.digests import Digests, changed_fields, digests_of, merge_digests, text_digest
 from memsea.folder.markdown import ParsedFile
@@ -25,9 +25,8 @@ class Pusher:
         self.scan = scan
         self.matcher = Matcher(remote, scan)
         self.orphans: list[tuple[str, ParsedFile]] = []  # for `Puller.remove_orphan`
-        self._now = time.time()
         self._creates: list[Json] = []
-        self._changes: list[tuple[str, str, Json]] = []
+        self._changes: list[tuple[OperationKind, str, Json]] = []
 
     def queue_changes(self) -> bool:
         """Queue a write for each changed file, and return whether there was any."""
@@ -38,7 +37,7 @@ class Pusher:
         for card_id in self.scan.missing:
             self._push_removal(card_id)
 
-        self.writes.create(self._creates, queued_at=self._now)
+        self.writes.create(self._creates)
         if self._changes:
             for card_id in self.writes.queue_changes(self._changes):
                 self.state.files[card_id].card_digests = IN_CONFLICT
@@ -158,7 +157,7 @@ class Pusher:
 
     def _create(self, card_id: str, parsed: ParsedFile) -> None:
         # The server keeps this date unless it finds this machine's clock wrong.
-        when = parsed.content["occurred_at"] or iso_time(self._now)
+        when = parsed.content["occurred_at"] or iso_time(self.writes.uploader.queued_at)
         content = parsed.content | {"occurred_at": when}
         self._creates.append(parsed.content | {"id": card_id, "masked": parsed.masked})
         remote_card = self.state.cards[card_id] = RemoteCard(1, "active", digests_of(content))

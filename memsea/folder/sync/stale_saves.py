@@ -9,7 +9,7 @@ import os
 import re
 from zlib import crc32
 
-from memsea.core.types import Json
+from memsea.client.types import Card
 from memsea.folder.digests import Digests, changed_fields, digest, digest_of_text
 from memsea.folder.markdown import ParsedFile
 from memsea.folder.state import FileHistory, FormerFile, State, TrackedFile
@@ -43,7 +43,7 @@ def record_former(state: State, card_id: str, old: ParsedFile, *, is_conflict: b
         history.earlier.remove(alike[0])
 
 
-def record_written(state: State, card: Json, before: Digests = b"") -> None:
+def record_written(state: State, card: Card, before: Digests = b"") -> None:
     """Record a card's newly written file. `before` is the card as its previous file had it."""
     if history := state.histories.get(card["id"]):
         history.written = b"".join(word_pairs(card["text"]))

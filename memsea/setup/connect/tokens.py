@@ -5,23 +5,25 @@ import subprocess
 from contextlib import suppress
 
 from memsea.client import configuration
-from memsea.client.configuration import Connection
+from memsea.client.configuration import ServerConfig
+from memsea.client.transport.api import Api
 from memsea.client.transport.server import Server
+from memsea.client.types import Identity
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized
-from memsea.core.types import Json
 from memsea.setup.connect.launcher import own_program
 from memsea.setup.service.settings import ServiceSettings
 
 ANSWER_SECONDS = 10
+_INHERITED = ("namespace", "user", "access")
 
 
-def identify(connection: Connection) -> Json:
-    if not (connection.token.isascii() and connection.token.isprintable()):
+def identify(config: ServerConfig) -> Identity:
+    if not (config.token.isascii() and config.token.isprintable()):
         raise InvalidInput("The token has characters that no token has. Copy it again.")
-    return Server(connection).call("GET", "/api/v1/me/", expect="agent", seconds=ANSWER_SECONDS)
+    return Api(Server(config), ANSWER_SECONDS).identity()
 
 
-def describe(identity: Json) -> str:
+def describe(identity: Identity) -> str:
     return "the agent {agent} of {user} in the namespace {namespace}".format(**identity)
 
 
@@ -29,30 +31,29 @@ def client_tokens() -> dict[str, str]:
     return configuration.read_saved().get("client_tokens", {})
 
 
-def give(client: str, token: str) -> Json:
+def give(client: str, token: str) -> Identity:
     """Save a client's own token once the server accepts it. Returns its identity."""
     identity = identify(_saved_connection()._replace(token=token))
     _save(client_tokens() | {client: token})
     return identity
 
 
-def issue(client: str) -> Json:
+def issue(client: str) -> Identity:
     """Give a client a token from the local server, for the same person as the shared one."""
-    connection = _saved_connection()
+    config = _saved_connection()
     if not configuration.read_saved().get("local"):
         raise InvalidInput(
-            f"{connection.url} is not this home's server. Run `memsea token create --agent "
+            f"{config.url} is not this home's server. Run `memsea token create --agent "
             f"{client}` there, and give the result with --token."
         )
-    owner = identify(connection)
+    owner = identify(config)
     if token := client_tokens().get(client):
         with suppress(Unauthorized):
-            return identify(connection._replace(token=token))
-    options = {"agent": client} | {name: owner[name] for name in ("namespace", "user", "access")}
-    arguments = [f"--{name}={value}" for name, value in options.items()]
+            return identify(config._replace(token=token))
+    arguments = [f"--{name}={value}" for name, value in owner.items() if name in _INHERITED]
     arguments += [f"--project={project}" for project in owner["projects"] or ()]
     done = subprocess.run(
-        [own_program(), "token", "create", *arguments],
+        [own_program(), "token", "create", f"--agent={client}", *arguments],
         env=ServiceSettings.load().environment | os.environ,
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -67,14 +68,14 @@ def drop(client: str) -> None:
     _save({name: token for name, token in client_tokens().items() if name != client})
 
 
-def _saved_connection() -> Connection:
+def _saved_connection() -> ServerConfig:
     """Whatever the environment says, since a client will not see it."""
     saved = configuration.read_saved()
     if not saved.get("url"):
         raise InvalidInput(
             "A token needs a server. Run `memsea login URL` or `memsea serve` first."
         )
-    return Connection(saved["url"], saved.get("token", ""), saved.get("ca_file", ""))
+    return ServerConfig(saved["url"], saved.get("token", ""), saved.get("ca_file", ""))
 
 
 def _save(tokens: dict[str, str]) -> None:

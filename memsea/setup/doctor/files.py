@@ -8,9 +8,8 @@ import time
 from collections.abc import Iterator
 
 from memsea import disk
-from memsea.client import inspection
+from memsea.client import status
 from memsea.client.configuration import saved_path
-from memsea.client.inspection import Queue
 from memsea.core.errors import MemseaError
 from memsea.home import home
 from memsea.hooks.respond import OLD_QUEUE_SECONDS
@@ -24,7 +23,7 @@ def checks() -> Iterator[Check]:
         message = f"The disk that holds {home()} is full, so nothing can be saved or queued there."
         yield Check("error", "disk_full", message, "Free some space on it.")
     try:
-        queues = inspection.queues()
+        queues = status.queues()
     except MemseaError as error:
         fix = "Keep a copy of that file, since it may hold unsent writes, and move it away."
         yield Check("error", "queue_unreadable", error.message, fix)
@@ -59,7 +58,7 @@ def _permissions() -> Check:
     )
 
 
-def _queue(queue: Queue) -> Iterator[Check]:
+def _queue(queue: status.Queue) -> Iterator[Check]:
     if queue.is_local:
         if queue.pending and saved_path().exists():
             message = "Cards that were saved before there was a server are out of recall."

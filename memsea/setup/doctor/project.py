@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memsea.client.configuration import Connection, load_connection
+from memsea.client.configuration import ServerConfig, load_config
+from memsea.client.transport.api import Api
 from memsea.client.transport.server import Server
 from memsea.client.workspace.projects import Projects, find_projects
 from memsea.client.workspace.workspace_file import WORKSPACE_FILE, memory_is_off
@@ -29,15 +30,15 @@ def checks() -> Iterator[Check]:
 
 
 def _tokens() -> Iterator[Check]:
-    holders: dict[Connection | None, str] = {}
+    holders: dict[ServerConfig | None, str] = {}
     for client in None, *tokens.client_tokens():
-        holders.setdefault(load_connection(client), f"{client}'s token" if client else "the token")
+        holders.setdefault(load_config(client), f"{client}'s token" if client else "the token")
     used: dict[str, str] = {}
-    for connection, holder in holders.items():
-        if connection is None:
+    for config, holder in holders.items():
+        if config is None:
             continue
         with suppress(Unauthorized):
-            covered = tokens.identify(connection)["projects"]
+            covered = tokens.identify(config)["projects"]
             projects = _projects_under(covered)
             if covered is None or projects.current in covered:
                 used.setdefault(projects.current, holder)
@@ -47,7 +48,7 @@ def _tokens() -> Iterator[Check]:
                     f"{', '.join(covered)}."
                 )
                 yield Check("warning", "project_not_covered", message, CHOOSE)
-            yield from _alternatives(projects, _existing(connection))
+            yield from _alternatives(projects, _existing(config))
     if len(used) > 1:
         places = " and ".join(f"{holder} saves in {name}" for name, holder in used.items())
         yield Check("warning", "projects_differ", f"In this folder, {places}.", CHOOSE)
@@ -74,8 +75,5 @@ def _projects_under(covered: list[str] | None) -> Projects:
     return find_projects(None, Path.cwd(), lambda: covered, remember=False)
 
 
-def _existing(connection: Connection) -> list[str]:
-    reply = Server(connection).call(
-        "GET", "/api/v1/projects/", expect="results", seconds=tokens.ANSWER_SECONDS
-    )
-    return [project["name"] for project in reply["results"]]
+def _existing(config: ServerConfig) -> list[str]:
+    return Api(Server(config), tokens.ANSWER_SECONDS).project_names()

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 
 from memsea import __version__
-from memsea.client.configuration import Connection, load_connection, read_saved, saved_path
-from memsea.client.transport.server import Server, is_outage
+from memsea.client.configuration import ServerConfig, load_config, read_saved, saved_path
+from memsea.client.transport.api import Api
+from memsea.client.transport.server import Server
 from memsea.core.errors import MemseaError
 from memsea.core.names import PERSONAL
 from memsea.core.types import Json
@@ -18,44 +19,44 @@ from memsea.setup.service.settings import log_path, settings_path
 
 def checks() -> Iterator[Check]:
     try:
-        connection = load_connection()
+        config = load_config()
     except MemseaError as error:
         fix = f"Correct the MEMSEA_ variables or {saved_path()}, or delete it and log in again."
         yield Check("error", "configuration_invalid", error.message, fix)
         return
-    if connection is None:
+    if config is None:
         message = "No server is configured, so cards stay in a local file and are found by keyword."
         fix = "Run `memsea service install`, or `memsea login URL` for a team's server."
         yield Check("warning", "not_configured", message, fix)
         return
-    yield _source(connection)
+    yield _source(config)
     try:
-        state = health(connection)
+        state = health(config)
     except MemseaError as error:
-        yield Check("error", "server_unreachable", error.message, _how_to_reach(connection, error))
+        yield Check("error", "server_unreachable", error.message, _how_to_reach(config, error))
         return
     yield from _server(state)
-    yield from _server_disk(connection)
-    yield from _token(connection, "The token", "`memsea login URL`")
+    yield from _server_disk(config)
+    yield from _token(config, "The token", "`memsea login URL`")
     for client in tokens.client_tokens():
-        if (own := load_connection(client)) and own != connection:
+        if (own := load_config(client)) and own != config:
             yield from _token(own, f"{client}'s token", f"`memsea connect {client} --token -`")
 
 
-def _source(connection: Connection) -> Check:
+def _source(config: ServerConfig) -> Check:
     saved = read_saved()
-    if (connection.url, connection.token) == (saved.get("url"), saved.get("token")):
-        return Check("ok", "configuration", f"{saved_path()} names {connection.url}.")
+    if (config.url, config.token) == (saved.get("url"), saved.get("token")):
+        return Check("ok", "configuration", f"{saved_path()} names {config.url}.")
     variables = " and ".join(filter(os.environ.get, ["MEMSEA_URL", "MEMSEA_TOKEN"]))
-    message = f"{connection.url} is used through {variables}, which clients may not pass on."
+    message = f"{config.url} is used through {variables}, which clients may not pass on."
     return Check("warning", "configuration_not_saved", message, "Run `memsea login` to save it.")
 
 
-def _how_to_reach(connection: Connection, error: MemseaError) -> str:
+def _how_to_reach(config: ServerConfig, error: MemseaError) -> str:
     if "CERTIFICATE" in error.message or error.details.get("field") == "ca_file":
         return "For a private CA, run `memsea login --ca-file FILE`."
     saved = read_saved()
-    if not (saved.get("local") and saved.get("url") == connection.url):
+    if not (saved.get("local") and saved.get("url") == config.url):
         return "Check the network, the address and the server. Writes wait in the queue meanwhile."
     if settings_path().exists():
         return f"See {log_path()}. `memsea service install` starts the service again."
@@ -76,21 +77,21 @@ def _server(state: Json) -> Iterator[Check]:
         yield Check("warning", "keyword_only", message, fix)
 
 
-def _server_disk(connection: Connection) -> Iterator[Check]:
+def _server_disk(config: ServerConfig) -> Iterator[Check]:
     try:
-        Server(connection._replace(token="")).call("GET", "/readyz", expect="status", seconds=5)
+        Api(Server(config._replace(token="")), 5).readiness()
     except MemseaError as error:  # the token's check reports any other outage
         if error.details.get("cause") == DISK_FULL:
             fix = "Free some space there. Writes wait in the queue meanwhile."
             yield Check("error", "server_disk_full", error.message, fix)
 
 
-def _token(connection: Connection, name: str, replacing: str) -> Iterator[Check]:
+def _token(config: ServerConfig, name: str, replacing: str) -> Iterator[Check]:
     fix = f"Make another with `memsea token create` on the server, and give it to {replacing}."
     try:
-        identity = tokens.identify(connection)
+        identity = tokens.identify(config)
     except MemseaError as error:
-        if is_outage(error):
+        if error.is_outage:
             yield Check("error", "server_failing", error.message, "Try again, and see its log.")
         else:
             yield Check("error", "token_refused", f"{name} was refused: {error.message}", fix)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from memsea.client.configuration import Connection, read_saved
+from memsea.client.configuration import ServerConfig, read_saved
+from memsea.client.transport.api import Api
 from memsea.client.transport.server import Server
 from memsea.core.errors import InvalidInput, MemseaError, Unavailable
 from memsea.core.types import Json
@@ -75,15 +76,14 @@ def status(manager: ServiceManager) -> Json:
     }
 
 
-def health(connection: Connection) -> Json:
+def health(config: ServerConfig) -> Json:
     """Asked without the token, as it is not yet known who listens there."""
-    server = Server(connection._replace(token=""))
-    return server.call("GET", "/healthz", expect="status", seconds=5)
+    return Api(Server(config._replace(token="")), 5).health()
 
 
 def _answers(url: str) -> bool:
     with suppress(MemseaError):
-        return bool(health(Connection(url, "")))
+        return bool(health(ServerConfig(url, "")))
     return False
 
 

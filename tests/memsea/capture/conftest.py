@@ -13,7 +13,7 @@ __all__ = ["home", "memsea", "network"]
 def memory(network):
     """Its token is the one that commands use."""
     memory = network.client()
-    configuration.save(configuration.read_saved() | {"token": memory.account.connection.token})
+    configuration.save(configuration.read_saved() | {"token": memory.account.config.token})
     return memory
 
 

@@ -126,7 +126,7 @@ def test_each_identity_has_its_own_positions(capture, chat, network, memory, mon
     append(chat, said("One"))
     capture()
     other = network.client(username="second")
-    monkeypatch.setenv("MEMSEA_TOKEN", other.account.connection.token)
+    monkeypatch.setenv("MEMSEA_TOKEN", other.account.config.token)
     assert capture()["created"] == 1
     assert texts(other.cards("personal", {"kind": "message"})["results"]) == ["One"]
 
@@ -135,7 +135,7 @@ def test_each_identity_has_its_own_positions(capture, chat, network, memory, mon
 def test_a_token_that_cannot_write_queues_nothing(memsea, chat, network, limit):
     append(chat, said("One"))
     limited = network.client(**limit)
-    configuration.save(configuration.read_saved() | {"token": limited.account.connection.token})
+    configuration.save(configuration.read_saved() | {"token": limited.account.config.token})
     assert "This token" in memsea("capture", ok=False)
     assert not limited.status()["operations"]
 

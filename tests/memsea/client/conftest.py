@@ -9,7 +9,8 @@ from django.test import Client
 from accounts.provisioning import create_token
 from memsea.client import configuration
 from memsea.client.memory import Memory
-from memsea.client.transport import server as http
+from memsea.client.runtime import runtime
+from memsea.client.transport.http import UNREACHABLE
 from memsea.core.errors import Unavailable
 
 URL = "http://localhost"
@@ -22,10 +23,10 @@ class Network:
         self.requests = []
         self._names = (f"agent{number}" for number in itertools.count())
 
-    def exchange(self, server, request, seconds):
+    def exchange(self, config, request, seconds):
         method, target, body, headers = request
-        if server.connection.token in self.down:
-            raise Unavailable("Cannot reach Memsea.", code=http.UNREACHABLE)
+        if config.token in self.down:
+            raise Unavailable("Cannot reach Memsea.", code=UNREACHABLE)
         self.requests.append(request)
         fate = self.fates.pop(0) if self.fates else None
         if isinstance(fate, int):
@@ -47,7 +48,7 @@ class Network:
         return memory
 
     def cut(self, memory):
-        self.down.add(memory.account.connection.token)
+        self.down.add(memory.account.config.token)
 
     def mend(self):
         self.down.clear()
@@ -61,16 +62,13 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def network(agent, home, monkeypatch):
-    def inline_thread(target, daemon):
-        """The test's transaction is visible only on its own thread."""
-        return SimpleNamespace(start=target, join=lambda seconds: None)
-
+def network(agent, home):
     network = Network()
-    monkeypatch.setattr(http.Server, "_exchange", lambda *call: network.exchange(*call))
-    threads = SimpleNamespace(Thread=inline_thread, Lock=http.threading.Lock)
-    monkeypatch.setattr(http, "threading", threads)
-    return network
+    runtime.open_transport = lambda config: SimpleNamespace(
+        exchange=lambda *call: network.exchange(config, *call)
+    )
+    yield network
+    runtime.reset()
 
 
 @pytest.fixture

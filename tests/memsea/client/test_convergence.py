@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from memory.models import Revision
-from memsea.client import offline
+from memsea.client.offline import OfflineReader
 from memsea.core.errors import Conflict, Forgotten, NotFound, Unavailable
 
 CLIENTS = st.integers(0, 2)
@@ -92,7 +92,7 @@ def test_replicas_converge_and_nothing_is_lost_or_revived(network, agent):
 
         @rule(client=CLIENTS)
         def lose_or_regain_the_network(self, client):
-            network.down ^= {self.clients[client].account.connection.token}
+            network.down ^= {self.clients[client].account.config.token}
 
         @rule(client=CLIENTS, fates=FATES)
         def sync(self, client, fates):
@@ -124,7 +124,7 @@ def test_replicas_converge_and_nothing_is_lost_or_revived(network, agent):
                 assert not replica.outbox.ready(due_by=float("inf"), limit=1)
                 for name in {each.card_id for each in replica.outbox.all()}:
                     memory.discard(self.project, name)
-                shown = offline.cards(replica, self.project, {"state": "any", "limit": 200})
+                shown = OfflineReader(replica, [self.project]).cards({"state": "any", "limit": 200})
                 assert {card["id"]: card for card in shown["results"]} == live
 
     run_state_machine_as_test(

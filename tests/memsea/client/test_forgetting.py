@@ -45,7 +45,7 @@ def test_the_conflict_can_be_settled_either_way(memory, agent, card, decision):
     agent.edit(card, text="theirs")
     memory.sync()
     if decision == "rebase":
-        preview = memory.rebase("kiln", "c")
+        preview = memory.preview_rebase("kiln", "c")
         memory.rebase("kiln", "c", confirm_version=2, confirm_token=preview["confirm_token"])
     elif decision == "discard":
         memory.discard("kiln", "c")
@@ -78,3 +78,29 @@ def test_version_zero_does_not_mean_any_version(memory, agent):
     agent.add("kept", id="c")
     assert memory.forget("kiln", "c", 0)["sync_status"] == "conflict"
     assert agent.listed() == ["kept"]
+
+
+@pytest.mark.parametrize("is_reworded", [False, True])
+def test_it_holds_for_the_persons_other_agents_on_this_machine(network, memory, agent, is_reworded):
+    other, teammate = network.client(), network.client(username="second")
+    card = agent.add("The door code is on the whiteboard", id="c", pinned=True)
+    for client in memory, other:
+        client.sync(projects=["kiln"])
+    other.search("kiln", {"query": "door"})
+    network.cut(memory)
+    memory.forget("kiln", "c", 1)
+    if is_reworded:
+        network.mend()
+        agent.edit(card, text="The door code is in the safe")
+        memory.sync()
+    for _ in "online", "offline":
+        assert other.context("kiln", {})["text"] == ""
+        assert other.search("kiln", {"query": "door"})["results"] == []
+        assert other.cards("kiln", {})["results"] == []
+        with pytest.raises(Forgotten):
+            other.get("kiln", "c")
+        assert len(other.refused_forgets()) == is_reworded
+        network.cut(other)
+    assert len(teammate.cards("kiln", {})["results"]) == 1
+    memory.discard("kiln", "c")
+    assert "door code" in other.context("kiln", {})["text"]

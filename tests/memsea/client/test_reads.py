@@ -166,7 +166,7 @@ def test_after_a_restore_lost_cards_are_conflicts_and_forgets_go_again(network, 
     assert memory.sync()["conflicts"] == 3
     agent.refused(410, "GET", "cards/forgotten/")
     for name in "edited", "added", "archived":
-        preview = memory.rebase("kiln", name)
+        preview = memory.preview_rebase("kiln", name)
         version, token = preview["expected_version"], preview["confirm_token"]
         memory.rebase("kiln", name, confirm_version=version, confirm_token=token)
     assert agent.listed() == ["added later", "same", "newer words"]
@@ -188,14 +188,14 @@ def test_an_unsafe_configuration_is_refused(home, monkeypatch, variables, cause)
     for name, value in variables.items():
         monkeypatch.setenv(f"MEMSEA_{name}", value)
     with pytest.raises(InvalidInput, match=cause):
-        configuration.load_connection()
+        configuration.load_config()
 
 
 @pytest.mark.parametrize("saved", [{"url": 5}, {"client_tokens": []}, {"client_tokens": {"a": 1}}])
 def test_a_mistyped_configuration_is_named(home, saved):
     configuration.save(saved)
     with pytest.raises(InvalidInput, match=r"client\.json"):
-        configuration.load_connection()
+        configuration.load_config()
 
 
 @pytest.mark.parametrize("is_online", [True, False])

@@ -29,7 +29,7 @@ def change(agent, **fields):
 
 
 def rebase(memory, card_id="c"):
-    preview = memory.rebase("kiln", card_id)
+    preview = memory.preview_rebase("kiln", card_id)
     version, token = preview["expected_version"], preview["confirm_token"]
     memory.rebase("kiln", card_id, confirm_version=version, confirm_token=token)
     assert memory.sync()["operations"] == []
@@ -52,7 +52,7 @@ def test_a_write_of_ones_own_does_not_hide_a_lost_edit(memory, agent, restore):
     restore()
     change(agent, tags=["a"])
     assert edit(memory, 2, pinned=True)["sync_status"] == "conflict"
-    assert memory.rebase("kiln", "c")["local"]["text"] == "mine"
+    assert memory.preview_rebase("kiln", "c")["local"]["text"] == "mine"
 
 
 WRITES = {

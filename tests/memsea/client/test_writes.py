@@ -3,22 +3,21 @@ import subprocess
 import sys
 import time
 from datetime import datetime
-from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
 
 from accounts import tokens
 from accounts.models import Token
-from memsea.client import configuration, conflicts, inspection, writes
-from memsea.client import memory as memory_module
+from memsea.client import configuration, conflicts
 from memsea.client.memory import Memory
-from memsea.client.store import outbox
-from memsea.client.sync import sender
+from memsea.client.runtime import runtime
+from memsea.client.status import queues
 from memsea.client.sync.sender import Sender
 from memsea.core.errors import Conflict, InvalidInput, Unavailable
 from memsea.importers.entries import json_lines
 from memsea.importers.importing import import_entries
+from memsea.mcp.toolbox import TOOL_SETS, Toolbox
 from tests.agents import texts
 from tests.memsea.core.redaction.made_up import COMMIT, UUID
 
@@ -75,7 +74,7 @@ def test_a_queued_edit_takes_its_version_from_the_acknowledgement(network, memor
     agent.edit(agent.edit(card, text="theirs"), tags=["kept"])
     network.mend()
     assert memory.sync()["conflicts"] == 1
-    preview = memory.rebase("kiln", "c")
+    preview = memory.preview_rebase("kiln", "c")
     assert (preview["local"]["title"], preview["local"]["text"]) == ("Mine", "mine")
     rebase(memory, preview)
     stored = agent.ok("GET", "cards/c/")
@@ -148,7 +147,7 @@ def test_a_damaged_file_is_reported_and_the_server_still_serves(memory, agent, s
     agent.add("kept")
     file = memory.account.replica.database
     file.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    file._link.close()
+    file.close()
     content = file.path.read_bytes()
     file.path.write_bytes(content[:start] + b"\xff" * (len(content) - start))
     fresh = Memory(via="test", client=memory.client)
@@ -156,7 +155,7 @@ def test_a_damaged_file_is_reported_and_the_server_still_serves(memory, agent, s
     assert fresh.add("kiln", {"text": "new"})["sync_status"] == "synced"
     assert "damaged" in fresh.status()["storage_problem"]
     with pytest.raises(Unavailable):
-        inspection.queues()
+        queues()
 
 
 def test_two_edits_of_one_version_conflict_even_in_one_outbox(network, memory, agent):
@@ -202,14 +201,14 @@ def test_a_conflict_holds_what_follows_it_but_no_other_card(conflicted, memory, 
     assert (held["sync_status"], held["error"]["code"]) == ("conflict", "held")
     assert memory.add("kiln", {"text": "other"})["sync_status"] == "synced"
     assert memory.get("kiln", "c")["text"] == "theirs"
-    preview = memory.rebase("kiln", "c")
+    preview = memory.preview_rebase("kiln", "c")
     assert (preview["local"]["text"], preview["server"]["text"]) == ("mine again", "theirs")
     assert rebase(memory, preview)["sync_status"] == "synced"
     assert (memory.sync()["operations"], agent.listed()) == ([], ["other", "mine again"])
 
 
 def test_a_rebase_needs_its_own_fresh_token_once(conflicted, memory, agent, monkeypatch):
-    preview = memory.rebase("kiln", "c")
+    preview = memory.preview_rebase("kiln", "c")
     with pytest.raises(InvalidInput):
         rebase(memory, preview, confirm_token="错")
     with pytest.raises(Conflict):
@@ -220,7 +219,7 @@ def test_a_rebase_needs_its_own_fresh_token_once(conflicted, memory, agent, monk
         rebase(memory, preview)
     monkeypatch.setattr(conflicts, "CONFIRM_SECONDS", -1)
     with pytest.raises(InvalidInput):
-        rebase(memory, memory.rebase("kiln", "c"))
+        rebase(memory, memory.preview_rebase("kiln", "c"))
     assert (memory.discard("kiln", "c"), queue(memory), agent.listed()) == (1, [], ["theirs again"])
 
 
@@ -356,7 +355,7 @@ def test_a_secret_saved_offline_edited_and_imported_is_nowhere(
     edit(memory, memory.add("kiln", fields), f"now {SECRET}")
     queued = client_files(home)
     network.mend()
-    assert import_entries(memory, "kiln", json_lines([line], "a.jsonl")).redacted == 1
+    assert import_entries(memory, "kiln", json_lines([line.encode()], "a.jsonl")).redacted == 1
     assert memory.sync()["pending"] == 0
     export = agent.send("GET", "export/").getvalue()
     assert export.count(b"use [redacted]") == 3
@@ -384,6 +383,9 @@ def test_the_id_of_a_duplicate_whose_reply_was_lost_resolves(network, memory, ag
             assert client.get("kiln", card["id"])["id"] == original["id"]
             assert texts(client.cards("kiln", {"id": [card["id"]]})["results"]) == ["Use pnpm"]
             assert len(client.revisions("kiln", card["id"])["results"]) == 2
+            tools = Toolbox(TOOL_SETS["full"], lambda via, client=client: client, lambda _: "kiln")
+            (read,) = tools.call("get_memories", {"ids": [card["id"]]})["results"]
+            assert read["id"] == original["id"]
     shown = memory.get("kiln", card["id"])
     assert memory.forget("kiln", card["id"], shown["version"])["sync_status"] == "synced"
     assert (memory.sync()["operations"], agent.listed()) == ([], [])
@@ -391,18 +393,14 @@ def test_the_id_of_a_duplicate_whose_reply_was_lost_resolves(network, memory, ag
 
 @pytest.mark.parametrize("days", [400, -400])
 @pytest.mark.parametrize("hours_queued", [0, 5])
-def test_an_undated_card_is_dated_by_the_servers_clock(
-    network, memory, agent, monkeypatch, days, hours_queued
-):
+def test_an_undated_card_is_dated_by_the_servers_clock(network, memory, agent, days, hours_queued):
     def set_clock(seconds_fast):
-        clock = SimpleNamespace(time=lambda: time.time() + seconds_fast, monotonic=time.monotonic)
-        for module in memory_module, outbox, sender, writes:
-            monkeypatch.setattr(module, "time", clock)
+        runtime.now = lambda: time.time() + seconds_fast
 
     set_clock(days * 86_400 - hours_queued * 3600)
     network.cut(memory)
     memory.add("kiln", {"id": "undated", "text": "one"})
-    memory.queue_new("kiln", [{"id": "imported", "text": "two"}])
+    memory.uploader("kiln").queue([{"id": "imported", "text": "two"}])
     memory.add("kiln", {"id": "dated", "text": "three", "occurred_at": "2999-01-01T00:00:00Z"})
     network.mend()
     set_clock(days * 86_400)

@@ -1,7 +1,7 @@
 import pytest
 
 from memsea.client.memory import Memory
-from memsea.client.store.projection import content_of
+from memsea.core.card_content import content_of
 from memsea.core.errors import Conflict, Unavailable
 from memsea.folder.export import export_folder
 from tests.memsea.folder.conftest import Folder

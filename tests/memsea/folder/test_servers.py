@@ -11,10 +11,11 @@ from memory.models import Store, new_epoch
 from memsea.client import configuration
 from memsea.client.memory import Memory
 from memsea.client.store import replica
+from memsea.client.sync import upload
 from memsea.core.errors import Conflict
 from memsea.folder import links, service
 from memsea.folder.disk.directory import Directory
-from memsea.folder.project import remote, upload, writes
+from memsea.folder.project import remote, writes
 from memsea.folder.project.remote import Remote
 from memsea.folder.state import StateFile
 from tests.memsea.folder.conftest import Folder, stored
@@ -124,7 +125,7 @@ def test_many_new_files_arrive_once_however_a_batch_fails(
     agent, folder, network, monkeypatch, fate
 ):
     monkeypatch.setattr(writes, "MANY_TO_CREATE", 2)
-    monkeypatch.setattr(upload, "BATCH_CARDS", 2)
+    monkeypatch.setattr(upload, "SENT_AT_ONCE", 2)
     texts = [f"Card {number}" for number in range(5)]
     for text in texts:
         folder.save(f"{text}.md", text)
@@ -175,7 +176,7 @@ def test_after_a_restore_nothing_is_lost_and_nothing_forgotten_returns(agent, fo
     assert "restored" in folder.sync().problems[0]
     expected = ["Added later", "The pager rotates on Fridays"]
     assert folder.texts() == expected
-    offer = folder.memory.rebase("kiln", "pager")
+    offer = folder.memory.preview_rebase("kiln", "pager")
     folder.memory.rebase("kiln", "pager", confirm_version=1, confirm_token=offer["confirm_token"])
     assert folder.sync().summary == "Nothing changed."
     assert sorted(agent.listed()) == expected
@@ -263,7 +264,7 @@ STEPS = [
     (Remote, "refresh"),
     *[(writes.Writes, name) for name in ("queue_changes", "withdraw")],
     (StateFile, "save"),
-    (Memory, "queue_new"),
+    (upload.Uploader, "queue"),
 ]
 
 

@@ -89,7 +89,7 @@ def test_with_no_server_cards_go_in_and_out_and_forgets_hold(home, tmp_path):
     memory, path = Memory(via="test"), tmp_path / "out.jsonl"
     assert counts(import_entries(memory, "kiln", ENTRIES)) == [2, 0, 1, 1, 0]
     memory.forget("kiln", "c", 1)
-    assert isinstance(memory.queue_new("kiln", [ENTRIES[2].fields])[0], Forgotten)
+    assert isinstance(memory.uploader("kiln").queue([ENTRIES[2].fields])[0], Forgotten)
     assert export_file(memory, "kiln", path) == 1
     with path.open("rb") as lines:
         assert import_entries(memory, "ferry", json_lines(lines, "out")).created == 1
