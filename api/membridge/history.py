@@ -14,7 +14,7 @@ from api.membridge.writes import BLANK_FIELDS, fingerprint, operation_key
 from memory.models import Receipt, Revision, State
 from memsea.core.cards import EMPTY_TEXT_FIELDS, TEXT_LIMITS, Name
 from memsea.core.errors import InvalidInput
-from memsea.core.membridge.mapping import content_of, masked, with_words
+from memsea.core.membridge.mapping import content_of, mask_content, with_text_fields
 from memsea.core.membridge.requests import VIA, Draft, Message, Uuid, read
 
 Milliseconds = Annotated[int, Meta(ge=0, le=253_402_000_000_000)]
@@ -65,10 +65,10 @@ def _of_record(row: Row, zone: tzinfo) -> History:
             operation_versions.append((operation, result.version))
 
     for version, stored in sorted(versions.items()):
-        content, fields = masked(content_of(stored, zone))
+        content, fields = mask_content(content_of(stored, zone))
         history.masked_fields.extend(fields)
         given = {name: getattr(stored, name) for name in Draft.__struct_fields__}
-        history.drafts[version] = with_words(Draft(**given), content)
+        history.drafts[version] = with_text_fields(Draft(**given), content)
         if (fitted := _within_limits(content)) != content:
             history.losses.append(f"version {version} outgrew a limit when masked, and is clipped")
         history.revisions.append(

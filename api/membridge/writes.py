@@ -20,7 +20,7 @@ from memory.services.transaction import Write, writing
 from memory.services.update import erase_with_copies
 from memsea.core.cards import CardEdit, parse_card
 from memsea.core.errors import Conflict, NotFound
-from memsea.core.membridge.mapping import changes_to, content_of, masked, with_words
+from memsea.core.membridge.mapping import changes_to, content_of, mask_content, with_text_fields
 from memsea.core.membridge.requests import Draft, Forget, Put
 
 BLANK_FIELDS: dict[str, Any] = {"tags": [], "thread": "", "pinned": False}
@@ -31,7 +31,7 @@ def put(actor: Actor, request: Put) -> Record:
     draft, expected = request.memory, request.expected_version
     draft.check_lengths()
     grant = authorize(actor, draft.project)
-    safe = with_words(draft, masked(content_of(draft, UTC))[0])
+    safe = with_text_fields(draft, mask_content(content_of(draft, UTC))[0])
     operation = IdempotentRequest(
         operation_key(actor.name, request.operation_id), fingerprint(safe, expected)
     )
@@ -123,7 +123,7 @@ def _save(write: Write, card: Card | None, draft: Draft, expected: int) -> Card:
 
 
 def _checked(write: Write, content: dict[str, Any], current: Record | None = None) -> Record:
-    safe, fields_with_secrets = masked(content, current)
+    safe, fields_with_secrets = mask_content(content, current)
     write.enforce_secret_policy(fields_with_secrets)
     parse_card(safe | {"expected_version": 0}, CardEdit)
     return safe

@@ -19,7 +19,7 @@ from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core.cards import Card
 from memsea.core.context import block
-from memsea.core.context.injection import choose, stamp, without_duplicates
+from memsea.core.context.selection import select_cards, stamp, without_duplicates
 from memsea.core.errors import InvalidInput
 from memsea.core.filters import CardFilter
 from memsea.core.names import PERSONAL
@@ -70,7 +70,7 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
     also = [] if ctx.actor.excludes_personal else [PERSONAL]
     request = parse_context({"prompt": prompt, "also": also}, settings)
     source = _RecordingSource(stores_to_search(ctx.grant, ctx.store, request.also))
-    chosen = choose(source, request, sent=None, project=ctx.project, zone=ctx.store.zone)
+    chosen = select_cards(source, request, sent=None, project=ctx.project, zone=ctx.store.zone)
 
     def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
         lines = [(entry, source.scores.get(stamp(entry.card))) for entry in entries]

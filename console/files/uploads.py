@@ -63,7 +63,7 @@ def import_upload(grant: Grant, chosen: dict[str, Any], *, dry_run: bool) -> Sum
             raise TooLarge(gettext("These files unpack to too much. Upload them a few at a time."))
     entries = read_entries(listing, chosen["encoding"])
     summary = import_entries(grant, _within_limit(entries), dry_run=dry_run)
-    summary.notes += listing.passed_over
+    summary.notes += listing.ignored
     return summary
 
 

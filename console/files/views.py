@@ -16,7 +16,7 @@ from console.pages import ProjectContext, project_page
 from memsea.core.errors import NotFound, TooLarge
 from memsea.folder import service
 from memsea.importers.entries import Remark
-from memsea.importers.readers.outcome import by_reason, has_failed
+from memsea.importers.reporting import group_by_reason, has_failed
 
 LISTED_REASONS = 100
 LISTED_ORIGINS = 20
@@ -80,6 +80,6 @@ def _page(
 
 
 def _grouped(remarks: list[Remark]) -> dict[str, Any]:
-    groups = list(by_reason(remarks).items())[:LISTED_REASONS]
+    groups = list(group_by_reason(remarks).items())[:LISTED_REASONS]
     listed = [(reason, origins[:LISTED_ORIGINS]) for reason, origins in groups]
     return {"listed": listed, "more": len(remarks) - sum(len(group[1]) for group in listed)}

@@ -13,7 +13,7 @@ from memory.queries import live_cards
 from memory.search.service import SearchHit, find, stores_to_search
 from memory.stores import cursors_of, read_store
 from memsea.core.cards import Card
-from memsea.core.context import conflicts, injection
+from memsea.core.context import conflicts, selection
 from memsea.core.filters import CardFilter
 from memsea.core.requests import parse_context
 
@@ -23,7 +23,7 @@ MAX_CORRECTIONS_FOLLOWED = 10
 
 
 class Context(NamedTuple):
-    injection: injection.Injection
+    selection: selection.Selection
     scores: dict[str, float]  # by stamp
     cursors: dict[str, str]
 
@@ -37,7 +37,7 @@ def build_context(grant: Grant, data: Any) -> Context:
         sent = request.sent
         if sent is None and continues:
             sent = sessions.load_sent(grant, request.session)
-        chosen = injection.choose(
+        chosen = selection.select_cards(
             source, request, sent=sent, project=grant.project, zone=store.zone
         )
         if request.session and (sent is None or chosen.text):
@@ -48,7 +48,7 @@ def build_context(grant: Grant, data: Any) -> Context:
 
 
 class StoredCards:
-    """The database and the index, as the source of cards for `injection.choose`."""
+    """The database and the index, as the source of cards for `selection.select_cards`."""
 
     def __init__(self, stores: dict[str, Store]):
         self.stores = stores
@@ -62,7 +62,7 @@ class StoredCards:
 
     def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
         found = self._ranked(prompt, limit, min_score)
-        self.scores = {injection.stamp(each.card): each.score for each in found}
+        self.scores = {selection.stamp(each.card): each.score for each in found}
         return self._with_corrections([each.card for each in found])
 
     def _ranked(self, prompt: str, limit: int, min_score: float) -> list[SearchHit]:

@@ -10,7 +10,7 @@ from memsea.client.store.projection import live
 from memsea.client.store.replica import Replica
 from memsea.client.types import Block, Card, CardName, Hit, Page, Results
 from memsea.core import cards as card_structs
-from memsea.core.context import injection
+from memsea.core.context import selection
 from memsea.core.errors import Forgotten, NotFound
 from memsea.core.filters import CardFilter, list_filter, search_filter, timeline_filter
 from memsea.core.parsing import in_utc
@@ -109,7 +109,9 @@ class OfflineReader:
     def context(self, request: Json, sent: set[str] | None) -> Block:
         settings = msgspec.convert(self.replica.project(self.project).settings, ProjectSettings)
         asked = parse_context(request, settings)
-        chosen = injection.choose(self, asked, sent=sent, project=self.project, zone=self.zone)
+        chosen = selection.select_cards(
+            self, asked, sent=sent, project=self.project, zone=self.zone
+        )
         standing, relevant = (
             [msgspec.to_builtins(entry.card) | {"excerpted": entry.excerpted} for entry in entries]
             for entries in (chosen.standing, chosen.relevant)
@@ -125,7 +127,7 @@ class OfflineReader:
             "notice": "",
         }
 
-    # The source of cards for `injection.choose`.
+    # The source of cards for `selection.select_cards`.
 
     def pinned(self) -> list[card_structs.Card]:
         return self._newest_structs(pinned=True, limit=None)

@@ -25,8 +25,8 @@ from memsea.core.errors import (
     forgotten_error,
 )
 from memsea.core.membridge.ids import card_id_of
-from memsea.core.membridge.mapping import changes_to, content_of, masked, with_words
-from memsea.core.membridge.requests import VIA, Draft, Put, moment
+from memsea.core.membridge.mapping import changes_to, content_of, mask_content, with_text_fields
+from memsea.core.membridge.requests import VIA, Draft, Put, parse_time
 from memsea.core.names import derived_id
 from memsea.core.types import Json
 from memsea.importers.entries import Skipped, Summary
@@ -116,9 +116,9 @@ class _Takeover:
         if (card := self._card()) and card["state"] == "forgotten":
             raise forgotten_error(self.card_id, moved=card.get("moved", False))
         zone = self.replica.project(self.project).zone
-        content, secret_fields = masked(content_of(request.memory, zone))
+        content, secret_fields = mask_content(content_of(request.memory, zone))
         content["sources"] = list(dict.fromkeys(content["sources"]))
-        draft = with_words(request.memory, content)
+        draft = with_text_fields(request.memory, content)
         if card and self._has_landed(card, draft, zone):
             return "unchanged"
         if card and card["version"] != self.expected and not self.memory.account.config:
@@ -130,7 +130,7 @@ class _Takeover:
             fields = msgspec.to_builtins(mask_secrets(edit, card)[0])
             del fields["expected_version"]
         else:
-            date = moment(draft.evidence_date) if draft.evidence_date else self.write.written_at
+            date = parse_time(draft.evidence_date) if draft.evidence_date else self.write.written_at
             new = parse_card(content | {"id": self.card_id, "occurred_at": date}, NewCard)
             fields = msgspec.to_builtins(new)
         if not self.dry_run:

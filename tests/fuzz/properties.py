@@ -91,13 +91,13 @@ def query_names_only_real_periods(text):
 
 def header_time_is_refused_or_reads_back_the_same(text):
     try:
-        spelt = parse_timestamp(text)
+        written = parse_timestamp(text)
     except ValueError as error:
         assert "Write it like" in str(error)
         return
-    assert parse_timestamp(spelt) == spelt
+    assert parse_timestamp(written) == written
     with suppress(InvalidInput):
-        assert in_utc(parse_iso_datetime(spelt, "ts"), UTC).year >= 1000
+        assert in_utc(parse_iso_datetime(written, "ts"), UTC).year >= 1000
 
 
 def diary_day_stands_where_it_is_said_to(text):
@@ -109,8 +109,8 @@ def diary_day_stands_where_it_is_said_to(text):
     assert opening_day is None or 1900 <= opening_day.year < 2100
 
 
-def _numbers_in(spelt):
-    runs = (spelt[at : at + width] for at in range(len(spelt)) for width in (1, 2))
+def _numbers_in(written):
+    runs = (written[at : at + width] for at in range(len(written)) for width in (1, 2))
     return {int(run) for run in runs if run.isdecimal()}
 
 

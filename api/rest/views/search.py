@@ -14,7 +14,7 @@ from memory.context.service import build_context
 from memory.embedding import semantic
 from memory.search.service import search
 from memsea.core.context.block import Entry
-from memsea.core.context.injection import stamp
+from memsea.core.context.selection import stamp
 from memsea.core.requests import ContextRequest, SearchRequest, parse_search
 
 

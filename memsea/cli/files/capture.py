@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from tqdm import tqdm
 
-from memsea.capture import places
+from memsea.capture import discovery
 from memsea.capture.archive import Archive, Report
 from memsea.cli import display
 from memsea.client.memory import Memory
@@ -44,7 +44,9 @@ def _parser(name: str, summary: str) -> ArgumentParser:
     parser.add_argument(
         "paths", metavar="PATH", nargs="*", type=Path, help="default: where the clients keep them"
     )
-    parser.add_argument("--client", choices=places.USUAL, help="only this client's, with its token")
+    parser.add_argument(
+        "--client", choices=discovery.DEFAULT_FINDERS, help="only this client's, with its token"
+    )
     parser.add_argument(
         "--project", default=PERSONAL, help="default: personal, whatever MEMSEA_PROJECT says"
     )
@@ -55,10 +57,12 @@ def _parser(name: str, summary: str) -> ArgumentParser:
 
 def _sources(options: Namespace) -> dict[str | None, list[Path]]:
     if options.paths:
-        named = (path for each in options.paths for path in places.named(each.expanduser()))
+        named = (
+            path for each in options.paths for path in discovery.find_transcripts(each.expanduser())
+        )
         return {options.client: list(dict.fromkeys(named))}
-    clients = [options.client] if options.client else places.USUAL
-    return {client: paths for client in clients if (paths := places.USUAL[client]())}
+    clients = [options.client] if options.client else discovery.DEFAULT_FINDERS
+    return {client: paths for client in clients if (paths := discovery.DEFAULT_FINDERS[client]())}
 
 
 def _age(path: Path) -> float:

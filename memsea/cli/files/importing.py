@@ -17,12 +17,12 @@ from memsea.core.errors import InvalidInput
 from memsea.core.formats.decoding import encoding_option
 from memsea.core.types import Json
 from memsea.importers.entries import Remark, Summary
-from memsea.importers.importing import import_entries
+from memsea.importers.loader import import_entries
 from memsea.importers.membridge import import_outboxes
 from memsea.importers.membridge_files import local_files
 from memsea.importers.readers.contents import read_entries
 from memsea.importers.readers.files import Listing
-from memsea.importers.readers.outcome import by_reason, has_failed
+from memsea.importers.reporting import group_by_reason, has_failed
 
 LISTED_ORIGINS = 20
 
@@ -61,7 +61,7 @@ def _import(memory: Memory, options: Namespace) -> tuple[dict[str, str], Summary
     with _progress_bar(listing.size) as bar:
         entries = read_entries(listing, options.encoding, bar.update)
         outcome = import_entries(memory, project, entries, dry_run=options.dry_run)
-    outcome.notes += listing.passed_over
+    outcome.notes += listing.ignored
     return {"project": project}, outcome
 
 
@@ -89,7 +89,7 @@ def _lines(reply: Json, outcome: Summary) -> Iterator[str]:
 
 
 def _remarks(label: str, remarks: list[Remark]) -> Iterator[str]:
-    for reason, origins in by_reason(remarks).items():
+    for reason, origins in group_by_reason(remarks).items():
         for origin in origins[:LISTED_ORIGINS]:
             yield f"{label}: {origin}: {reason}" if origin else f"{label}: {reason}"
         if (more := len(origins) - LISTED_ORIGINS) > 0:

@@ -53,11 +53,11 @@ def _connect(client: Client, options: Namespace) -> None:
     is_configured = bool(read_saved())
     was_capturing = plan.captures(client)
     capture = (was_capturing and options.hooks) if options.capture is None else options.capture
-    edits = plan.connecting(client, hooks=options.hooks, capture=capture)
+    edits = plan.connect_edits(client, hooks=options.hooks, capture=capture)
     if options.token is not None or options.own_token:
         _give_token(client, options)
         # A running client may have rewritten its file while the server was asked.
-        edits = plan.connecting(client, hooks=options.hooks, capture=capture)
+        edits = plan.connect_edits(client, hooks=options.hooks, capture=capture)
     _carry_out(edits, dry_run=options.dry_run)
     _mention_edited_skill(client)
     if not edits:
@@ -83,8 +83,10 @@ def _connect(client: Client, options: Namespace) -> None:
 
 
 def _disconnect(client: Client, *, dry_run: bool) -> None:
-    edits = plan.disconnecting(client)
-    siblings = [other for other in plan.others(client) if other.name == client.name]
+    edits = plan.disconnect_edits(client)
+    siblings = [
+        other for other in plan.other_connected_clients(client) if other.name == client.name
+    ]
     has_token = not siblings and client.name in tokens.client_tokens()
     _carry_out(edits, dry_run=dry_run)
     _mention_edited_skill(client)

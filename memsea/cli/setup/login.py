@@ -134,7 +134,7 @@ def _confirm_replacing(
             return tokens.identify(config) != identity
         return False
 
-    connected = dict.fromkeys(each.name for each in plan.connected() if each.name != client)
+    connected = dict.fromkeys(each.name for each in plan.connected_clients() if each.name != client)
     affected = [*filter(changes, connected)]
     if asking.can_ask():  # a script means to change the one that it logs in
         if client and client in earlier.get("client_tokens", {}) and changes(client):

@@ -11,7 +11,7 @@ from memsea.client.status import queues
 from memsea.core.errors import MemseaError
 from memsea.home import home, write_private
 from memsea.setup.service import control
-from memsea.setup.service.managers import this_systems_manager
+from memsea.setup.service.managers import platform_manager
 from memsea.setup.service.settings import ServiceSettings, log_path
 
 
@@ -42,7 +42,7 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
 
 def install(port: int | None = None, *, dry_run: bool = False) -> None:
-    manager, settings = this_systems_manager(), control.settings_for(port)
+    manager, settings = platform_manager(), control.settings_for(port)
     if dry_run:
         print(f"Would write the {manager.kind} {manager.path}:\n\n{manager.definition()}")
         return
@@ -57,14 +57,14 @@ def install(port: int | None = None, *, dry_run: bool = False) -> None:
 
 
 def _uninstall() -> None:
-    if control.uninstall(this_systems_manager()):
+    if control.uninstall(platform_manager()):
         print(f"The service is stopped and removed. Your cards are still in {home()}.")
     else:
         print("The service is not installed.")
 
 
 def _status(*, as_json: bool) -> None:
-    manager = this_systems_manager()
+    manager = platform_manager()
     state = control.status(manager)
     if as_json:
         print(json.dumps(state, ensure_ascii=False, indent=2))

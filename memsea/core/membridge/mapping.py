@@ -10,7 +10,7 @@ from msgspec import UNSET, structs
 from memsea.core.cards import TEXT_LIMITS, Card, title_context
 from memsea.core.errors import InvalidInput
 from memsea.core.membridge.ids import uuid_of
-from memsea.core.membridge.requests import Draft, Kind, moment
+from memsea.core.membridge.requests import Draft, Kind, parse_time
 from memsea.core.membridge.text import LIMITS, shorten, trim, truncate
 from memsea.core.parsing import in_utc
 from memsea.core.redaction import redact
@@ -52,10 +52,10 @@ def content_of(draft: Draft, zone: tzinfo) -> dict[str, Any]:
         "text": draft.body,
         "kind": draft.kind,
         "sources": draft.sources,
-        "expires_at": in_utc(moment(draft.expires_at), zone) if draft.expires_at else None,
+        "expires_at": in_utc(parse_time(draft.expires_at), zone) if draft.expires_at else None,
     }
     if draft.evidence_date:
-        content["occurred_at"] = in_utc(moment(draft.evidence_date), zone)
+        content["occurred_at"] = in_utc(parse_time(draft.evidence_date), zone)
     return content
 
 
@@ -82,12 +82,12 @@ def changes_to(card: Card, draft: Draft, zone: tzinfo) -> dict[str, Any]:
         changes["sources"] = [originals.get(source, source) for source in draft.sources]
     if "occurred_at" in changes and draft.evidence_date:
         time_of_day = card.occurred_at.astimezone(zone).time()
-        day = moment(draft.evidence_date)
+        day = parse_time(draft.evidence_date)
         changes["occurred_at"] = in_utc(day.combine(day, time_of_day), zone)
     return changes
 
 
-def masked(
+def mask_content(
     content: dict[str, Any], current: Mapping[str, Any] | None = None
 ) -> tuple[dict[str, Any], list[str]]:
     """Mask secrets, and name the fields that held any. Unlike `mask_secrets`, keeps repeats."""
@@ -102,7 +102,7 @@ def masked(
     return safe, [name for name in content if safe[name] != content[name]]
 
 
-def with_words(draft: Draft, content: dict[str, Any]) -> Draft:
+def with_text_fields(draft: Draft, content: dict[str, Any]) -> Draft:
     words = {"title": content["title"], "body": content["text"], "sources": content["sources"]}
     return structs.replace(draft, **words)
 

@@ -58,7 +58,7 @@ class Draft(Message, kw_only=True):
         self.sources = list(map(sanitize, self.sources))
         for value in self.evidence_date, self.expires_at:
             if isinstance(value, str):
-                moment(value)
+                parse_time(value)
 
     def check_lengths(self) -> None:
         """Check the limits of a request. A stored or queued record may be longer, once masked."""
@@ -123,7 +123,7 @@ def read(data: Any, shape: type[T]) -> T:
         raise InvalidInput("A name or id has a lone surrogate") from None
 
 
-def moment(value: str) -> datetime:
+def parse_time(value: str) -> datetime:
     """Parse a date, which stays naive, or a time. A year too early for the databases is raised."""
     year = int(value[:4])
     if year > 1000:

@@ -41,7 +41,7 @@ class File(NamedTuple):
 class Listing:
     files: list[File] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    passed_over: list[Remark] = field(default_factory=list)  # by rule, which is no fault
+    ignored: list[Remark] = field(default_factory=list)  # by rule, which is no fault
 
     @property
     def size(self) -> int:
@@ -96,9 +96,9 @@ class Listing:
             if "cards" in names and _DSH_INDEX.fullmatch(entry.name):
                 continue
             if "cards" in names and entry.name == "conflicts":
-                self.passed_over.append(Remark(printable(inner), _OLD_COPIES))
+                self.ignored.append(Remark(printable(inner), _OLD_COPIES))
             elif reason := _ignore_reason(entry.name) or _special_file_reason(entry):
-                self.passed_over.append(Remark(printable(inner), reason))
+                self.ignored.append(Remark(printable(inner), reason))
             elif entry.is_dir():
                 yield inner, entry.path, relative_path / entry.name
             else:
@@ -119,7 +119,7 @@ class Listing:
         if len(members) > MAX_ZIP_FILES or unzipped > MAX_UNZIPPED_BYTES:
             self._skip(file.origin, too_much)
             return
-        passed_over: dict[str, str] = {}
+        ignored: dict[str, str] = {}
         tops = {member.filename.partition("/")[0] for member in members} - {"__MACOSX"}
         paths = [PurePosixPath(each.filename.replace("\\", "/").lstrip("/")) for each in members]
         old_copies = {
@@ -128,11 +128,11 @@ class Listing:
         for member, path in zip(members, paths, strict=True):
             origin = f"{file.origin}/{path}"
             if rule := _first_ignored(path, tops):
-                passed_over[f"{file.origin}/{rule[0]}"] = rule[1]
+                ignored[f"{file.origin}/{rule[0]}"] = rule[1]
             elif path.parent in old_copies:
-                passed_over[f"{file.origin}/{path.parent}"] = _OLD_COPIES
+                ignored[f"{file.origin}/{path.parent}"] = _OLD_COPIES
             elif stat.S_ISLNK(member.external_attr >> 16):
-                passed_over[origin] = "is a link"
+                ignored[origin] = "is a link"
             elif member.flag_bits & 1:
                 self._skip(origin, "is encrypted")
             elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -141,7 +141,7 @@ class Listing:
             elif not _DSH_INDEX.fullmatch(path.name):
                 member_file = File(origin, path, member.file_size, partial(archive.open, member))
                 self._add_if(_READ_IN_A_FOLDER, member_file)
-        self.passed_over += [Remark(printable(name), why) for name, why in passed_over.items()]
+        self.ignored += [Remark(printable(name), why) for name, why in ignored.items()]
 
     def _add_if(self, suffixes: tuple[str, ...], file: File) -> None:
         if (suffix := file.relative_path.suffix.lower()) not in suffixes:

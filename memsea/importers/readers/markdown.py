@@ -139,7 +139,7 @@ def _read_note_header(entries: Sequence[front_matter.Entry], name: str) -> tuple
                 del given["text"]
         except InvalidInput as error:
             given = {}
-            if key == "date":  # importing without it, and again once it is mended, would give twins
+            if key == "date":  # importing without it, and again once fixed, would duplicate cards
                 raise InvalidInput(
                     error.message, details=error.details | {"line": entry.line}
                 ) from None

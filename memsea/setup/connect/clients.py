@@ -14,8 +14,8 @@ from memsea.setup.connect.codex import TomlMcpEntry
 from memsea.setup.connect.dsh import BRIDGE_PLUGIN, DshMcpEntry, HookBridgeEntry
 from memsea.setup.connect.entries import ConfigEntry, McpEntry
 from memsea.setup.connect.json_entries import CaptureHooksEntry, HooksEntry, JsonMcpEntry
-from memsea.setup.connect.launcher import needs_powershell, own_command, shell_line
 from memsea.setup.connect.skill import Skill
+from memsea.setup.launcher import needs_powershell, own_command, shell_line
 
 # The hook stops itself much sooner. This leaves room for a cold disk and a slow shell.
 HOOK_SECONDS = 10

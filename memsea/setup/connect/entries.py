@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from memsea.setup.connect.launcher import shell_line
+from memsea.setup.launcher import shell_line
 
 SERVER_NAME = "memsea"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from memsea.setup.connect import jsonc
 from memsea.setup.connect.entries import SERVER_NAME, ConfigEntry, McpEntry, get_container
-from memsea.setup.connect.launcher import is_own_hook
+from memsea.setup.launcher import is_own_hook
 
 
 @dataclass(frozen=True)

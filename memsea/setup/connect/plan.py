@@ -43,7 +43,7 @@ class Edit:
         return self.text is not None or self.file.text != _with(self.removed[::-1], "")
 
 
-def connecting(client: Client, *, hooks: bool = True, capture: bool = False) -> list[Edit]:
+def connect_edits(client: Client, *, hooks: bool = True, capture: bool = False) -> list[Edit]:
     if capture and not client.capture:
         able = " and ".join(other.title for other in every_client() if other.capture)
         raise InvalidInput(
@@ -58,15 +58,16 @@ def connecting(client: Client, *, hooks: bool = True, capture: bool = False) -> 
     return _edits([*chosen, client.server, client.skill], unwanted)
 
 
-def disconnecting(client: Client) -> list[Edit]:
+def disconnect_edits(client: Client) -> list[Edit]:
     skill_is_shared = any(
-        other.skill.path.resolve() == client.skill.path.resolve() for other in others(client)
+        other.skill.path.resolve() == client.skill.path.resolve()
+        for other in other_connected_clients(client)
     )
     skill = [] if skill_is_shared else [client.skill]
     return _edits([], [client.server, *client.capture, *reversed(client.hooks), *skill])
 
 
-def connected() -> list[Client]:
+def connected_clients() -> list[Client]:
     found = []
     for client in every_client():
         with suppress(InvalidInput):  # a client cannot use a file that is unreadable either
@@ -75,9 +76,9 @@ def connected() -> list[Client]:
     return found
 
 
-def others(client: Client) -> list[Client]:
+def other_connected_clients(client: Client) -> list[Client]:
     """The other clients that are connected."""
-    return [other for other in connected() if other.arguments != client.arguments]
+    return [other for other in connected_clients() if other.arguments != client.arguments]
 
 
 def captures(client: Client) -> bool:
@@ -91,7 +92,7 @@ def is_present(entry: ConfigEntry) -> bool:
 
 def _refuse_second_dsh_layer(client: Client) -> None:
     """Refuse to connect both dsh's home and a profile, which would load Memsea twice."""
-    for other in others(client):
+    for other in other_connected_clients(client):
         if other.name == client.name and not (other.profile and client.profile):
             raise InvalidInput(
                 f"Memsea is already in {other.server.path}, and would be loaded twice. "

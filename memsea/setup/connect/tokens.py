@@ -10,7 +10,7 @@ from memsea.client.transport.api import Api
 from memsea.client.transport.server import Server
 from memsea.client.types import Identity
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized
-from memsea.setup.connect.launcher import own_program
+from memsea.setup.launcher import own_program
 from memsea.setup.service.settings import ServiceSettings
 
 ANSWER_SECONDS = 10

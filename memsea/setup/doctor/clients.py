@@ -9,9 +9,9 @@ from memsea.hooks import activity
 from memsea.setup.connect.clients import CLIENTS, Client, every_client
 from memsea.setup.connect.files import SettingsFile, reporting_file_errors
 from memsea.setup.connect.json_entries import HooksEntry
-from memsea.setup.connect.launcher import home_in
 from memsea.setup.connect.plan import captures, is_present
 from memsea.setup.doctor.check import Check, ago
+from memsea.setup.launcher import home_in
 
 
 def checks() -> Iterator[Check]:

@@ -12,7 +12,7 @@ from xml.sax.saxutils import escape
 from memsea.core.errors import MemseaError
 from memsea.home import home
 from memsea.locations import settings_folder
-from memsea.setup.connect.launcher import own_program
+from memsea.setup.launcher import own_program
 
 DESCRIPTION = "Memsea: long-term memory for AI agents"
 STOP_SECONDS = 30
@@ -163,7 +163,7 @@ class TaskScheduler(ServiceManager):
         return _succeeds("schtasks", "/Query", "/TN", self.task)
 
 
-def this_systems_manager() -> ServiceManager:
+def platform_manager() -> ServiceManager:
     by_platform: dict[str, type[ServiceManager]] = {"win32": TaskScheduler, "darwin": Launchd}
     return by_platform.get(sys.platform, Systemd)()
 

@@ -4,7 +4,7 @@ import pytest
 
 from memsea.client.memory import Memory
 from memsea.folder.sync import runner
-from memsea.importers.importing import import_entries
+from memsea.importers.loader import import_entries
 from memsea.importers.readers.contents import read_entries
 from memsea.importers.readers.files import Listing
 from tests.membridge import Bridge

@@ -16,7 +16,7 @@ from memsea.client.status import queues
 from memsea.client.sync.sender import Sender
 from memsea.core.errors import Conflict, InvalidInput, Unavailable
 from memsea.importers.entries import json_lines
-from memsea.importers.importing import import_entries
+from memsea.importers.loader import import_entries
 from memsea.mcp.toolbox import TOOL_SETS, Toolbox
 from tests.agents import texts
 from tests.memsea.core.redaction.made_up import COMMIT, UUID

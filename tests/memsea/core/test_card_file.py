@@ -137,7 +137,7 @@ def test_values_are_kept_as_they_were_meant(header, expected):
 
 
 @pytest.mark.parametrize(
-    ("spelt", "moment"),
+    ("written", "expected"),
     [
         ("2026-05-04T09:30:00.120Z", "2026-05-04T09:30:00.120000+00:00"),
         ("2026-05-04 09:30 +08:00", "2026-05-04T09:30:00+08:00"),
@@ -156,8 +156,8 @@ def test_values_are_kept_as_they_were_meant(header, expected):
         ("1777887000000", "2026-05-04T09:30:00+00:00"),
     ],
 )
-def test_dates_in_other_spellings(spelt, moment):
-    assert fields(f"ts: {spelt}")["occurred_at"] == moment
+def test_dates_in_other_formats(written, expected):
+    assert fields(f"ts: {written}")["occurred_at"] == expected
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_dates_in_other_spellings(spelt, moment):
         ("<<<<<<< HEAD\nversion: 2\n=======\nversion: 3\n>>>>>>> b", "a.md:3: a merge conflict"),
     ],
 )
-def test_a_fault_is_named_with_its_line(header, message):
+def test_an_error_is_named_with_its_line(header, message):
     assert message in refusal(f"---\ntitle: One\n{header}\n---\nText\n")
 
 

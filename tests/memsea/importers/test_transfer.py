@@ -7,7 +7,7 @@ from memsea.client.memory import Memory
 from memsea.core.errors import Forgotten, Unavailable
 from memsea.core.names import derived_id
 from memsea.importers.entries import Found, Skipped, json_lines
-from memsea.importers.importing import import_entries
+from memsea.importers.loader import import_entries
 from memsea.importers.readers.contents import read_entries
 from memsea.importers.readers.files import Listing
 from tests.agents import texts

@@ -206,7 +206,7 @@ def test_a_clients_own_home_is_respected(memsea, home, monkeypatch, client, vari
 )
 def test_claude_desktops_folder_on_each_system(memsea, home, monkeypatch, platform, folder):
     (home / folder).mkdir(parents=True)
-    monkeypatch.setattr("memsea.setup.connect.launcher.own_program", lambda: MEMSEA)
+    monkeypatch.setattr("memsea.setup.launcher.own_program", lambda: MEMSEA)
     monkeypatch.setattr(sys, "platform", platform)
     memsea("connect", "claude-desktop")
     assert f"{folder}/claude_desktop_config.json" in contents(home)

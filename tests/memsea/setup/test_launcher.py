@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from memsea.setup.connect.launcher import is_own_hook, shell_line
+from memsea.setup.launcher import is_own_hook, shell_line
 from tests.memsea.setup.homes import script
 
 
@@ -40,7 +40,7 @@ def test_windows_lines(monkeypatch, program, line):
 
 
 def test_claude_code_is_told_when_a_line_needs_powershell(memsea, home, monkeypatch):
-    monkeypatch.setattr("memsea.setup.connect.launcher.own_program", lambda: r"D:\A B\memsea.exe")
+    monkeypatch.setattr("memsea.setup.launcher.own_program", lambda: r"D:\A B\memsea.exe")
     monkeypatch.setattr(sys, "platform", "win32")
     memsea("connect", "claude-code")
     hooks = json.loads((home / ".claude/settings.json").read_bytes())["hooks"]

@@ -15,7 +15,7 @@ from memsea.importers.entries import Found, Skipped
 from memsea.importers.readers import contents, files
 from memsea.importers.readers.contents import read_entries
 from memsea.importers.readers.files import Listing
-from memsea.importers.readers.outcome import has_failed
+from memsea.importers.reporting import has_failed
 
 DSH_CARD = "---\nid: 012345678901\ntype: pitfall\ntags: [no, #x, a: b]\nts: 2026-03-04T09:30:00+08:00\nsource: 日记/a.md\n---\n代理不通；要换端口。\n"  # noqa: E501
 DIARY = (
@@ -80,7 +80,7 @@ def test_a_dsh_home_as_it_stands(path):
     assert by_hand.fields["text"] == "# One card\n\n- however it looks"
     assert odd.note == "has header lines that a card cannot hold: type: lesson"
     assert old.fields == {"id": "old", "text": "Old", "state": "archived"}
-    assert listing.passed_over == []
+    assert listing.ignored == []
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_a_linked_folders_old_copies_are_passed_over(path):
     tree = {"home/conflicts/a.md": DSH_CARD + " Old", "home/cards/a.md": DSH_CARD}
     write(tree | {"home.zip": zipped(tree)})
     assert cards(path) == cards("home/cards")
-    assert [each.reason for each in listed(path).passed_over] == ["holds old copies of cards"]
+    assert [each.reason for each in listed(path).ignored] == ["holds old copies of cards"]
 
 
 @pytest.mark.parametrize(
@@ -246,8 +246,8 @@ def test_hidden_and_vendored_folders_and_links_are_read_only_when_named():
     Path("r/link.md").symlink_to("../private.md")
     os.mkfifo("r/pipe.md")
     assert [card["text"] for card in cards("r")] == ["Mine"]
-    passed_over = [remark.origin for remark in listed("r").passed_over]
-    assert passed_over == ["r/.claude", "r/link.md", "r/node_modules", "r/pipe.md", "r/a/loop"]
+    ignored = [remark.origin for remark in listed("r").ignored]
+    assert ignored == ["r/.claude", "r/link.md", "r/node_modules", "r/pipe.md", "r/a/loop"]
     assert cards("r/.claude/CLAUDE.md")[0]["text"] == cards("r/.claude")[0]["text"] == "Hidden"
 
 

@@ -17,7 +17,7 @@ def has_failed(summary: Summary) -> bool:
     return summary.skipped > summary.spared + (expected if has_cards else 0)
 
 
-def by_reason(remarks: Iterable[Remark]) -> dict[str, list[str]]:
+def group_by_reason(remarks: Iterable[Remark]) -> dict[str, list[str]]:
     origins: dict[str, list[str]] = {}
     for remark in remarks:
         origins.setdefault(remark.reason, []).append(remark.origin)

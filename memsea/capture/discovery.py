@@ -10,7 +10,7 @@ from memsea.locations import claude_code_folder, codex_folder
 SUFFIXES = (".jsonl", ".jsonl.zst")
 
 
-def named(path: Path) -> list[Path]:
+def find_transcripts(path: Path) -> list[Path]:
     if not path.exists():
         raise InvalidInput(f"There is no file or folder {path}.")
     return _under(path) if path.is_dir() else [path]
@@ -20,7 +20,7 @@ def _under(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("*.jsonl*") if path.name.endswith(SUFFIXES)]
 
 
-USUAL: dict[str, Callable[[], list[Path]]] = {
+DEFAULT_FINDERS: dict[str, Callable[[], list[Path]]] = {
     # Those of subagents lie deeper.
     claude_code.NAME: lambda: list(claude_code_folder().glob("projects/*/*.jsonl")),
     codex.NAME: lambda: (

@@ -29,7 +29,7 @@ class CardSource(Protocol):
         """Best first."""
 
 
-class Injection(NamedTuple):
+class Selection(NamedTuple):
     standing: list[block.Entry]
     relevant: list[block.Entry]
     pinned_overflow: list[Card]  # cut short or left out
@@ -43,14 +43,14 @@ def stamp(card: Card) -> str:
     return version_stamp(card.project, card.id, card.version)
 
 
-def choose(
+def select_cards(
     source: CardSource,
     request: ContextRequest,
     *,
     sent: set[str] | None,
     project: str,
     zone: tzinfo,
-) -> Injection:
+) -> Selection:
     """Select and render the pinned, relevant and recent cards for a prompt.
 
     `sent` holds the stamps of the cards that the session has had, and is None on its first call.
@@ -103,7 +103,7 @@ def choose(
     whole.update(sent or (), (stamp(entry.card) for entry in relevant))
     overflow = [card for card in pins if stamp(card) not in whole]
     standing = [standing[position] for position in newer_first([each.card for each in standing])]
-    return Injection(standing, relevant, overflow, block.render(standing, relevant))
+    return Selection(standing, relevant, overflow, block.render(standing, relevant))
 
 
 def without_duplicates(shown: Sequence[Card], cards: Sequence[Card]) -> list[Card]:
