@@ -6,8 +6,8 @@ import pytest
 
 from memsea.capture import transcripts
 from memsea.client import configuration
-from memsea.client.memory import Memory
 from memsea.client.store import replica
+from memsea.client.sync.upload import Uploader
 from memsea.core.errors import Unavailable
 from tests.agents import texts
 from tests.memsea.capture.lines import append, meta, new_event, said, turn
@@ -75,16 +75,17 @@ def test_a_file_may_be_rewritten_cut_moved_and_compressed(capture, home, archive
 
 def test_a_position_waits_for_the_outbox(capture, memsea, chat, archived, monkeypatch):
     append(chat, *(said(f"Line {number}") for number in range(5)))
-    queue_new = Memory.queue_new
+    queue = Uploader.queue
 
-    def fail_at_the_third(memory, project, cards, **options):
+    def fail_at_the_third(uploader, cards):
+        cards = list(cards)
         if cards[0]["text"] == "Line 2":
             raise Unavailable("The disk is full.")
-        return queue_new(memory, project, cards, **options)
+        return queue(uploader, cards)
 
     monkeypatch.setattr(transcripts, "BATCH_ENTRIES", 2)
     with monkeypatch.context() as patch:
-        patch.setattr(Memory, "queue_new", fail_at_the_third)
+        patch.setattr(Uploader, "queue", fail_at_the_third)
         assert "disk is full" in memsea("capture", ok=False)
     assert ((report := capture())["created"], report["unchanged"]) == (3, 0)
     assert archived() == [f"Line {number}" for number in range(5)]

@@ -97,7 +97,7 @@ def test_a_newer_version_is_kept_and_the_edit_waits_for_a_rebase(memory, old, br
         assert "version 2, not 1" in forgetting and "memsea pending" in editing
         assert [bridge.get(each["id"])[0] for each in newer] == newer
         assert len(memory.account.replica.outbox.all()) == 1
-    token = memory.rebase("kiln", record["id"])["confirm_token"]
+    token = memory.preview_rebase("kiln", record["id"])["confirm_token"]
     memory.rebase("kiln", record["id"], confirm_version=2, confirm_token=token)
     assert bridge.get(record["id"])[0]["body"] == "Mine"
     assert run(memory, old)[:2] == (0, 1)
