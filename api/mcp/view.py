@@ -54,9 +54,9 @@ class McpView(APIView):
             return toolbox.call(name, arguments, client_name)
 
         # The SDK takes longer to import than Django, and many servers never need it.
-        from api.mcp.exchange import exchange
+        from api.mcp.transport import handle_message
 
-        return exchange(options.tools, call_tool, request.headers, body)
+        return handle_message(options.tools, call_tool, request.headers, body)
 
 
 def _check_origin(origin: str | None) -> None:

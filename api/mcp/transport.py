@@ -1,13 +1,12 @@
 """Passes one HTTP request through the SDK's transport, which is written for ASGI."""
 
-import asyncio
 import functools
 from collections.abc import Callable, Mapping, MutableMapping
-from contextlib import closing
 from contextvars import ContextVar
 from typing import Any
 
 import anyio
+from asgiref.sync import async_to_sync, sync_to_async
 from django.http import HttpResponse
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -19,45 +18,35 @@ from memsea.mcp.server import build_server
 from memsea.mcp.toolbox import TOOL_SETS
 
 Message = MutableMapping[str, Any]
+CallTool = Callable[[str, Json, str], Json]
 
-# Resolved by the SDK's handler with its call, and a future for the reply.
-_tool_call: ContextVar[asyncio.Future[Any]] = ContextVar("tool_call")
+# The SDK's server is shared, and each request brings its own way to call a tool.
+_call_tool: ContextVar[CallTool] = ContextVar("call_tool")
 
 
-def exchange(
-    tool_set: str,
-    call_tool: Callable[[str, Json, str], Json],
-    headers: Mapping[str, str],
-    body: bytes,
+def handle_message(
+    tool_set: str, call_tool: CallTool, headers: Mapping[str, str], body: bytes
 ) -> HttpResponse:
-    """Answer one JSON-RPC message. No session is kept, so any process can serve the next one.
-
-    The SDK runs in an event loop on the request's own thread, which saves four thread switches.
-    The loop is stopped while a tool runs, since Django refuses queries inside a running one.
-    """
-    with closing(asyncio.new_event_loop()) as loop:
-        _tool_call.set(asked := loop.create_future())
-        answer = loop.create_task(_answer(_server(tool_set), headers, body))
-        loop.run_until_complete(asyncio.wait([asked, answer], return_when=asyncio.FIRST_COMPLETED))
-        if asked.done():
-            call, reply = asked.result()
-            reply.set_result(call_tool(*call))
-        return loop.run_until_complete(answer)
+    """Answers one JSON-RPC message. No session is kept, so any process can serve the next one."""
+    previous = _call_tool.set(call_tool)
+    try:
+        return async_to_sync(_respond)(_server(tool_set), headers, body)
+    finally:
+        _call_tool.reset(previous)
 
 
 @functools.cache
 def _server(tool_set: str) -> Server:
     tools = {name: tool for name, tool in TOOL_SETS[tool_set].items() if name not in queue.TOOLS}
-    return build_server(tools, _hand_over)
+    return build_server(tools, _run_tool)
 
 
-async def _hand_over(name: str, arguments: Json, client_name: str) -> Json:
-    reply: asyncio.Future[Json] = asyncio.Future()
-    _tool_call.get().set_result(((name, arguments, client_name), reply))
-    return await reply
+async def _run_tool(name: str, arguments: Json, client_name: str) -> Json:
+    """Runs the tool back on the request's thread, which has its database connection."""
+    return await sync_to_async(_call_tool.get())(name, arguments, client_name)
 
 
-async def _answer(server: Server, headers: Mapping[str, str], body: bytes) -> HttpResponse:
+async def _respond(server: Server, headers: Mapping[str, str], body: bytes) -> HttpResponse:
     transport = StreamableHTTPSessionManager(
         server, stateless=True, json_response=True, max_request_body_size=MAX_BODY_BYTES
     )
