@@ -19,6 +19,7 @@ from memory.services.projects import change_settings
 from memory.stores import read_store
 from memsea.core.cards import Card
 from memsea.core.context import block
+from memsea.core.context.conflicts import disagreements_of
 from memsea.core.context.selection import select_cards, stamp, without_duplicates
 from memsea.core.errors import InvalidInput
 from memsea.core.filters import CardFilter
@@ -33,14 +34,29 @@ NEAR_MISSES = 6
 RANKED_CARDS = 40
 
 
-class _RecordingSource(StoredCards):
-    """Remembers which cards matched, to explain those that were then left out."""
+class _PreviewSource(StoredCards):
+    """Searches once for both the block and its near misses, and remembers what matched."""
 
+    _hits: Sequence[SearchHit] = ()
+    _limit = 0
     matches: Sequence[Card] = ()
 
     def matching(self, prompt: str, limit: int, min_score: float) -> list[Card]:
         self.matches = matches = super().matching(prompt, limit, min_score)
         return matches
+
+    def ranking(self, prompt: str, at_least: int = 0) -> Sequence[SearchHit]:
+        if prompt and (limit := max(at_least, RANKED_CARDS)) > self._limit:
+            self._hits = find(self.stores, prompt, CardFilter(), limit=limit).found
+            self._limit = limit
+        return self._hits
+
+    def _ranked(self, prompt: str, limit: int, min_score: float) -> list[SearchHit]:
+        ranking = self.ranking(prompt, limit)
+        # Cards that disagree have traded scores, but the threshold applies to their own.
+        if any(disagreements_of(each.card) for each in ranking):
+            return super()._ranked(prompt, limit, min_score)
+        return [each for each in ranking[:limit] if each.score >= min_score]
 
 
 @project_page
@@ -69,7 +85,7 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
     prompt, settings = redact(clip(typed.strip(), MAX_PROMPT_CHARS)).text, ctx.store.settings
     also = [] if ctx.actor.excludes_personal else [PERSONAL]
     request = parse_context({"prompt": prompt, "also": also}, settings)
-    source = _RecordingSource(stores_to_search(ctx.grant, ctx.store, request.also))
+    source = _PreviewSource(stores_to_search(ctx.grant, ctx.store, request.also))
     chosen = select_cards(source, request, sent=None, project=ctx.project, zone=ctx.store.zone)
 
     def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
@@ -85,9 +101,7 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
     pins = [entry.card for entry in chosen.standing if entry.card.pinned]
     candidates = [card for card in source.matches if card not in pins]
     distinct = without_duplicates(pins, candidates)
-    limit = max(RANKED_CARDS, len(source.matches))
-    ranked = find(source.stores, prompt, CardFilter(), limit=limit).found if prompt else []
-    missed = [each for each in ranked if stamp(each.card) not in sent]
+    missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
     misses = [
         (
             card_row(each.card, prompt[:200], each.score),
