@@ -39,10 +39,10 @@ if MEMSEA_PUBLIC_URL:
     if _public.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
         SECURE_SSL_HOST = _public.netloc
-        SECURE_REDIRECT_EXEMPT = [".*"]  # `behind_proxy` decides what is redirected.
         # Under the year that browsers' preload lists ask for, so no domain can be bound for good.
         SECURE_HSTS_SECONDS = 180 * 24 * 3600
         SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+SECURE_REDIRECT_EXEMPT = [".*"]  # `behind_proxy` decides what is redirected to HTTPS.
 # Cookies ignore ports, so the usual names would clash with other local Django sites.
 SESSION_COOKIE_NAME = "memsea_session"
 CSRF_COOKIE_NAME = "memsea_csrf"
