@@ -2,7 +2,8 @@ from tests.system.conftest import deployment_in
 from tests.system.test_backup import in_shell, succeeds
 
 RESET = """
-from accounts import access, models, password_resets
+from accounts import access, models
+from accounts.links import password_resets
 owner, member = models.Member.objects.order_by("pk")
 password_resets.redeem(password_resets.issue(access.actor_for(owner), member.pk), "tide-table-77")
 """
