@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
@@ -11,9 +10,10 @@ django_application: Any = get_wsgi_application()
 
 from config.logs import log_uncaught_exceptions  # noqa: E402
 from config.server.body_limit import BodyLimit  # noqa: E402
+from config.server.wsgi_adapter import BufferedWSGIMiddleware  # noqa: E402
 from memory.startup import start_serving  # noqa: E402
 
 # Django's own ASGI handler would take a new thread, and so a new database connection, per request.
-application = BodyLimit(WSGIMiddleware(django_application, workers=16))
+application = BodyLimit(BufferedWSGIMiddleware(django_application, workers=16))
 log_uncaught_exceptions()
 start_serving()

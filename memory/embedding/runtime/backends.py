@@ -33,11 +33,11 @@ class Backend(Protocol):
         ...
 
 
-def open_session(graph: Path) -> onnxruntime.InferenceSession:
+def open_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # Each call runs on its caller's thread, so no query waits behind a batch. A second thread
-    # gains little on an idle machine, and doubles a query's time on a busy one.
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    # A thread that spins doubles a query's time when another program has a core.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Memory plans are kept per input shape, and ours keep changing.
     options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
@@ -46,12 +46,13 @@ def open_session(graph: Path) -> onnxruntime.InferenceSession:
 class OnnxBackend:
     def __init__(self, graph: Path) -> None:
         with _run_slots:
-            self._session = open_session(graph)
+            # Documents run on their callers' threads alone, so no query waits behind a batch.
+            self._sessions = {"query": open_session(graph, 2), "document": open_session(graph)}
 
     def embed(self, chunks: Sequence[Chunk], role: Role) -> np.ndarray:
         ids = np.array([chunk.ids for chunk in chunks], dtype=np.int64)
         with _run_slots:
-            return self._session.run(None, {"input_ids": ids})[0]
+            return self._sessions[role].run(None, {"input_ids": ids})[0]
 
 
 def open_sentence_transformer(source: Path) -> "SentenceTransformer":
