@@ -85,3 +85,8 @@ def test_every_variable_is_documented_and_no_other():
 
 def test_the_changelogs_last_release_is_this_one():
     assert re.search(r"^## (\d.*)", text_of(ROOT / "CHANGELOG.md"), re.MULTILINE)[1] == __version__
+
+
+def test_the_architecture_names_only_files_that_exist():
+    paths = found_in([ROOT / "docs/architecture.md"], r"`(\w+/[\w/]+(?:\.py|/))`")
+    assert len(paths) > 30 and [path for path in paths if not (ROOT / path).exists()] == []
