@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 from django.conf import settings
 from redis import Redis
@@ -50,11 +48,3 @@ def default_model():
 def model(default_model, fresh_process):
     semantic.set_status(semantic.Status("ready", model=default_model))
     return default_model
-
-
-@pytest.fixture(autouse=True)
-def collecting_garbage():
-    """A command that is run in this process may switch that off."""
-    yield
-    gc.unfreeze()
-    gc.enable()

@@ -1,6 +1,5 @@
 """The `memsea` command. A command's module is imported only when it runs."""
 
-import gc
 import importlib
 import io
 import os
@@ -48,8 +47,6 @@ COMMANDS = {
     "pending": ("cards.queue", "Inspect, discard or rebase a queued write"),
     "doctor": ("setup.doctor", "Check the set-up and name the fixes"),
 }
-# These end too soon to gain from collecting garbage.
-_BRIEF = ("cards.commands", "hook")
 
 
 def main() -> None:
@@ -60,12 +57,9 @@ def main() -> None:
     if name not in COMMANDS:
         _print_usage(name)
     module, summary = COMMANDS[name]
-    if module in _BRIEF:
-        gc.disable()
     try:
         importlib.import_module(f"memsea.cli.{module}").run(name, summary, arguments)
         sys.stdout.flush()
-        gc.freeze()  # or Python would look through every object on its way out
     except MemseaError as error:
         from memsea.cli.display import inert  # the hook does without it
 
