@@ -87,7 +87,7 @@ def test_a_write_that_fails_midway_leaves_nothing(agent, monkeypatch):
         raise OperationalError("disk I/O error")
 
     with monkeypatch.context() as patch:
-        patch.setattr("memory.services.card_rows.insert_dependants", fail)
+        patch.setattr("memory.services.card_rows.insert_related", fail)
         agent.refused(503, "POST", "cards/", {"text": "second", "id": "b"}, key="k")
     assert agent.ok("GET", "stats/")["cards"] == 1
     assert agent.ok("POST", "cards/", {"text": "second", "id": "b"}, key="k")["version"] == 1
