@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import msgspec
 from platformdirs import user_cache_path
 
 from benchmarks.datasets import DataSet
@@ -16,13 +17,7 @@ from benchmarks.fitting.training import fit
 from benchmarks.fitting.trials import FOLDS, Trial, load_sets, project_folds, run_trials
 from benchmarks.fitting.vector_cache import CachingEncoder
 from memory.embedding.runtime.loading import load_encoder
-from memory.search.ranking.weights import (
-    SHIPPED_WEIGHTS,
-    ModeWeights,
-    Weights,
-    load_weights,
-    save_weights,
-)
+from memory.search.ranking.weights import SHIPPED_WEIGHTS, ModeWeights, Weights, load_weights
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 
@@ -80,6 +75,10 @@ def _write_folds(folder: Path, sets: Sequence[DataSet], by_fold: dict[object, We
         if by_fold[fold]:
             save_weights(by_fold[fold], folder / f"fold-{fold}.json")
     (folder / "folds.json").write_text(json.dumps(left_out, indent=2) + "\n", encoding="utf-8")
+
+
+def save_weights(weights: Weights, path: Path) -> None:
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
 
 
 def _parse_arguments() -> argparse.Namespace:

@@ -14,7 +14,8 @@ from memory.consolidation.candidates import candidates
 from memory.consolidation.snapshot import snapshot_of
 from memory.embedding.calibration import calibrate
 from memory.embedding.encoder import Encoder
-from memory.search.index.project_index import IndexedCard, ProjectIndex
+from memory.search.index.partition import IndexedCard
+from memory.search.index.project_index import ProjectIndex
 from memsea.core.judging.claims import read_claim
 from memsea.core.judging.features import PairFeatures, pair_features
 

@@ -170,7 +170,7 @@ def _features(trial: Trial, first_pass: dict[str, float] | None = None) -> Featu
     features = trial.extracted.features
     if first_pass is None:
         return features
-    return trial.extracted.with_feedback(weighted_sum(first_pass, features))
+    return features | trial.extracted.feedback.features(weighted_sum(first_pass, features))
 
 
 def _labels(trial: Trial) -> np.ndarray:

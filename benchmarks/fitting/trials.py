@@ -10,7 +10,8 @@ from typing import Any
 from benchmarks.datasets import LABELLED_SETS, DataSet, load
 from memory.embedding.calibration import calibrate
 from memory.embedding.encoder import Encoder
-from memory.search.index.project_index import IndexedCard, ProjectIndex
+from memory.search.index.partition import IndexedCard
+from memory.search.index.project_index import ProjectIndex
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.features import CandidateFeatures, extract_features
 from memsea.core.filters import CardFilter

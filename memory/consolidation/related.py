@@ -44,7 +44,7 @@ def related_cards(grant: Grant, key: str) -> list[Related]:
 def _candidates(store: Store, card: cards.Card, now: datetime) -> list[cards.Card]:
     terms = content_terms(f"{card.title}\n{card.text[:OPENING_CHARS]}")
     with index_if_ready(store, semantic.status().model) as index:
-        partitions = index.partitions_for(CardFilter()) if index is not None else []
+        partitions = index.partitions_for(CardFilter()) if index else []
         pks = [pk for partition in partitions for pk in _sharing_terms(partition, terms, now)]
     if index is None:
         return live_cards.newest(card.project, store, now, pinned=False, limit=2 * _CANDIDATES)

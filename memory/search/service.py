@@ -1,6 +1,7 @@
 """Answers a query from one project or several."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.utils import timezone
@@ -41,9 +42,8 @@ def search(grant: Grant, request: SearchRequest) -> SearchResult:
 def stores_to_search(grant: Grant, store: Store, also: Sequence[str]) -> dict[str, Store]:
     """The stores to look in by project name, the caller's own project first."""
     others = (name for name in dict.fromkeys(also) if name != grant.project)
-    return {grant.project: store} | {
-        name: read_store(authorize(grant.actor, name)) for name in others
-    }
+    stores = {name: read_store(authorize(grant.actor, name)) for name in others}
+    return {grant.project: store} | stores
 
 
 def find(
@@ -56,26 +56,17 @@ def find(
     explain: bool = False,
 ) -> SearchResult:
     status, now = semantic.status(), timezone.now()
-    query = parse_query(
-        text,
-        encoder=status.model.encoder if status.model else None,
-        now=now.timestamp(),
-        time_zone=next(iter(stores.values())).zone.key,
-    )
+    encoder = status.model.encoder if status.model else None
+    time_zone = next(iter(stores.values())).zone.key
+    query = parse_query(text, encoder=encoder, now=now.timestamp(), time_zone=time_zone)
+    rank_in = partial(rank, query=query, filters=filters, limit=limit, explain=explain)
     hits = []
     searched = set()  # a project may be named by a former name too
     for project, store in stores.items():
         if store.last_change and store.pk not in searched:
             searched.add(store.pk)
             with current_index(store, status.model) as index:
-                ranked = rank(
-                    index,
-                    query,
-                    filters=filters,
-                    limit=limit,
-                    half_life_days=store.settings.half_life_days,
-                    explain=explain,
-                )
+                ranked = rank_in(index, half_life_days=store.settings.half_life_days)
             hits += [(project, hit) for hit in ranked if hit.score >= min_score]
     best = sorted(hits, key=lambda pair: -pair[1].score)[:limit]
 

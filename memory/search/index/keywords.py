@@ -47,7 +47,7 @@ class KeywordIndex:
         return view
 
     def rows_with_terms(self, hashes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """Up to `most` rows that with each term, removed ones too, as (term positions, rows)."""
+        """Up to `most` rows with each term, removed ones too, as (term positions, rows)."""
         return self._added.latest(hashes, most)
 
     def hashes_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,11 +8,11 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
 from memory.search.arrays import NO_ROW, Column, top_positions
-from memory.search.index.cards import IndexedCard
 from memory.search.index.keywords import KeywordIndex
 from memory.search.index.term_hashes import hash_texts
 from memory.search.index.text_flags import card_flags
@@ -22,6 +22,21 @@ from memsea.core.text.statements import statement_key
 
 NO_THREAD = 0
 _REMOVED = -1
+
+
+class IndexedCard(NamedTuple):
+    """An active card. Times are epoch seconds; `thread` and `author` are empty when absent."""
+
+    pk: int
+    text: str
+    title: str
+    tags: Sequence[str]
+    kind: str
+    pinned: bool
+    thread: str
+    author: str
+    occurred_at: float
+    expires_at: float | None
 
 
 class IndexPartition:
@@ -139,7 +154,7 @@ class IndexPartition:
     def neighbours(self, rows: np.ndarray, allowed: np.ndarray, radius: int) -> np.ndarray:
         """The rows from `radius` before each row to `radius` after it in its thread.
 
-        The result has `2 * reach + 1` lines, with NO_ROW where there is no allowed card.
+        The result has `2 * radius + 1` lines, with NO_ROW where there is no allowed card.
         """
         window = np.full((2 * radius + 1, len(rows)), NO_ROW)
         window[radius] = rows

@@ -5,15 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from memory.embedding.calibration import Calibration
-from memory.search.index.cards import IndexedCard
-from memory.search.index.partition import IndexPartition
+from memory.search.index.partition import IndexedCard, IndexPartition
 from memory.search.index.vectors import VectorIndex
 from memsea.core.batching import batched
 from memsea.core.filters import CardFilter
 
-__all__ = ["IndexedCard", "ProjectIndex"]
-
-_MESSAGE = "message"
 _BATCH = 4_096  # Bounds the temporary memory of a large load.
 _PARTITION_OVERHEAD_BYTES = 8_500
 
@@ -34,9 +30,6 @@ class ProjectIndex:
             partition.vectors = VectorIndex(calibration.dimensions)
             partition.vectors.add_rows(len(partition.pks))
 
-    def __len__(self) -> int:
-        return self._notes.size + self._messages.size
-
     @property
     def nbytes(self) -> int:
         return sum(partition.nbytes + _PARTITION_OVERHEAD_BYTES for partition in self._partitions)
@@ -48,11 +41,8 @@ class ProjectIndex:
             pks = np.array(list(latest), np.int64)
             replaced = [(partition, partition.find(pks)[0]) for partition in self._partitions]
             for partition in self._partitions:
-                own_cards = [
-                    card for card in latest.values() if self._partition_for(card.kind) is partition
-                ]
-                if own_cards:
-                    rows = partition.append(own_cards)
+                if own := [c for c in latest.values() if self._partition_for(c.kind) is partition]:
+                    rows = partition.append(own)
                     for source, old_rows in replaced:
                         _copy_unchanged_vectors(source, old_rows, partition, rows)
             for partition, old_rows in replaced:
@@ -77,12 +67,10 @@ class ProjectIndex:
 
     def partitions_for(self, filters: CardFilter) -> list[IndexPartition]:
         wanted = [self._partition_for(kind) for kind in filters.kinds]
-        return [
-            partition for partition in self._partitions if partition.size and partition in wanted
-        ]
+        return [each for each in self._partitions if each.size and each in wanted]
 
     def _partition_for(self, kind: str) -> IndexPartition:
-        return self._messages if kind == _MESSAGE else self._notes
+        return self._messages if kind == "message" else self._notes
 
 
 def _copy_unchanged_vectors(

@@ -19,7 +19,8 @@ from memory.embedding.backlog import unpack
 from memory.embedding.encoder import Encoder
 from memory.embedding.semantic import Model
 from memory.models import Card, State, Store, Vector
-from memory.search.index.project_index import IndexedCard, ProjectIndex
+from memory.search.index.partition import IndexedCard
+from memory.search.index.project_index import ProjectIndex
 from memory.search.index.term_hashes import cache_bytes
 from memsea.core.batching import batched
 
@@ -44,13 +45,14 @@ _CARD_COLUMNS = (
 )
 _ACTIVE = State.ACTIVE.value
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 (the driver's times are naive)
+_OnPage = Callable[[], None]
 
 
 class _LoadedIndex:
     """An index, with the last change and the last vector that it has read from its store."""
 
-    def __init__(self, store: Store):
-        self.generation = _generation(store)
+    def __init__(self, generation: tuple[str, int]):
+        self.generation = generation
         self.space: str | None = None
         self.index = ProjectIndex(None)
         self.lock = threading.Lock()
@@ -61,9 +63,7 @@ class _LoadedIndex:
         vectors = store.last_vector - self.vector if model else 0
         return store.last_change - self.change + vectors // 4  # Vectors load faster.
 
-    def catch_up(
-        self, store: Store, model: Model | None, on_page: Callable[[], None] = lambda: None
-    ) -> None:
+    def catch_up(self, store: Store, model: Model | None, on_page: _OnPage = lambda: None) -> None:
         if model and model.encoder.space != self.space:
             self.index.reset_vectors(model.calibration)
             self.space, self.vector = model.encoder.space, 0
@@ -76,7 +76,7 @@ class _LoadedIndex:
             self.nbytes = nbytes
             _evict()
 
-    def _read_cards(self, store: Store, on_page: Callable[[], None]) -> None:
+    def _read_cards(self, store: Store, on_page: _OnPage) -> None:
         while True:
             rows = _changed_cards(PAGE_ROWS).stored_rows(store=store.pk, after=self.change)
             self.index.remove([row[2] for row in rows if row[1] != _ACTIVE])
@@ -87,7 +87,7 @@ class _LoadedIndex:
                 return
             on_page()
 
-    def _read_vectors(self, store: Store, encoder: Encoder, on_page: Callable[[], None]) -> None:
+    def _read_vectors(self, store: Store, encoder: Encoder, on_page: _OnPage) -> None:
         while self.vector < store.last_vector:
             rows = _new_vectors(PAGE_ROWS).stored_rows(
                 store=store.pk, space=encoder.space, after=self.vector, last=store.last_vector
@@ -138,7 +138,7 @@ class LoadedIndexes(OrderedDict[int, _LoadedIndex]):
 
 @contextmanager
 def current_index(
-    store: Store, model: Model | None, on_page: Callable[[], None] = lambda: None
+    store: Store, model: Model | None, on_page: _OnPage = lambda: None
 ) -> Iterator[ProjectIndex]:
     """The store's index, holding every write up to when `store` was read, for this thread alone."""
     loaded = _loaded_index_of(store)
@@ -189,16 +189,13 @@ def _load(loaded: _LoadedIndex, store: Store, model: Model | None) -> None:
 
 
 def _loaded_index_of(store: Store) -> _LoadedIndex:
+    generation = store.epoch, store.index_generation
     with _lock:
         loaded = runtime[LoadedIndexes].pop(store.pk, None)
-        if loaded is None or loaded.generation != _generation(store):
-            loaded = _LoadedIndex(store)
+        if loaded is None or loaded.generation != generation:
+            loaded = _LoadedIndex(generation)
         runtime[LoadedIndexes][store.pk] = loaded
     return loaded
-
-
-def _generation(store: Store) -> tuple[str, int]:
-    return store.epoch, store.index_generation
 
 
 def total_bytes() -> int:

@@ -94,9 +94,9 @@ def find_candidates(
     if not len(rows):
         return None
     rows = rows[np.lexsort((partition.pks.values[rows], partition.occurred_at.values[rows]))]
-    return Candidates(
-        partition, query, terms, rows, bm25[rows], *_context(partition, rows, allowed)
-    )
+
+    neighbours = partition.neighbours(rows, allowed, CONTEXT_RADIUS)
+    return Candidates(partition, query, terms, rows, bm25[rows], *_context(partition, neighbours))
 
 
 def _weigh(partition: IndexPartition, query: Query) -> QueryTerms:
@@ -131,10 +131,7 @@ def _within(partition: IndexPartition, query: Query, grace: float) -> np.ndarray
     return within
 
 
-def _context(
-    partition: IndexPartition, rows: np.ndarray, allowed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    neighbours = partition.neighbours(rows, allowed, CONTEXT_RADIUS)
+def _context(partition: IndexPartition, neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     present = neighbours != NO_ROW
     context = distinct(neighbours[present])
     # Ordering by key rather than by row keeps even rounding errors independent of history.

@@ -8,15 +8,10 @@ from memory.embedding.calibration import Calibration
 from memory.search.index.partition import IndexPartition
 from memory.search.query.analysis import Query
 from memory.search.ranking.candidates import find_candidates
-from memory.search.ranking.feedback import (
-    TermOverlap,
-    feedback_features,
-    find_term_overlap,
-    restated_later,
-)
+from memory.search.ranking.feedback import Feedback
 from memory.search.ranking.keyword_features import Features, keyword_features
-from memory.search.ranking.matches import Matches, find_matches
-from memory.search.ranking.thread_context import ThreadContext, thread_context
+from memory.search.ranking.matches import find_matches
+from memory.search.ranking.thread_context import thread_context
 from memory.search.ranking.vector_features import vector_features
 from memsea.core.filters import CardFilter
 
@@ -29,19 +24,7 @@ class CandidateFeatures:
     pks: np.ndarray
     occurred_at: np.ndarray
     features: Features
-    _overlap: TermOverlap
-    _threads: ThreadContext
-    _matches: Matches
-    _term_weights: np.ndarray
-
-    def with_feedback(self, logits: np.ndarray) -> Features:
-        """The features, and those that follow from ranking by `logits`."""
-        return self.features | feedback_features(
-            logits, self._overlap, self._threads, self._matches, self._term_weights
-        )
-
-    def restated_later(self, logits: np.ndarray) -> np.ndarray:
-        return restated_later(logits, self._overlap, self._matches, self.features["coverage"])
+    feedback: Feedback
 
 
 def extract_features(
@@ -57,20 +40,15 @@ def extract_features(
     vector = None
     if calibration and query.vector is not None:
         vector = calibration.centre_query(query.vector)
-    candidates = find_candidates(
-        partition, query, vector, partition.allowed(filters, query.now), at_least
-    )
+    allowed = partition.allowed(filters, query.now)
+    candidates = find_candidates(partition, query, vector, allowed, at_least)
     if candidates is None:
         return None
-    rows, terms = candidates.rows, candidates.terms
     matches = find_matches(candidates)
     threads = thread_context(candidates, matches)
-    overlap = find_term_overlap(candidates, matches)
-    features = keyword_features(candidates, matches, threads)
-    features["detail"] = overlap.detail
-
-    mode = "keyword"
-    vectors = partition.vectors
+    feedback = Feedback(candidates, matches, threads)
+    features = keyword_features(candidates, matches, threads) | {"detail": feedback.detail}
+    mode, rows, vectors = "keyword", candidates.rows, partition.vectors
     if calibration and vector is not None and vectors and vectors.chunk_counts.values[rows].any():
         mode = "hybrid"
         context_vectors = vectors.best_chunks(vector, candidates.context)
@@ -80,6 +58,4 @@ def extract_features(
         likeness = calibration.routine_likeness(vector, query.is_cjk)
         features["routine_meaning"] = likeness * features["store_size"]
     pks, occurred_at = partition.pks.values[rows], partition.occurred_at.values[rows]
-    return CandidateFeatures(
-        mode, pks, occurred_at, features, overlap, threads, matches, terms.weights
-    )
+    return CandidateFeatures(mode, pks, occurred_at, features, feedback)

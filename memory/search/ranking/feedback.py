@@ -1,7 +1,5 @@
 """Pseudo-relevance feedback: features that depend on the top results of a first ranking."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from memory.search.arrays import locate, run_starts, softmax
@@ -22,78 +20,68 @@ _FULL_MATCH_MARGIN = 3.0
 _RESTATED_GAP = 0.01
 
 
-@dataclass(frozen=True, eq=False)
-class TermOverlap:
-    strength: np.ndarray
-    """Candidates by candidates: how far they share rare terms that the query does not have."""
-    similar_pairs: tuple[np.ndarray, np.ndarray]
-    """The older and the newer card of each pair that has half its terms in common."""
-    detail: np.ndarray
-    """How many rare terms each one has, on a log scale."""
+class Feedback:
+    """Measures once how the candidates' terms overlap, and then describes any ranking of them."""
 
+    def __init__(self, candidates: Candidates, matches: Matches, threads: ThreadContext):
+        self._matches, self._threads = matches, threads
+        self._term_weights = candidates.terms.weights
+        count, partition = len(matches.lengths), candidates.partition
+        keys = matches.hashes.astype(np.int64) << 16 | np.arange(count).repeat(matches.lengths)
+        keys.sort()
+        keys = keys[run_starts(keys)]
+        hashes, owners = (keys >> 16).astype(np.uint32), keys & 0xFFFF
+        starts = run_starts(hashes)
+        holders = np.append(starts[1:], len(hashes))[: len(starts)] - starts
+        vocabulary = hashes[starts]
 
-def find_term_overlap(candidates: Candidates, matches: Matches) -> TermOverlap:
-    count, partition = len(matches.lengths), candidates.partition
-    keys = matches.hashes.astype(np.int64) << 16 | np.arange(count).repeat(matches.lengths)
-    keys.sort()
-    keys = keys[run_starts(keys)]
-    hashes, owners = (keys >> 16).astype(np.uint32), keys & 0xFFFF
-    starts = run_starts(hashes)
-    holders = np.append(starts[1:], len(hashes))[: len(starts)] - starts
-    vocabulary = hashes[starts]
+        idfs = idf(partition.keywords.frequencies(vocabulary), partition.size)
+        # How many rare terms each candidate has, on a log scale.
+        self.detail = np.log1p(np.bincount(owners, (idfs > _RARE).repeat(holders), count))
+        weights = idfs**4
+        weights[locate(vocabulary, candidates.query.hashes)[0]] = 0
+        totals = np.bincount(owners, weights.repeat(holders), count)
+        norms = np.sqrt(totals + 1e-9, dtype=np.float32)
+        sizes = np.sqrt(np.bincount(owners, minlength=count) + 1e-9, dtype=np.float32)
 
-    idfs = idf(partition.keywords.frequencies(vocabulary), partition.size)
-    detail = np.log1p(np.bincount(owners, (idfs > _RARE).repeat(holders), count))
-    weights = idfs**4
-    weights[locate(vocabulary, candidates.query.hashes)[0]] = 0
-    norms = np.sqrt(np.bincount(owners, weights.repeat(holders), count) + 1e-9, dtype=np.float32)
-    sizes = np.sqrt(np.bincount(owners, minlength=count) + 1e-9, dtype=np.float32)
+        shared = holders > 1
+        has_term = np.zeros((np.count_nonzero(shared), count), np.float32)
+        lines = np.arange(len(has_term)).repeat(holders[shared])
+        has_term[lines, owners[shared.repeat(holders)]] = 1
+        weighted = has_term.T * weights[shared].astype(np.float32)
+        strength = weighted @ has_term / (norms * norms[:, None])
+        np.fill_diagonal(strength, _MAX_STRENGTH)
+        # Candidates by candidates: how far they share rare terms that the query does not have.
+        self._strength = np.minimum(strength, _MAX_STRENGTH)
+        is_similar = has_term.T @ has_term > _RESTATING_OVERLAP * sizes * sizes[:, None]
+        older, newer = is_similar.nonzero()
+        # The older and the newer card of each pair that has half its terms in common.
+        self._similar_pairs = older[older < newer], newer[older < newer]
 
-    shared = holders > 1
-    has_term = np.zeros((np.count_nonzero(shared), count), np.float32)
-    has_term[np.arange(len(has_term)).repeat(holders[shared]), owners[shared.repeat(holders)]] = 1
-    strength = (
-        (has_term.T * weights[shared].astype(np.float32)) @ has_term / (norms * norms[:, None])
-    )
-    np.fill_diagonal(strength, _MAX_STRENGTH)
-    older, newer = (has_term.T @ has_term > _RESTATING_OVERLAP * sizes * sizes[:, None]).nonzero()
-    similar_pairs = older[older < newer], newer[older < newer]
-    return TermOverlap(np.minimum(strength, _MAX_STRENGTH), similar_pairs, detail)
+    def features(self, logits: np.ndarray) -> Features:
+        has_term, threads, weights = self._matches.has_term, self._threads, self._term_weights
+        probabilities = softmax(logits)
+        unmet = weights * (1 - probabilities @ has_term)
+        from_thread = np.maximum(threads.same_thread @ probabilities - probabilities, 0)
+        return {
+            "linked_to_leaders": np.sqrt(self._strength @ probabilities),
+            "terms_leaders_lack": has_term @ unmet / (unmet.sum() + 0.1 * weights.sum() + 1e-9),
+            "thread_support": np.sqrt(from_thread + 1e-4) * threads.reliance,
+        }
 
-
-def feedback_features(
-    logits: np.ndarray,
-    overlap: TermOverlap,
-    threads: ThreadContext,
-    matches: Matches,
-    term_weights: np.ndarray,
-) -> Features:
-    probabilities = softmax(logits)
-    unmet = term_weights * (1 - probabilities @ matches.has_term)
-    supplies = matches.has_term @ unmet / (unmet.sum() + 0.1 * term_weights.sum() + 1e-9)
-    from_thread = np.maximum(threads.same_thread @ probabilities - probabilities, 0)
-    return {
-        "linked_to_leaders": np.sqrt(overlap.strength @ probabilities),
-        "terms_leaders_lack": supplies,
-        "thread_support": np.sqrt(from_thread + 1e-4) * threads.reliance,
-    }
-
-
-def restated_later(
-    logits: np.ndarray, overlap: TermOverlap, matches: Matches, coverage: np.ndarray
-) -> np.ndarray:
-    """How far each card must drop to trail the newer cards that restate it and match as well."""
-    older, newer = overlap.similar_pairs
-    leads = logits[older] - logits[newer]
-    equal = (
-        matches.has_term[older].any(axis=1)
-        & (matches.has_term[older] == matches.has_term[newer]).all(axis=1)
-        & (matches.pair_counts[older] <= matches.pair_counts[newer])
-        & (leads < np.where(coverage[older] > 0.99, _FULL_MATCH_MARGIN, _EQUAL_MATCH_MARGIN))
-    )
-    drops = np.zeros(len(logits))
-    # Newest first, so that a card also trails those which have dropped themselves.
-    pairs = zip(older[equal].tolist(), newer[equal].tolist(), leads[equal].tolist(), strict=True)
-    for old, new, lead in reversed(list(pairs)):
-        drops[old] = max(drops[old], lead + drops[new] + _RESTATED_GAP)
-    return drops
+    def restated_later(self, logits: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+        """How far each card must drop to trail newer cards that restate it and match as well."""
+        matches, (older, newer) = self._matches, self._similar_pairs
+        leads = logits[older] - logits[newer]
+        equal = (
+            matches.has_term[older].any(axis=1)
+            & (matches.has_term[older] == matches.has_term[newer]).all(axis=1)
+            & (matches.pair_counts[older] <= matches.pair_counts[newer])
+            & (leads < np.where(coverage[older] > 0.99, _FULL_MATCH_MARGIN, _EQUAL_MATCH_MARGIN))
+        )
+        drops = np.zeros(len(logits))
+        # Newest first, so that a card also trails those which have dropped themselves.
+        pairs = zip(*(column[equal].tolist() for column in (older, newer, leads)), strict=True)
+        for old, new, lead in reversed(list(pairs)):
+            drops[old] = max(drops[old], lead + drops[new] + _RESTATED_GAP)
+        return drops

@@ -64,10 +64,10 @@ def _context_features(candidates: Candidates, matches: Matches, threads: ThreadC
     weights = terms.weights / ((has_term @ terms.weights).max() + 0.1 * terms.all_weights.sum())
     around = matches.context_has_term[candidates.window]
     lacking = (1 - has_term) * weights
+    from_before = (around[:CONTEXT_RADIUS].any(axis=0) * lacking).sum(axis=1)
     from_around = (around.any(axis=0) * lacking).sum(axis=1)
     return {
-        "terms_before": (around[:CONTEXT_RADIUS].any(axis=0) * lacking).sum(axis=1)
-        * threads.reliance,
+        "terms_before": from_before * threads.reliance,
         "terms_around": from_around * threads.reliance,
         "answers_match": around[CONTEXT_RADIUS - 1] @ weights * threads.follows_question,
         "opens_thread": threads.is_first * threads.reliance,

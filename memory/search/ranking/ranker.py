@@ -55,12 +55,13 @@ def score_candidates(
     explain: bool = False,
 ) -> list[Hit]:
     """Score each candidate: the confidence that it is relevant, decayed by its lag to the best."""
-    features = extracted.with_feedback(weighted_sum(weights.first_pass, extracted.features))
+    first_logits = weighted_sum(weights.first_pass, extracted.features)
+    features = extracted.features | extracted.feedback.features(first_logits)
     features["age"] = _age(extracted.occurred_at, now, half_life_days)
     features["arrival"] = np.arange(len(extracted.pks))
     order_weights = weights.order | _FRESHNESS_WEIGHTS
     logits = weighted_sum(order_weights, features)
-    features["restated_later"] = extracted.restated_later(logits)
+    features["restated_later"] = extracted.feedback.restated_later(logits, features["coverage"])
     order_weights["restated_later"] = -1.0
     logits -= features["restated_later"]
     order = (-logits).argsort(kind="stable")

@@ -26,10 +26,6 @@ def load_weights() -> Weights:
     return _read(os.environ.get("MEMSEA_RANKER_WEIGHTS") or SHIPPED_WEIGHTS)
 
 
-def save_weights(weights: Weights, path: Path) -> None:
-    path.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
-
-
 def weighted_sum(weights: dict[str, float], features: dict[str, np.ndarray]) -> np.ndarray:
     values = np.array([features[name] for name in weights], float)
     return np.array(list(weights.values())) @ values

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from benchmarks.datasets import load
 from memory.embedding.calibration import calibrate
-from memory.search.index.project_index import IndexedCard, ProjectIndex
+from memory.search.index.partition import IndexedCard
+from memory.search.index.project_index import ProjectIndex
 from memory.search.query.analysis import parse_query
 from memory.search.ranking.ranker import rank
 from memsea.core.filters import CardFilter

@@ -7,6 +7,7 @@ import pytest
 from memory.search.index import vectors
 from memory.search.index.vectors import VectorIndex
 from memory.search.ranking import candidates
+from memsea.core.filters import ALL_KINDS, CardFilter
 from tests.memory.search.stores import DAY, FLOOR, NOW, UNRELATED, Store, card
 
 
@@ -112,7 +113,8 @@ def test_an_index_with_a_history_ranks_like_a_rebuilt_one(store, seed, large, mo
     rebuilt = Store(store.encoder)
     put(rebuilt, sorted(cards.values()))
 
-    assert len(store.index) == len(cards)
+    partitions = store.index.partitions_for(CardFilter(kinds=ALL_KINDS))
+    assert sum(partition.size for partition in partitions) == len(cards)
     for query in FLOOR.queries[::8]:
         for filters in {}, {"tags": ["ops"]}:
             assert store.hits(query["query"], **filters) == rebuilt.hits(query["query"], **filters)
