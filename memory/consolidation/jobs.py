@@ -15,6 +15,7 @@ from django.utils import timezone
 from accounts.access import Grant
 from infra.db.deadlocks import retry_on_deadlock
 from infra.db.watchdog import OUTAGE
+from infra.yielding import pause_for_requests
 from memory import task_runner
 from memory.consolidation.run import Run
 from memory.models import Job
@@ -77,7 +78,7 @@ def _take_next() -> Job | None:
 def _attempt(job: Job) -> None:
     last_beat = time.monotonic()
 
-    def heartbeat() -> None:
+    def checkpoint() -> None:
         nonlocal last_beat
         if task_runner.stopping.is_set():
             raise _Interrupted
@@ -85,12 +86,13 @@ def _attempt(job: Job) -> None:
             last_beat = time.monotonic()
             if not _update(job):
                 raise _Interrupted
+        pause_for_requests()
 
     if job.attempts > MAX_ATTEMPTS:
         _update(job, status=Job.Status.FAILED, error="It was cut short each time it ran.")
         return
     try:
-        report = Run(job, heartbeat).execute()
+        report = Run(job, checkpoint).execute()
     except _Interrupted:
         _update(job, status=Job.Status.QUEUED)
     except OUTAGE:

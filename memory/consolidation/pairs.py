@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Q, QuerySet
@@ -56,16 +56,14 @@ def find_pairs(
     after_change: int,
     after_vector: int,
     threshold: float,
-    heartbeat: Callable[[], None],
+    checkpoint: Checkpoint,
 ) -> Findings:
     """Find the groups and pairs with a card whose change or vector is past the given numbers."""
-    checkpoint = Checkpoint(heartbeat)
     cards = Card.objects.filter(store=store)
     fresh_pks = list(_pks_after(cards, "change", after_change, checkpoint))
     if model:
-        fresh_pks += _pks_after(
-            Vector.objects.filter(store=store), "sequence", after_vector, checkpoint
-        )
+        vectors = Vector.objects.filter(store=store)
+        fresh_pks += _pks_after(vectors, "sequence", after_vector, checkpoint)
     snapshot = None
     if fresh_pks:
         with current_index(store, model, checkpoint) as index:
@@ -77,19 +75,13 @@ def find_pairs(
     leaders, groups = _group_by_statement(snapshot, due)
     close = []
     if len(rows := (due & leaders).nonzero()[0]):
-        judged = _judged(
-            candidates(snapshot, rows, leaders, checkpoint), snapshot.calibration, checkpoint
-        )
-        close = [
-            Pair(one, other, verdict.type, verdict.score)
-            for one, other, verdict in limit_per_card(judged, threshold)
-        ]
+        batches = candidates(snapshot, rows, leaders, checkpoint)
+        kept = limit_per_card(_judged(batches, snapshot.calibration, checkpoint), threshold)
+        close = [Pair(one, other, verdict.type, verdict.score) for one, other, verdict in kept]
     return Findings(int(fresh.sum()), _regroup_by_text(groups, checkpoint), close)
 
 
-def _pks_after(
-    rows: QuerySet[Any], counter: str, after: int, checkpoint: Checkpoint
-) -> Iterator[int]:
+def _pks_after(rows: QuerySet, counter: str, after: int, checkpoint: Checkpoint) -> Iterator[int]:
     for page in pages(rows, counter, "pk", size=PAGE_ROWS, after=after):
         yield from (pk for _, pk in page)
         checkpoint()
@@ -129,20 +121,17 @@ def _judged(
 ) -> Iterator[tuple[CardVersion, CardVersion, Verdict]]:
     for batch in batches:
         pks = {pk for first, second, _ in batch for pk in (first, second)}
-        read = {
-            seen.pk: (seen, read_claim(text, title)) for seen, title, text in _read(pks, checkpoint)
-        }
+        cards = _read(pks, checkpoint)
+        read = {seen.pk: (seen, read_claim(text, title)) for seen, title, text in cards}
         for first, second, cosine in batch:
             if first in read and second in read:
                 (one, claim), (other, other_claim) = read[first], read[second]
-                trusted = not math.isnan(cosine) and _model_supports_both(
-                    calibration, claim, other_claim
-                )
+                trusted = not math.isnan(cosine) and _model_reads(calibration, claim, other_claim)
                 yield one, other, judge(claim, other_claim, cosine if trusted else None)
                 checkpoint()
 
 
-def _model_supports_both(calibration: Calibration | None, *claims: Claim) -> bool:
+def _model_reads(calibration: Calibration | None, *claims: Claim) -> bool:
     """Whether the model reads both cards' languages. If not, it finds all such text alike."""
     ours, theirs = (int(any(map(is_cjk, claim.words[:8]))) for claim in claims)
     return calibration is not None and calibration.trusts[ours, theirs] > _LEAST_TRUST

@@ -5,7 +5,7 @@ version that they gave it.
 """
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeVar
 
 from django.db.models import Q
@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from accounts.access import server_grant
 from memory import facets
+from memory.consolidation.checkpoints import Checkpoint
 from memory.consolidation.pairs import CardVersion, Pair, find_pairs
 from memory.consolidation.report import Report
 from memory.embedding import semantic
@@ -34,9 +35,9 @@ _Pks = tuple[int, int]
 
 
 class Run:
-    def __init__(self, job: Job, heartbeat: Callable[[], None]):
+    def __init__(self, job: Job, checkpoint: Checkpoint):
         self.job = job
-        self.heartbeat = heartbeat
+        self.checkpoint = checkpoint
         self.store = Store.objects.select_related("project").get(pk=job.store_id)
         self.grant = server_grant(self.store.project, via="consolidation")
         self.report = Report()
@@ -54,7 +55,7 @@ class Run:
             after_change=store.consolidated_change,
             after_vector=store.consolidated_vector,
             threshold=threshold,
-            heartbeat=self.heartbeat,
+            checkpoint=self.checkpoint,
         )
         self.report.examined = findings.examined
         merges: list[Pair] = []
@@ -62,8 +63,8 @@ class Run:
         for group in findings.same:
             self._plan(group, merges, proposals)
         # Proposals first, since a merge gives the kept card a version that they have not seen.
-        self._save_pairs(proposals, may_merge=False, dismissals=self._inherited_dismissals(merges))
-        self._save_pairs(merges, may_merge=True, dismissals={})
+        self._save_pairs(proposals, self._inherited_dismissals(merges), may_merge=False)
+        self._save_pairs(merges, {}, may_merge=True)
         # A card that changed under the run may have been all that joined two others.
         if not (self.job.dry_run or self.has_skipped):
             Store.objects.filter(pk=store.pk, epoch=store.epoch).update(
@@ -74,15 +75,10 @@ class Run:
         return self.report
 
     def _archive_expired(self) -> None:
-        due = [
-            pk
-            for part in batched(facets.having(self.store, "expiring"), _CARDS_PER_READ)
-            for pk in Card.objects.filter(
-                pk__in=part, state=State.ACTIVE, expires_at__lte=timezone.now()
-            )
-            .exclude(revisions__via=MEMBRIDGE)
-            .values_list("pk", flat=True)
-        ]
+        expired = Card.objects.filter(state=State.ACTIVE, expires_at__lte=timezone.now())
+        pks = expired.exclude(revisions__via=MEMBRIDGE).values_list("pk", flat=True)
+        parts = batched(facets.having(self.store, "expiring"), _CARDS_PER_READ)
+        due = [pk for part in parts for pk in pks.filter(pk__in=part)]
         for part in self._in_batches(due):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
                 for card in write.load("pk", part):
@@ -90,9 +86,7 @@ class Run:
                         write.revise(card, "expire", state=State.ARCHIVED.value)
                         self.report.expired += 1
 
-    def _plan(
-        self, group: Sequence[CardVersion], merges: list[Pair], proposals: list[Pair]
-    ) -> None:
+    def _plan(self, group: list[CardVersion], merges: list[Pair], proposals: list[Pair]) -> None:
         """Of cards that say the same, those with equal merge keys merge into the newest."""
         seen = {each.pk: each for each in group}
         cards: list[Card] = []
@@ -109,7 +103,7 @@ class Run:
             kept.setdefault(merge_key, seen[card.pk])
         newest, *others = kept.values()
         proposals += (Pair(newest, each, "duplicate", 1.0) for each in others[:PROPOSALS_PER_GROUP])
-        self.heartbeat()
+        self.checkpoint()
 
     def _merge_key(self, card: Card) -> Hashable:
         """What must be equal for a merge. In a thread, the same words on another day are new."""
@@ -127,9 +121,7 @@ class Run:
                 inherited[first, second] = decider
         return inherited
 
-    def _save_pairs(
-        self, pairs: Sequence[Pair], *, may_merge: bool, dismissals: dict[_Pks, str]
-    ) -> None:
+    def _save_pairs(self, pairs: list[Pair], dismissed: dict[_Pks, str], may_merge: bool) -> None:
         absorbed: dict[CardVersion, int] = {}  # the versions that this run has given to kept cards
         for part in self._in_batches(pairs):
             with writing(self.grant, dry_run=self.job.dry_run) as write:
@@ -153,7 +145,7 @@ class Run:
                         self.report.add("merged", row)
                     elif existing:
                         continue
-                    elif decider := dismissals.get((first.pk, second.pk)):
+                    elif decider := dismissed.get((first.pk, second.pk)):
                         row.status = Proposal.Status.DISMISSED
                         row.decision, row.decided_by = "keep_both", decider
                     else:
@@ -167,7 +159,7 @@ class Run:
     def _in_batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
         for part in batched(items, CARDS_PER_TRANSACTION):
             yield part
-            self.heartbeat()
+            self.checkpoint()
             time.sleep(PAUSE_SECONDS)
 
 
@@ -182,10 +174,8 @@ def _is_unchanged(
 def _existing_proposals(pks: set[int]) -> dict[_Pks, str]:
     statuses = Proposal.Status.OPEN, Proposal.Status.DISMISSED
     rows = Proposal.objects.filter(first__in=pks, status__in=statuses)
-    return {
-        (first, second): status
-        for first, second, status in rows.values_list("first", "second", "status")
-    }
+    found = rows.values_list("first", "second", "status")
+    return {(first, second): status for first, second, status in found}
 
 
 def _merge(write: Write, row: Proposal) -> bool:

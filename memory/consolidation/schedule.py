@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from memory.embedding import semantic
@@ -29,10 +30,6 @@ def queue_nightly_runs() -> None:
             # Of several processes, only the one whose update counts goes on.
             if due.filter(pk=pk).update(nightly_run_at=now):
                 Job.objects.create(store_id=pk, threshold=DEFAULT_THRESHOLD, is_nightly=True)
-                _prune(pk, before=now - KEPT_FOR)
-
-
-def _prune(store_id: int, before: datetime) -> None:
-    Job.objects.filter(store=store_id, updated_at__lt=before).delete()
-    outdated = Proposal.objects.filter(store=store_id, status=Proposal.Status.OUTDATED)
-    outdated.filter(updated_at__lt=before).delete()
+                old = Q(store=pk, updated_at__lt=now - KEPT_FOR)
+                Job.objects.filter(old).delete()
+                Proposal.objects.filter(old, status=Proposal.Status.OUTDATED).delete()

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from memsea.core.judging.verdicts import Verdict
 
@@ -10,12 +10,7 @@ MOST_PER_CARD = 5
 # A card that shares a template with this many is one of a series, such as "Upgrade module N".
 _SERIES = 3
 
-
-class _Ordered(Protocol):
-    def __lt__(self, other: Any, /) -> bool: ...
-
-
-_Card = TypeVar("_Card", bound=_Ordered)
+_Card = TypeVar("_Card", bound=Any)  # anything that sorts in order of arrival
 
 
 def limit_per_card(

@@ -13,19 +13,16 @@ from memory.consolidation.neighbours.edges import Edges, concatenate_edges
 from memory.search.arrays import NO_ROW, run_starts
 from memory.search.index.vectors import FirstChunkVectors
 
+_NEIGHBOURS = 2
 _CLUSTERS_PER_CARD = 2
 _LARGEST_CLUSTER = 2_000
 _ROWS_PER_STEP = 256
 
 
 def vector_neighbours(
-    vectors: FirstChunkVectors,
-    rows: np.ndarray,
-    eligible: np.ndarray,
-    count: int,
-    checkpoint: Checkpoint,
+    vectors: FirstChunkVectors, rows: np.ndarray, eligible: np.ndarray, checkpoint: Checkpoint
 ) -> Edges:
-    """About `count` eligible rows for each row."""
+    """A few eligible rows for each row."""
     embedded = (eligible & (vectors.chunks != NO_ROW)).nonzero()[0]
     wanted = np.zeros_like(eligible)
     wanted[rows] = vectors.chunks[rows] != NO_ROW
@@ -41,10 +38,9 @@ def vector_neighbours(
         clusters = np.split(assignments.sources, run_starts(assignments.targets)[1:])
         searches = [(part[wanted[part]], part) for cluster in clusters for part in _parts(cluster)]
     # Each card is its own nearest, and may meet another in both of its clusters.
-    edges = concatenate_edges(
-        [_nearest(vectors, own, among, count + 1, checkpoint) for own, among in searches]
-    )
-    return edges.at(edges.sources != edges.targets).best(count * _CLUSTERS_PER_CARD)
+    found = [_nearest(vectors, own, among, _NEIGHBOURS + 1, checkpoint) for own, among in searches]
+    edges = concatenate_edges(found)
+    return edges.at(edges.sources != edges.targets).best(_NEIGHBOURS * _CLUSTERS_PER_CARD)
 
 
 def cosines(
@@ -56,9 +52,8 @@ def cosines(
     known = ((first != NO_ROW) & (second != NO_ROW)).nonzero()[0]
     for step in np.array_split(known, len(known) // _ROWS_PER_STEP // 8 + 1):
         ours, theirs = first[step], second[step]
-        products = np.einsum(
-            "pd,pd->p", vectors.components[ours], vectors.components[theirs], dtype=np.int32
-        )
+        components = vectors.components[ours], vectors.components[theirs]
+        products = np.einsum("pd,pd->p", *components, dtype=np.int32)
         found[step] = products * vectors.scales[ours] * vectors.scales[theirs]
         checkpoint()
     return found

@@ -111,7 +111,6 @@ def test_a_card_can_be_saved_at_every_pause_of_a_slow_run(agent, monkeypatch):
         assert len(connection.atomic_blocks) == tests_own, "the run holds the write lock"
         saved.append(agent.add(f"Invoice {len(saved)} went out")["text"])
 
-    monkeypatch.setattr("memory.consolidation.checkpoints.HEARTBEAT_SECONDS", 0)
     monkeypatch.setattr(run, "CARDS_PER_TRANSACTION", 2)
     twins = [{"id": f"c{number}", "text": "The kiln is hot"} for number in range(9)]
     agent.ok("POST", "bulk/", {"cards": twins})

@@ -18,7 +18,7 @@ def store():
 def find(**options):
     defaults = {"after_change": 0, "after_vector": 0, "threshold": DEFAULT_THRESHOLD}
     model = semantic.status().model
-    return find_pairs(store(), model, **defaults | {"heartbeat": lambda: None} | options)
+    return find_pairs(store(), model, **defaults | {"checkpoint": lambda: None} | options)
 
 
 def key(seen):
@@ -125,8 +125,7 @@ def test_many_alike_cards_do_not_flood_or_hide_a_conflict(agent):
     assert ("no", "yes", "conflict") in close()
 
 
-def test_cards_may_change_during_a_run(agent, monkeypatch):
-    monkeypatch.setattr("memory.consolidation.checkpoints.HEARTBEAT_SECONDS", 0)
+def test_cards_may_change_during_a_run(agent):
     others = [agent.add(f"Host {number} is in rack {number}") for number in range(12)]
     agent.add(OLD, id="old")
     agent.add(NEW, id="new")
@@ -137,7 +136,7 @@ def test_cards_may_change_during_a_run(agent, monkeypatch):
             agent.forget(others.pop())
             agent.found("standup")
 
-    pairs = find(heartbeat=forget_one_and_search).close
+    pairs = find(checkpoint=forget_one_and_search).close
     keys = dict(Card.objects.values_list("pk", "key"))
     assert not others
     assert {"old", "new"} in [{keys[pair.first.pk], keys[pair.second.pk]} for pair in pairs]
