@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
+from memsea.core.card_content import DEFAULT_CONTENT
 from memsea.core.errors import InvalidInput
 from memsea.core.names import CARD_ID_PATTERN, KINDS, NAME_PATTERN, Kind
 from memsea.core.parsing import Request, as_object, full_match, parse
@@ -20,13 +21,7 @@ MAX_KEY_CHARS = 255
 MAX_BODY_BYTES = 8 * 1024 * 1024
 # The fields that hold user-written text, with the maximum length of one value.
 TEXT_LIMITS = {"text": 32_000, "title": 240, "tags": 200, "sources": 1000, "thread": 1000}
-EMPTY_TEXT_FIELDS: dict[str, Any] = {
-    "text": "",
-    "title": "",
-    "thread": "",
-    "tags": [],
-    "sources": [],
-}
+EMPTY_TEXT_FIELDS = {field: DEFAULT_CONTENT[field] for field in TEXT_LIMITS}
 
 Name = Annotated[str, full_match(NAME_PATTERN)]
 CardId = Annotated[str, full_match(CARD_ID_PATTERN)]
@@ -114,6 +109,7 @@ class CardVersion(Request):
 
 Supersedes = Annotated[list[CardVersion], Meta(max_length=100)]
 InheritedPin = Annotated[bool | None, Meta(description="Default: as the cards that it supersedes.")]
+QueuedAt = Annotated[IsoDatetime | None, Meta(description="The default for `occurred_at`.")]
 
 
 class Content(Request, kw_only=True):
@@ -146,9 +142,7 @@ class NewCard(Content, kw_only=True):
 class BulkCard(NewCard, kw_only=True):
     idempotency_key: Annotated[str, Meta(min_length=1, max_length=MAX_KEY_CHARS)] | None = None
     id_if_new: Annotated[bool, Meta(description="Look for a duplicate despite `id`.")] = False
-    queued_at: Annotated[IsoDatetime | None, Meta(description="The default for `occurred_at`.")] = (
-        None
-    )
+    queued_at: QueuedAt = None
 
     def for_idempotency(self) -> Self:
         request = super().for_idempotency()

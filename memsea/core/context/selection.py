@@ -89,14 +89,11 @@ def select_cards(
         standing += take(without_duplicates([entry.card for entry in relevant], recent), room)
 
     def shorten(entry: block.Entry, room: int) -> block.Entry:
-        return (
-            block.fit([entry.card], room, project=project, zone=zone, prompt=prompt) or [entry]
-        )[0]
+        fitted = block.fit([entry.card], room, project=project, zone=zone, prompt=prompt)
+        return fitted[0] if fitted else entry
 
-    for limit, measure in (
-        (request.max_bytes, size_limit.utf8_bytes),
-        (request.max_chars, utf16_length),
-    ):
+    limits = (request.max_bytes, size_limit.utf8_bytes), (request.max_chars, utf16_length)
+    for limit, measure in limits:
         if limit:
             standing, relevant = size_limit.trim(standing, relevant, limit, measure, shorten)
     whole = {stamp(entry.card) for entry in standing if not entry.excerpted}

@@ -56,9 +56,8 @@ def read_card_file(text: str, name: str) -> CardFile:
         line = parts.entries[0].line
         raise _line_error(name, line, "the header never ends. Add a line of --- after it")
     if len(parts.entries) > MAX_KEYS:
-        raise _line_error(
-            name, parts.entries[MAX_KEYS].line, f"the header has over {MAX_KEYS} keys"
-        )
+        line = parts.entries[MAX_KEYS].line
+        raise _line_error(name, line, f"the header has over {MAX_KEYS} keys")
     if any(entry.is_stray for entry in parts.entries):
         refuse_conflict_markers(text, name)
     fields, foreign = _read_header(parts.entries, name)

@@ -13,7 +13,6 @@ from memsea.core.cards import (
     CardId,
     Content,
     Masked,
-    Redaction,
     mask_secrets,
     parse_card,
     refuse_secret,
@@ -29,16 +28,8 @@ MAX_IMPORT_BYTES = 256 * 1024 * 1024
 LINE_REVISIONS = 200
 LINE_REVISION_BYTES = 500_000
 _LOCATION_FIELDS = ("sources", "thread", "occurred_at")
-_CONTENT_FIELDS = (
-    "text",
-    "title",
-    "kind",
-    "tags",
-    "pinned",
-    "expires_at",
-    "state",
-    "superseded_by",
-)
+_CONTENT_FIELDS = ("text", "title", "kind", "tags", "pinned", "expires_at")
+_STATE_FIELDS = ("state", "superseded_by")
 
 Action = Literal[
     "create",
@@ -93,7 +84,7 @@ class Record(PastVersion, kw_only=True):
 
         # A card that gave no date was dated by its import.
         given = structs.asdict(self) | {"occurred_at": self.occurred_at or card["occurred_at"]}
-        fields = _CONTENT_FIELDS if self.from_note else _CONTENT_FIELDS + _LOCATION_FIELDS
+        fields = _CONTENT_FIELDS + _STATE_FIELDS + (() if self.from_note else _LOCATION_FIELDS)
         if others := [name for name in fields if plain(given[name]) != plain(card[name])]:
             cause = f"another version of the card '{self.id}', and keeps it"
             raise Conflict(f"The project has {cause}. It differs in: {', '.join(others)}.")
@@ -130,34 +121,30 @@ VersionT = TypeVar("VersionT", bound=PastVersion)
 
 
 def parse_line(data: Any) -> AnyRecord:
-    if "settings" in as_object(data):
-        return parse(_without_format_key(data), SettingsRecord)
-    if "history_of" in data:
-        return _parse_history(_without_format_key(data))
-    if "decision" in data:
-        return _parse_decision(_without_format_key(data))
-    return parse_record(data)[0]
+    """Validate a line, and mask the secrets in each version that it holds."""
+    fields = dict(as_object(data))
+    if fields.pop("format", None) not in (FORMAT, str(FORMAT), None):
+        raise InvalidInput.of_field("format", "this line is from a newer Memsea; upgrade this one")
+    if "settings" in fields:
+        return parse(fields, SettingsRecord)
+    if "history_of" in fields:
+        return _parse_history(fields)
+    return _parse_decision(fields) if "decision" in fields else _parse_record(fields)
 
 
-def parse_record(data: Any) -> tuple[Record, list[Redaction]]:
-    """Validate a card's line, and mask the secrets in each of its versions."""
-    fields = _without_format_key(data)
+def _parse_record(fields: dict[str, Any]) -> Record:
     earlier = _pop_revisions(fields)
-    record, redactions = _parse_version(fields, Record)
+    record = _parse_version(fields, Record)
     if record.state == "forgotten" or not earlier:
-        return record, redactions
-
-    revisions, masked = _parse_revisions(earlier)
+        return record
+    revisions = _parse_revisions(earlier)
     if revisions[-1].version >= record.version:
         raise InvalidInput.of_field("revisions", "versions must rise, and stay below the card's")
-    record = structs.replace(
-        record, revisions=revisions, masked=_masked_fields([*revisions, record])
-    )
-    return record, redactions + masked
+    return structs.replace(record, revisions=revisions, masked=_masked_fields([*revisions, record]))
 
 
 def _parse_history(fields: dict[str, Any]) -> HistoryRecord:
-    revisions, _ = _parse_revisions(_pop_revisions(fields))
+    revisions = _parse_revisions(_pop_revisions(fields))
     history = parse(fields, HistoryRecord)
     return structs.replace(history, revisions=revisions, masked=_masked_fields(revisions))
 
@@ -178,34 +165,26 @@ def _pop_revisions(fields: dict[str, Any]) -> list[Any]:
     return earlier
 
 
-def _parse_revisions(earlier: list[Any]) -> tuple[list[PastVersion], list[Redaction]]:
-    revisions, redactions = [], []
+def _parse_revisions(earlier: list[Any]) -> list[PastVersion]:
+    revisions = []
     for position, given in enumerate(earlier):
         try:
-            revision, masked = _parse_version(given, PastVersion)
+            revision = _parse_version(given, PastVersion)
             if revision.state == "forgotten":
                 raise InvalidInput.of_field("state", "only a card's last version can be forgotten")
         except InvalidInput as error:
             raise InvalidInput(f"revisions[{position}].{error.message}", code=error.code) from None
         revisions.append(revision)
-        redactions += masked
     if any(old.version >= new.version for old, new in pairwise(revisions)):
         raise InvalidInput.of_field("revisions", "versions must rise")
-    return revisions, redactions
+    return revisions
 
 
 def _masked_fields(versions: list[PastVersion]) -> list[Any]:
     return sorted({name for version in versions for name in version.masked})
 
 
-def _without_format_key(data: Any) -> dict[str, Any]:
-    fields = dict(as_object(data))
-    if fields.pop("format", None) not in (FORMAT, str(FORMAT), None):
-        raise InvalidInput.of_field("format", "this line is from a newer Memsea; upgrade this one")
-    return fields
-
-
-def _parse_version(data: Any, version_type: type[VersionT]) -> tuple[VersionT, list[Redaction]]:
+def _parse_version(data: Any, version_type: type[VersionT]) -> VersionT:
     version = parse_card(data, version_type)
     if version.state == "forgotten":
         version = structs.replace(version, pinned=False, **EMPTY_TEXT_FIELDS)
@@ -221,7 +200,7 @@ def _parse_version(data: Any, version_type: type[VersionT]) -> tuple[VersionT, l
         check_name(version.via, "via")
     for name in "via", "superseded_by":
         refuse_secret(getattr(version, name), name)
-    return mask_secrets(version)
+    return mask_secrets(version)[0]
 
 
 def _check_user_name(name: str, field: str) -> None:

@@ -174,9 +174,8 @@ def _has_swap(first: list[str], second: list[str]) -> bool:
 
     Moving a phrase reverses only two, and the passive voice reverses three to say the same.
     """
-    if vocabulary.PASSIVE_MARKS.intersection(first) != vocabulary.PASSIVE_MARKS.intersection(
-        second
-    ):
+    passive = vocabulary.PASSIVE_MARKS
+    if passive.intersection(first) != passive.intersection(second):
         return False
     ours, theirs = _differing_spans(first, second)
     counts = Counter(ours)

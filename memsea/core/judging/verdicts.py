@@ -85,9 +85,8 @@ def classify(found: PairFeatures, cosine: float | None, weights: Weights) -> Ver
     is_parallel = found.same_opening and found.unshared and found.phrasing > 0.5
     templated = (found.substitution or found.other_row or is_parallel) and not found.swap
     denies = found.denial > 0.4
-    return Verdict(
-        "conflict" if differs else "duplicate", score, denies, bool(templated) and not denies
-    )
+    pair_type: PairType = "conflict" if differs else "duplicate"
+    return Verdict(pair_type, score, denies, bool(templated) and not denies)
 
 
 def surely_differs(found: PairFeatures) -> bool:

@@ -71,7 +71,6 @@ TEST_CARD = r"\b(?:test(?:ing)?|sandbox|dummy|fake)\b(?: \w{1,12})? (?:card|visa
 
 
 def find_codes(text: str, lowered: str) -> list[Span]:
-    """Find recovery codes, seed phrases and card numbers."""
     spans: list[Span] = []
     if (
         ("code" in lowered and holds_any(lowered, _RECOVERY_TRIGGERS))
@@ -110,11 +109,8 @@ def _is_code(value: str, *, alone: bool) -> bool:
         return True  # ABCD-EFGH-IJKL
     if not alone:
         return any(map(str.isdigit, value)) or actual >= Strength.MIXED
-    return actual >= Strength.MIXED or (
-        actual is Strength.NAME
-        and value.isupper()
-        and not regex(TICKET_ID).fullmatch(value.lower())
-    )
+    is_capitals = value.isupper() and not regex(TICKET_ID).fullmatch(value.lower())
+    return actual >= Strength.MIXED or (actual is Strength.NAME and is_capitals)
 
 
 def _seed_phrases(lowered: str) -> Iterator[Span]:
@@ -148,10 +144,9 @@ def _card_numbers(lowered: str) -> Iterator[Span]:
     for number in regex(CARD_NUMBER).finditer(lowered):
         start, end = number.span()
         before, after = lowered[max(0, start - 48) : start], lowered[end : end + 24]
-        is_part = regex(r"(?:\w-?|\d\.|\d{4} |[/#])\Z").search(before) or regex(r"[.-]\d").match(
-            after
-        )
-        if is_part or not _passes_luhn(number[0]) or regex(TEST_CARD).search(before):
+        if regex(r"(?:\w-?|\d\.|\d{4} |[/#])\Z").search(before) or regex(r"[.-]\d").match(after):
+            continue  # part of something longer
+        if not _passes_luhn(number[0]) or regex(TEST_CARD).search(before):
             continue
         # The nearest word that says what the number is decides.
         *earlier, since_card_word = regex(CARD_WORD).split(before)

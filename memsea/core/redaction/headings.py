@@ -70,10 +70,8 @@ def find_values_under_labels(text: str, labels: list[Label]) -> Iterator[Span]:
             column = text.count(delimiter, start, label.start)
             is_read = start < read_to.get((delimiter, column), 0)
             if not is_read and _is_header(text[start:end], delimiter, label.end - start):
-                cells = _cells_below(
-                    text, end, delimiter, column, text.count(delimiter, start, end)
-                )
-                for cell_start, cell in cells:
+                width = text.count(delimiter, start, end)
+                for cell_start, cell in _cells_below(text, end, delimiter, column, width):
                     read_to[delimiter, column] = cell_start
                     yield from _in_cell(cell, cell_start, label)
 
@@ -87,9 +85,8 @@ def _under_heading(text: str, label: Label, start: int, end: int) -> Iterator[Sp
         return
     is_marked = text.startswith(("#", "**"), start) or "--" in gap[0] or "==" in gap[0]
     stands_alone = bool(before) and (start == 0 or text[max(0, start - 3) : start].isspace())
-    is_topic = not regex(TASK_OR_QUESTION).search(before) or regex(
-        patterns.USER_AND_PASSWORD_LABEL
-    ).search(before + label.name)
+    names_login = regex(patterns.USER_AND_PASSWORD_LABEL).search(before + label.name)
+    is_topic = names_login or not regex(TASK_OR_QUESTION).search(before)
     form = "list" if not is_topic else "colon" if is_marked or stands_alone else "cell"
     position = gap.end()
     for _ in range(_MAX_LIST_ITEMS):
@@ -136,9 +133,9 @@ def _is_value(text: str, span: Span, label: Label) -> bool:
 
 def _is_header(line: str, delimiter: str, label_end: int) -> bool:
     """Return whether a line is a table's header, with the label as the name of a column."""
-    if delimiter not in line.strip() or (
-        delimiter == "," and not regex(CSV_HEADER).fullmatch(line)
-    ):
+    if delimiter not in line.strip():
+        return False
+    if delimiter == "," and not regex(CSV_HEADER).fullmatch(line):
         return False
     before, after = line[:label_end].rpartition(delimiter)[2], line[label_end:].split(delimiter)[0]
     return len(before.split()) <= 4 and bool(regex(HEADING_END).fullmatch(after.lower()))

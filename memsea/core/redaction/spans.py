@@ -20,7 +20,6 @@ class Span(NamedTuple):
 
 
 def has_mask(text: str) -> bool:
-    """Return whether something in the text has been masked."""
     return SECRET_MASK in text or PRIVATE_MASK in text
 
 

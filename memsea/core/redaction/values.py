@@ -76,16 +76,14 @@ def _first_value(text: str, lowered: str, label: Label) -> list[Span]:
 def _user_name(text: str, label: Label, form: str, start: int) -> re.Match[str] | None:
     """Match the user's name, where the label announces both a user and a password."""
     is_account = label.kind == "account"
-    if not is_account and not regex(patterns.USER_AND_PASSWORD_LABEL).search(
-        label.before + label.name
-    ):
+    written = label.before + label.name
+    if not is_account and not regex(patterns.USER_AND_PASSWORD_LABEL).search(written):
         return None
     user = regex(patterns.USER_NAME).match(text, start)
     if not user or user["slash"]:
         return user
-    may_be_password = (
-        regex(strength.STRONG_PASSWORD).fullmatch(user["name"]) or user["name"].isdigit()
-    )
+    name = user["name"]
+    may_be_password = regex(strength.STRONG_PASSWORD).fullmatch(name) or name.isdigit()
     is_stated = form in _STATED_FORMS or not label.name.isascii()
     return user if is_stated and not may_be_password and not is_account else None
 
@@ -140,12 +138,10 @@ def _value(text: str, label: Label, form: str, start: int) -> list[Span]:
 
 def _is_translated_prose(value: str, actual: Strength) -> bool:
     """Return whether a value is likely a word of the label's own language."""
-    is_word = actual is Strength.WORD or value.isalpha()
-    return is_word and (
-        len(value) < 4
-        or not value.isascii()
-        or bool(regex(strength.TRANSLATED_STATUS).fullmatch(value))
-    )
+    if actual is not Strength.WORD and not value.isalpha():
+        return False
+    is_status = regex(strength.TRANSLATED_STATUS).fullmatch(value)
+    return len(value) < 4 or not value.isascii() or bool(is_status)
 
 
 def _accepts_names(label: Label, form: str, value: str, *, quoted: bool) -> bool:
@@ -228,11 +224,8 @@ def _required_strength(
         is_vague = form in ("space", "markup", "loose", "list")
         return Strength.UNREACHABLE if is_identifier or is_vague else Strength.RANDOM
     if form == "next" and label.kind != "password":
-        return (
-            Strength.UNREACHABLE
-            if regex(strength.CODE_OR_ADDRESS).search(value)
-            else Strength.RANDOM
-        )
+        is_code = regex(strength.CODE_OR_ADDRESS).search(value)
+        return Strength.UNREACHABLE if is_code else Strength.RANDOM
     if form in ("loose", "list", "next"):
         if label.name == "passwords" and form == "loose":
             return Strength.UNREACHABLE
@@ -246,11 +239,8 @@ def _required_strength(
         return Strength.UNREACHABLE
     if form == "space" or label.kind == "token":
         if label.kind == "password":
-            return (
-                Strength.MIXED
-                if len(value) >= 6 and (has_digit or "@" in value)
-                else Strength.RANDOM
-            )
+            is_complex = len(value) >= 6 and (has_digit or "@" in value)
+            return Strength.MIXED if is_complex else Strength.RANDOM
         shortest = 6 if form != "space" else 8 if label.kind == "secret_key" else 16
         return Strength.MIXED if has_digit and len(value) >= shortest else Strength.RANDOM
     if quoted and form != "cell":
@@ -268,6 +258,5 @@ def _required_strength(
         may_be_word = label.kind == "password" and "_" not in value
     else:
         may_be_word = label.kind == "password" or label.is_setting or len(value) >= 16
-    return (
-        Strength.WORD if may_be_word and regex(patterns.CLAUSE_END).match(after) else Strength.MIXED
-    )
+    is_whole_word = may_be_word and regex(patterns.CLAUSE_END).match(after)
+    return Strength.WORD if is_whole_word else Strength.MIXED

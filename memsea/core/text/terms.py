@@ -90,20 +90,17 @@ def is_small_talk(prompt: str) -> bool:
     found = pieces(prompt[: _MAX_SMALL_TALK_CHARS + 1])
     if len(prompt) > _MAX_SMALL_TALK_CHARS:
         return _piece_pattern().search(prompt) is None
-    return all(
-        _is_chinese_small_talk(piece)
-        if is_cjk(piece)
-        else piece.lower() in word_lists.ENGLISH_SMALL_TALK
-        for piece in found
-    )
+    return all(map(_is_small_talk_piece, found))
 
 
-def _is_chinese_small_talk(run: str) -> bool:
+def _is_small_talk_piece(piece: str) -> bool:
+    if not is_cjk(piece):
+        return piece.lower() in word_lists.ENGLISH_SMALL_TALK
     reachable = {0}
-    for end in range(1, len(run) + 1):
-        if any(run[start:end] in word_lists.CHINESE_SMALL_TALK for start in reachable):
+    for end in range(1, len(piece) + 1):
+        if any(piece[start:end] in word_lists.CHINESE_SMALL_TALK for start in reachable):
             reachable.add(end)
-    return len(run) in reachable
+    return len(piece) in reachable
 
 
 @lru_cache(maxsize=4_096)

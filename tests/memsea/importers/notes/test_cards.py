@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memsea.core.formats.records import parse_record
+from memsea.core.formats.records import parse_line
 from memsea.importers.notes.cards import Note, note_cards
 
 
@@ -194,6 +194,6 @@ def test_no_word_is_lost(lines, place):
         opening + "".join(f"W{row}x{at}w{joint}" for at, joint in enumerate([*joints, ending]))
         for row, (opening, joints, ending) in enumerate(lines)
     )
-    records = [parse_record(each.fields)[0] for each in found(text, place)]
+    records = [parse_line(each.fields) for each in found(text, place)]
     kept = " ".join(f"{record.title} {record.text}" for record in records)
     assert [word for word in re.findall(r"W\d+x\d+w", text) if word not in kept] == []
