@@ -16,11 +16,9 @@ _GENERATE = "Use the output of `openssl rand -hex 32`"
 
 
 @register(TAG, deploy=True)
-def check_exposed_server(**_: Any) -> list[Error]:
-    return list(_problems()) if settings.MEMSEA_IS_EXPOSED else []
-
-
-def _problems() -> Iterator[Error]:
+def check_exposed_server(**_: Any) -> Iterator[Error]:
+    if not settings.MEMSEA_IS_EXPOSED:
+        return
     if _is_guessable(settings.SECRET_KEY):
         yield Error(
             "MEMSEA_SECRET_KEY is short, repetitive or a placeholder.",

@@ -144,6 +144,11 @@ class Card(IndexedFields):
         # The admin copies this into its log, which a forget does not reach.
         return self.key
 
+    def set_current(self, revision: "Revision") -> None:
+        self.current = revision
+        for field in IndexedFields._meta.fields:
+            setattr(self, field.name, getattr(revision, field.name))
+
     def is_live(self, now: datetime) -> bool:
         """Whether it is active and unexpired, so that search and context can return it."""
         return self.state == State.ACTIVE and (self.expires_at is None or self.expires_at > now)

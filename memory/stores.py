@@ -13,11 +13,7 @@ from memory.models import Store
 
 def read_store(grant: Grant) -> Store:
     """The project's store, or an unsaved empty one if the project was never written to."""
-    return _store_of(grant, locking=False) or Store(project_id=0, epoch="")
-
-
-def lock_store(grant: Grant) -> Store | None:
-    return _store_of(grant, locking=True)
+    return find_store(grant, locking=False) or Store(project_id=0, epoch="")
 
 
 def cursors_of(stores: dict[str, Store]) -> dict[str, str]:
@@ -30,7 +26,7 @@ def create_store(grant: Grant) -> None:
     Project.objects.get_or_create(**grant.project_fields())
 
 
-def _store_of(grant: Grant, *, locking: bool) -> Store | None:
+def find_store(grant: Grant, *, locking: bool) -> Store | None:
     fields = grant.project_fields()
     rows = _store_by_project(fields["owner_id"] is not None, locking).rows(**fields)
     return Store.from_db(DEFAULT_DB_ALIAS, columns_of(Store), rows[0]) if rows else None

@@ -79,14 +79,12 @@ def _run(task: Task) -> None:
     if settings.MEMSEA_REDIS_URL:
         task.apply_async(expires=MESSAGE_LIFETIME_SECONDS)
     elif getattr(task, "is_long", False):
-        threading.Thread(
-            target=_run_in_own_thread, args=[task], name=task.name, daemon=True
-        ).start()
+        threading.Thread(target=_run_long, args=[task], name=task.name, daemon=True).start()
     else:
         task()
 
 
-def _run_in_own_thread(task: Task) -> None:
+def _run_long(task: Task) -> None:
     """Run a long task off the main loop, so that new cards are still embedded meanwhile."""
     with _logging_errors():
         task()

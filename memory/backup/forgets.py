@@ -10,7 +10,7 @@ from django.db import DEFAULT_DB_ALIAS
 
 from accounts.access import server_grant
 from accounts.models import Member, Namespace, Project, ProjectAlias
-from memory.models import Card, Revision, State
+from memory.models import Card, State
 from memory.services.transaction import writing
 from memory.services.update import erase_with_copies
 
@@ -21,14 +21,6 @@ class _ProjectIdentity(NamedTuple):
     namespace: UUID
     created_at: datetime
     owner: str | None
-
-
-class _Tombstone(NamedTuple):
-    identity: _ProjectIdentity
-    project_name: str
-    key: str
-    last: Revision
-    created_at: datetime
 
 
 class _CardRow(NamedTuple):
@@ -49,18 +41,9 @@ class Forgets:
     """The present database's forgets. Create it before the rows are replaced; apply it after."""
 
     def __init__(self, backup: str):
-        projects = _projects(DEFAULT_DB_ALIAS)
+        self._projects = _projects(DEFAULT_DB_ALIAS)
         gone = Card.objects.filter(state=State.FORGOTTEN, current__action="forget")
-        self._tombstones = [
-            _Tombstone(
-                _identity_of(projects[card.store_id]),
-                projects[card.store_id].name,
-                card.key,
-                card.current,
-                card.created_at,
-            )
-            for card in gone.select_related("current")
-        ]
+        self._tombstones = list(gone.select_related("current"))
         self._to_forget: dict[int, list[str]] = defaultdict(list)  # by the backup's project
         if self._tombstones:
             for card in self._forgotten_since(backup):
@@ -76,10 +59,11 @@ class Forgets:
                         count += 1
         by_project = defaultdict(list)
         for tombstone in self._tombstones:
-            by_project[tombstone.identity, tombstone.project_name].append(tombstone)
+            by_project[self._projects[tombstone.store_id]].append(tombstone)
         restored = {_identity_of(project): project for project in projects.values()}
-        for (identity, name), tombstones in by_project.items():
-            if project := restored.get(identity) or _project_named(identity, name):
+        for present, tombstones in by_project.items():
+            identity = _identity_of(present)
+            if project := restored.get(identity) or _project_named(identity, present.name):
                 _add_missing_tombstones(project, tombstones)
         return count
 
@@ -109,10 +93,8 @@ class Forgets:
         columns = "store", "key", "created_at", "state", "current__action"
         rows = Card.objects.using(alias).values_list(*columns)
         return [
-            _CardRow(
-                project, identities[project], key, created_at, state == State.FORGOTTEN, action
-            )
-            for project, key, created_at, state, action in rows.iterator()
+            _CardRow(pk, identities[pk], key, created_at, state == State.FORGOTTEN, action)
+            for pk, key, created_at, state, action in rows.iterator()
             if key in keys or created_at in times
         ]
 
@@ -137,10 +119,10 @@ def _project_named(identity: _ProjectIdentity, name: str) -> Project | None:
     return Project.objects.get_or_create(namespace=namespace, name=name, owner=owner)[0]
 
 
-def _add_missing_tombstones(project: Project, tombstones: list[_Tombstone]) -> None:
+def _add_missing_tombstones(project: Project, tombstones: list[Card]) -> None:
     """Add tombstones of cards that the backup lacks, so that no import or client revives them."""
     with writing(server_grant(project, via="restore")) as write:
         write.load("key", (tombstone.key for tombstone in tombstones))
         for tombstone in tombstones:
             if tombstone.key not in write.cards:
-                write.create_with_history(tombstone.key, [tombstone.last], tombstone.created_at)
+                write.create_with_history(tombstone.key, [tombstone.current], tombstone.created_at)

@@ -24,9 +24,8 @@ class Revocations:
         deletions = LogEntry.objects.filter(action_flag=DELETION)  # only the admin deletes these
         self._last_deletion = deletions.aggregate(last=Max("action_time"))["last"]
         self._tokens = {token.sha256: token for token in Token.objects.all()}
-        self._users = {
-            _user_key(user): user for user in User.objects.select_related("closed_personal")
-        }
+        users = User.objects.select_related("closed_personal")
+        self._users = {_user_key(user): user for user in users}
         self._permissions = {user_key: _permissions(user) for user_key, user in self._users.items()}
         self._members = {
             (member.namespace.uid, _user_key(member.user)): member

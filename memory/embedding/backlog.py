@@ -3,7 +3,7 @@
 import logging
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import NamedTuple
@@ -26,6 +26,7 @@ BATCH_CARDS = 384
 BATCH_CHARS = 64_000
 RETRY_AFTER = timedelta(minutes=1)
 LEASE_SECONDS = 20
+_STORED_AS = "<f2"
 
 
 class _Pending(NamedTuple):
@@ -39,12 +40,8 @@ def backlog(space: str) -> QuerySet[Card]:
     return Card.objects.filter(Q(embedded_space__lt=space) | Q(embedded_space__gt=space))
 
 
-def _pack(matrix: np.ndarray) -> bytes:
-    return matrix.astype("<f2").tobytes()
-
-
 def unpack(data: bytes | memoryview, dimensions: int) -> np.ndarray:
-    return np.frombuffer(data, "<f2").reshape(-1, dimensions)
+    return np.frombuffer(data, _STORED_AS).reshape(-1, dimensions)
 
 
 def embed_one_round(encoder: Encoder, deadline: float) -> bool:
@@ -89,7 +86,7 @@ def _next_batch(store_id: int, old_space: str | None) -> list[_Pending]:
     return batch
 
 
-def _embed(encoder: Encoder, store_id: int, batch: Sequence[_Pending]) -> None:
+def _embed(encoder: Encoder, store_id: int, batch: list[_Pending]) -> None:
     try:
         matrices = encoder.encode_cards([card.text for card in batch])
     except Exception as error:
@@ -103,30 +100,24 @@ def _embed(encoder: Encoder, store_id: int, batch: Sequence[_Pending]) -> None:
         logger.warning("A card could not be embedded (%s); will retry.", type(error).__name__)
         Card.objects.filter(pk=batch[0].pk).update(embed_retry_at=timezone.now() + RETRY_AFTER)
     else:
-        _commit(store_id, encoder.space, list(zip(batch, matrices, strict=True)))
+        _commit(store_id, encoder.space, batch, matrices)
 
 
 @transaction.atomic
-def _commit(store_id: int, space: str, embedded: Sequence[tuple[_Pending, np.ndarray]]) -> None:
+def _commit(store_id: int, space: str, batch: list[_Pending], matrices: list[np.ndarray]) -> None:
     store = Store.objects.select_for_update().get(pk=store_id)
-    rows = Card.objects.filter(pk__in=[card.pk for card, _ in embedded])
-    digests = {
-        pk: content_digest
-        for pk, content_digest, old_space in rows.values_list(
-            "pk", "content_digest", "embedded_space"
-        )
-        if old_space is not None
-    }
-    unchanged = {
-        card.pk: matrix for card, matrix in embedded if digests.get(card.pk) == card.content_digest
-    }
-    Vector.objects.filter(pk__in=list(unchanged)).delete()
-    insert_rows(
-        [
-            Vector(card_id=pk, store=store, sequence=sequence, space=space, data=_pack(matrix))
-            for sequence, (pk, matrix) in enumerate(unchanged.items(), start=store.last_vector + 1)
-        ]
-    )
-    Card.objects.filter(pk__in=list(unchanged)).update(embedded_space=space, embed_retry_at=None)
-    store.last_vector += len(unchanged)
+    cards = Card.objects.filter(pk__in=[card.pk for card in batch])
+    rows = cards.values_list("pk", "content_digest", "embedded_space")
+    digests = {pk: digest for pk, digest, old_space in rows if old_space is not None}
+    vectors = []
+    for card, matrix in zip(batch, matrices, strict=True):
+        if digests.get(card.pk) == card.content_digest:
+            store.last_vector += 1
+            vector = Vector(card_id=card.pk, store=store, sequence=store.last_vector, space=space)
+            vector.data = matrix.astype(_STORED_AS).tobytes()
+            vectors.append(vector)
+    pks = [vector.pk for vector in vectors]
+    Vector.objects.filter(pk__in=pks).delete()
+    insert_rows(vectors)
+    Card.objects.filter(pk__in=pks).update(embedded_space=space, embed_retry_at=None)
     store.save(update_fields=["last_vector"])

@@ -18,11 +18,9 @@ class Encoder(Protocol):
 
     def encode_query(self, text: str) -> np.ndarray:
         """Return one float32 vector. Only a bounded part of a long text is read."""
-        ...
 
     def encode_cards(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Return a float32 matrix for each text, with a row for each of its chunks."""
-        ...
 
 
 class ModelUnavailable(Exception):

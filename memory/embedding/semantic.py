@@ -21,6 +21,7 @@ Mode = Literal["hybrid", "keyword"]
 
 FIRST_RETRY_SECONDS = 10
 LONGEST_RETRY_SECONDS = 600
+_LOADING = "Search is by keyword only until the model has loaded."
 
 
 class Model(NamedTuple):
@@ -71,13 +72,11 @@ def _initial_status() -> Status:
         return Status("off", "Search is by keyword only. Unset MEMSEA_MODEL to search by meaning.")
     if not semantic_installed():
         return Status("off", f"Search is by keyword only. {NOT_INSTALLED}")
-    return Status("loading", "Search is by keyword only until the model has loaded.")
+    return Status("loading", _LOADING)
 
 
 def _report_progress(message: str) -> None:
-    set_status(
-        Status("loading", f"Search is by keyword only until the model has loaded. {message}")
-    )
+    set_status(Status("loading", f"{_LOADING} {message}"))
     logger.info(message)
 
 

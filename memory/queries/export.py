@@ -36,10 +36,8 @@ class Position(NamedTuple):
 
 
 def attachment(chunks: Iterator[bytes], name: str, content_type: str) -> StreamingHttpResponse:
-    disposition = content_disposition_header(True, name)
-    return StreamingHttpResponse(
-        chunks, content_type=content_type, headers={"Content-Disposition": disposition}
-    )
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(chunks, content_type=content_type, headers=headers)
 
 
 def export_lines(grant: Grant) -> Iterator[bytes]:

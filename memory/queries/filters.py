@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from infra.db.paging import after_cursor
 from memory.digests import thread_digest
-from memory.facets import facet_digest
-from memory.models import KIND_CHOICES, Card, Facet, State, Store, unexpired
+from memory.facets import facet_digest, matching
+from memory.models import KIND_CHOICES, Card, State, Store, unexpired
 from memory.queries.lookups import cards_in
 from memsea.core.cards import MAX_TAGS
 from memsea.core.errors import InvalidInput
@@ -132,14 +132,9 @@ def matching_cards(store: Store, filters: CardFilter) -> QuerySet[Card]:
 def timeline(anchor: Card, depth: int) -> list[Card]:
     """The card between its neighbours, oldest first: in its thread if it has one, else in time."""
     rows = matching_cards(anchor.store, timeline_filter(anchor.kind, anchor.current.thread))
-    before, after = (
-        list(
-            after_cursor(rows, "occurred_at", anchor.occurred_at, anchor.pk, descending=back)[
-                :depth
-            ]
-        )
-        for back in (True, False)
-    )
+    position = "occurred_at", anchor.occurred_at, anchor.pk
+    before = list(after_cursor(rows, *position, descending=True)[:depth])
+    after = after_cursor(rows, *position, descending=False)[:depth]
     return [*reversed(before), anchor, *after]
 
 
@@ -195,10 +190,8 @@ def _rarest_facet(store: Store, filters: CardFilter) -> int | None:
         choices.append((None, cards.filter(thread_digest=thread_digest(filters.thread))))
     if filters.pinned:
         choices.append((None, cards.filter(pinned__in=[True])))
-    choices += [
-        (digest, Facet.objects.filter(store=store.pk, digest=digest))
-        for digest in (facet_digest(*facet) for facet in _required_facets(filters))
-    ]
+    for facet in _required_facets(filters):
+        choices.append((facet_digest(*facet), matching(store, *facet)))
     if len(choices) < 2:
         return choices[0][0] if choices else None
     return min(choices, key=lambda choice: choice[1][:COMMON_CARDS].count())[0]

@@ -4,16 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from django.db.models import (
-    BigIntegerField,
-    BooleanField,
-    DateTimeField,
-    Exists,
-    ExpressionWrapper,
-    OuterRef,
-    Q,
-    QuerySet,
-)
+from django.db.models import BigIntegerField, DateTimeField, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from infra.db.prepared import Slot, next_power_of_two, prepared, slots
@@ -45,10 +36,8 @@ def newest(
 def _live_cards() -> QuerySet[Card, Any]:
     rows = Card.objects.filter(unexpired(Slot("now", DateTimeField())), state=State.ACTIVE)
     shown = (f"current__{field}" for field in Revision.SHOWN_FIELDS)
-    is_disputed = Exists(_conflicts("first", OuterRef("pk"))) | Exists(
-        _conflicts("second", OuterRef("pk"))
-    )
-    rows = rows.annotate(is_disputed=ExpressionWrapper(is_disputed, BooleanField()))
+    as_first, as_second = (Exists(_conflicts(side, OuterRef("pk"))) for side in ("first", "second"))
+    rows = rows.annotate(is_disputed=as_first | as_second)
     return rows.values_list("pk", "key", "created_at", "is_disputed", *shown)
 
 

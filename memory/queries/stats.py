@@ -45,9 +45,8 @@ def project_stats(grant: Grant) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _count_by_state_and_kind(
-    store_id: int, epoch: str, last_change: int
-) -> list[tuple[str, str, int]]:
+def _count_by_state_and_kind(store_id: int, epoch: str, change: int) -> list[tuple[str, str, int]]:
+    """`epoch` and `change` only key the cache."""
     rows = Card.objects.filter(store=store_id).values_list("state", "kind")
     return list(rows.annotate(Count("pk")))
 

@@ -57,9 +57,8 @@ def insert_related(rows: Sequence[Revision | Receipt]) -> None:
 def _cards_by(field: str, count: int) -> QuerySet[Card, Any]:
     wanted = slots("values", BigIntegerField() if field == "pk" else CharField(), count)
     rows = Card.objects.filter(store=Slot("store", BigIntegerField()), **{f"{field}__in": wanted})
-    return rows.values_list(
-        *columns_of(Card), *(f"current__{name}" for name in columns_of(Revision))
-    )
+    of_revision = (f"current__{name}" for name in columns_of(Revision))
+    return rows.values_list(*columns_of(Card), *of_revision)
 
 
 @prepared

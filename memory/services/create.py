@@ -14,6 +14,7 @@ from memory.digests import content_digest
 from memory.models import Card
 from memory.services.receipts import IdempotentRequest, Receipts, WriteResult, idempotent_request
 from memory.services.transaction import Write, writing
+from memsea.core.card_content import CONTENT_FIELDS
 from memsea.core.cards import BulkCard, NewCard, Redaction, mask_secrets, merge_metadata, parse_card
 from memsea.core.errors import MemseaError
 from memsea.core.names import new_card_id
@@ -39,11 +40,8 @@ def create_card(
 ) -> WriteResult:
     grant.require_write()
     card, redactions = mask_secrets(parse_card(data, NewCard))
-    draft = _Draft(
-        card,
-        redactions,
-        idempotent_request(grant, idempotency_key, "create", card.for_idempotency()),
-    )
+    request = idempotent_request(grant, idempotency_key, "create", card.for_idempotency())
+    draft = _Draft(card, redactions, request)
     with writing(grant, may_create_project=True) as write:
         return _CardCreator(write, [draft]).save(draft)
 
@@ -63,15 +61,9 @@ def create_cards(
     def prepare(position: int, item: Any) -> _Draft | MemseaError:
         try:
             card, redactions = mask_secrets(parse_card(item, BulkCard))
-            request = idempotent_request(
-                grant, card.idempotency_key, "create", card.for_idempotency()
-            ) or idempotent_request(
-                grant,
-                idempotency_key,
-                "create",
-                card.for_idempotency(),
-                len(items),
-                position=position,
+            asked = "create", card.for_idempotency()
+            request = idempotent_request(grant, card.idempotency_key, *asked) or idempotent_request(
+                grant, idempotency_key, *asked, len(items), position=position
             )
             if card.queued_at and not card.occurred_at:
                 card.occurred_at = _correct_clock_skew(card.queued_at, clock_skew)
@@ -79,18 +71,13 @@ def create_cards(
         except MemseaError as error:
             return error
 
-    prepared = []
-    for position, item in enumerate(yield_to_requests(items)):
-        prepared.append(prepare(position, item))
+    prepared = [prepare(position, item) for position, item in enumerate(yield_to_requests(items))]
     drafts = [draft for draft in prepared if isinstance(draft, _Draft)]
     if not drafts:
         return [error for error in prepared if isinstance(error, MemseaError)]
     with writing(grant, may_create_project=True) as write:
         creator = _CardCreator(write, drafts)
-        outcomes = []
-        for item in yield_to_requests(prepared):
-            outcomes.append(creator.save_or_error(item) if isinstance(item, _Draft) else item)
-        return outcomes
+        return [creator.save_or_error(item) for item in yield_to_requests(prepared)]
 
 
 def _correct_clock_skew(queued_at: datetime, clock_skew: timedelta) -> datetime:
@@ -117,9 +104,9 @@ class _CardCreator:
         for card in sorted(write.load("content_digest", digests), key=lambda card: card.pk):
             self.by_content.setdefault(card.content_digest, []).append(card)
 
-    def save_or_error(self, draft: _Draft) -> WriteResult | MemseaError:
+    def save_or_error(self, draft: _Draft | MemseaError) -> WriteResult | MemseaError:
         try:
-            return self.save(draft)
+            return self.save(draft) if isinstance(draft, _Draft) else draft
         except MemseaError as error:
             return error
 
@@ -128,9 +115,8 @@ class _CardCreator:
         if replayed := self.receipts.replay(draft.request, draft.redactions):
             return replayed
         if draft.card.if_absent and draft.card.id in self.write.cards:
-            return self.receipts.record(
-                draft.request, self.write.expect(draft.card.id, None), "unchanged", []
-            )
+            existing = self.write.expect(draft.card.id, None)
+            return self.receipts.record(draft.request, existing, "unchanged", [])
         self.write.enforce_secret_policy(draft.card.masked)
         duplicates = self.by_content.get(self._duplicate_digest(draft), [])
         if original := next((card for card in duplicates if card.is_live(self.write.now)), None):
@@ -155,18 +141,12 @@ class _CardCreator:
             raise write.conflict(taken, f"The card '{key}' exists already.", code="id_taken")
         replaced = write.expect_replaceable(new.supersedes)
 
-        card = write.create(
-            key,
-            text=new.text,
-            title=new.title,
-            kind=new.kind,
-            tags=new.tags,
-            sources=new.sources,
-            pinned=any(old.pinned for old in replaced) if new.pinned is None else new.pinned,
-            thread=new.thread,
-            occurred_at=write.in_utc(new.occurred_at) or write.now,
-            expires_at=write.in_utc(new.expires_at),
-        )
+        content = {name: getattr(new, name) for name in CONTENT_FIELDS}
+        if new.pinned is None:
+            content["pinned"] = any(old.pinned for old in replaced)
+        content["occurred_at"] = write.in_utc(new.occurred_at) or write.now
+        content["expires_at"] = write.in_utc(new.expires_at)
+        card = write.create(key, **content)
         for old in replaced:
             write.supersede(old, by=card)
         return card

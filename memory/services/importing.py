@@ -99,9 +99,8 @@ def _import_cards(write: Write, records: list[tuple[str, Record]], summary: Summ
             continue
         if not write.grant.actor.is_owner:
             record = _without_history(record, summary)
-        history = [
-            _revision(write, each, record.created_at) for each in [*record.revisions, record]
-        ]
+        versions = *record.revisions, record
+        history = [_revision(write, each, record.created_at) for each in versions]
         write.create_with_history(record.id, history, write.in_utc(record.created_at) or write.now)
         summary.count_created(redacted=bool(record.masked))
 

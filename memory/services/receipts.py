@@ -62,10 +62,8 @@ class Receipts:
         receipt = self._by_key.get(request.key) if request else None
         # A forget erases fingerprints, since they derive from the text.
         if request and receipt and receipt.fingerprint not in (request.fingerprint, ""):
-            raise Conflict(
-                "This idempotency key was used for a different request.",
-                code="idempotency_conflict",
-            )
+            message = "This idempotency key was used for a different request."
+            raise Conflict(message, code="idempotency_conflict")
         return receipt
 
     def replay(
@@ -98,6 +96,5 @@ class Receipts:
                 outcome=outcome,
             )
             self._write.new_receipts.append(receipt)
-        return WriteResult(
-            card.as_data_or_tombstone(self._write.grant.project), outcome, redactions
-        )
+        shown = card.as_data_or_tombstone(self._write.grant.project)
+        return WriteResult(shown, outcome, redactions)

@@ -46,19 +46,17 @@ def move_card(grant: Grant, key: str, *, target: Grant, expected_version: int) -
 def rename_project(grant: Grant, name: str) -> None:
     require_owner(grant.actor)
     _refuse_personal(grant.project, check_name(name, "name"))
+    namespace_id = grant.actor.namespace_id
     with writing(grant) as write:
-        if Project.objects.filter(namespace=grant.actor.namespace_id, name=name).exists():
+        if Project.objects.filter(namespace=namespace_id, name=name).exists():
             raise InvalidInput(_("There is already a project of that name. Merge them instead."))
-        namespace_id = grant.actor.namespace_id
         if project_aliases.resolve_name(namespace_id, name) not in (name, grant.stored_as):
-            raise InvalidInput(
-                _("Agents still reach another project by that name. Choose another.")
-            )
+            message = _("Agents still reach another project by that name. Choose another.")
+            raise InvalidInput(message)
         waiting = project_aliases.tokens_limited_to(namespace_id, name)
         if any(grant.stored_as not in (token.projects or ()) for token in waiting):
-            raise InvalidInput(
-                _("A token lists that name, and would gain these cards. Change it first.")
-            )
+            message = _("A token lists that name, and would gain these cards. Change it first.")
+            raise InvalidInput(message)
         project_aliases.rename(write.store.project, name)
 
 

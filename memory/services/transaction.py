@@ -13,26 +13,15 @@ from accounts.access import Grant, authorize
 from infra.db.prepared import update_rows
 from memory import facets, task_runner
 from memory.digests import content_digest, thread_digest
-from memory.models import (
-    AWAITS_VECTOR,
-    Card,
-    IndexedFields,
-    Proposal,
-    Receipt,
-    Revision,
-    State,
-    Store,
-    Vector,
-)
+from memory.models import AWAITS_VECTOR, Card, Proposal, Receipt, Revision, State, Store, Vector
 from memory.queries.lookups import forgotten, not_found
 from memory.services import card_rows
-from memory.stores import create_store, lock_store, read_store
+from memory.stores import create_store, find_store, read_store
 from memsea.core.card_content import same_text_and_title
 from memsea.core.cards import CardVersion
 from memsea.core.errors import Conflict, InvalidInput, NotFound
 from memsea.core.parsing import in_utc
 
-_COPIED_TO_CARD = [field.name for field in IndexedFields._meta.fields]
 # A proposal is about these, and so outlives a change of tags, sources or pin.
 _PROPOSAL_FIELDS = ("text", "title", "kind", "thread", "occurred_at", "expires_at", "state")
 
@@ -50,7 +39,7 @@ def writing(
         yield Write(grant, read_store(grant))
         return
     with transaction.atomic():
-        if store := lock_store(grant):
+        if store := find_store(grant, locking=True):
             # After a restore, the versions that the caller names may be those of other texts.
             store.position_of(grant.actor.cursor)
             write = Write(grant, store)
@@ -165,9 +154,8 @@ class Write:
         self, card: Card, action: str, before: dict[str, Any], changes: dict[str, Any]
     ) -> None:
         actor = self.grant.actor
-        author = (
-            card.current.author if same_text_and_title(before, before | changes) else actor.name
-        )
+        after = before | changes
+        author = card.current.author if same_text_and_title(before, after) else actor.name
         revision = Revision(
             card=card,
             version=card.version + 1,
@@ -176,25 +164,25 @@ class Write:
             changed_by="" if author == actor.name else actor.name,
             via=actor.via,
             updated_at=max(self.now, card.updated_at or self.now),  # hosts' clocks differ
-            **before | changes,
+            **after,
         )
         self._make_current(card, revision, before)
 
     def _make_current(self, card: Card, revision: Revision, before: dict[str, Any]) -> None:
-        card.current = revision
-        for field in _COPIED_TO_CARD:
-            setattr(card, field, getattr(revision, field))
+        card.set_current(revision)
         self.store.last_change += 1
         card.change = self.store.last_change
         card.thread_digest = thread_digest(revision.thread)
         card.content_digest = content_digest(
             revision.text, revision.title, revision.kind, revision.expires_at
         )
-        if any(before.get(name) != getattr(revision, name) for name in ("text", "title", "state")):
-            self._drop_vector(card)
-        if card.pk and any(
-            before.get(name) != getattr(revision, name) for name in _PROPOSAL_FIELDS
-        ):
+        changed = {name for name in _PROPOSAL_FIELDS if before.get(name) != getattr(revision, name)}
+        if not changed.isdisjoint(("text", "title", "state")):
+            if card.embedded_space is not None and card.pk:
+                self._outdated_vectors.append(card.pk)
+            card.embedded_space = AWAITS_VECTOR if card.state == State.ACTIVE else None
+            card.embed_retry_at = None
+        if changed and card.pk:
             self._with_outdated_proposals.append(card.pk)
         self._changed[card.key] = card
         self._revisions.append(revision)
@@ -208,23 +196,13 @@ class Write:
             update_rows([self.store], "last_change")
         if self._outdated_vectors:
             Vector.objects.filter(pk__in=self._outdated_vectors).delete()
-        if self._with_outdated_proposals:
-            self._outdate_proposals()
+        if pks := self._with_outdated_proposals:
+            statuses = Proposal.Status.OPEN, Proposal.Status.DISMISSED
+            concerned = Q(first__in=pks) | Q(second__in=pks)
+            rows = Proposal.objects.filter(concerned, status__in=statuses)
+            rows.update(status=Proposal.Status.OUTDATED, updated_at=self.now)
+            self._with_outdated_proposals = []
         card_rows.insert_related(self.new_receipts)
         if any(card.embedded_space == AWAITS_VECTOR for card in self._changed.values()):
             transaction.on_commit(lambda: task_runner.request(task_runner.EMBED_PENDING))
         self._changed, self._revisions, self._outdated_vectors, self.new_receipts = {}, [], [], []
-
-    def _outdate_proposals(self) -> None:
-        Proposal.objects.filter(
-            Q(first__in=self._with_outdated_proposals)
-            | Q(second__in=self._with_outdated_proposals),
-            status__in=[Proposal.Status.OPEN, Proposal.Status.DISMISSED],
-        ).update(status=Proposal.Status.OUTDATED, updated_at=self.now)
-        self._with_outdated_proposals = []
-
-    def _drop_vector(self, card: Card) -> None:
-        if card.embedded_space is not None and card.pk:
-            self._outdated_vectors.append(card.pk)
-        card.embedded_space = AWAITS_VECTOR if card.state == State.ACTIVE else None
-        card.embed_retry_at = None

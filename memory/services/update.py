@@ -43,9 +43,8 @@ def edit_card(
             write.supersede(old, by=card)
         return card, "updated" if changed or replaced else "unchanged"
 
-    return _change(
-        grant, key, idempotent_request(grant, idempotency_key, "edit", key, edit), apply, redactions
-    )
+    request = idempotent_request(grant, idempotency_key, "edit", key, edit)
+    return _change(grant, key, request, apply, redactions)
 
 
 def _previous_title_and_text(grant: Grant, key: str, edit: CardEdit) -> Mapping[str, Any] | None:

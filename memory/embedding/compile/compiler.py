@@ -9,18 +9,13 @@ from tempfile import TemporaryDirectory
 
 from sentence_transformers import SentenceTransformer
 
+from memory.embedding import manifest
 from memory.embedding.compile import samples
 from memory.embedding.compile.accuracy import Reference
 from memory.embedding.compile.exporting import export_graph, save_graph
 from memory.embedding.compile.modern_bert import write_modern_bert
 from memory.embedding.compile.quantising import quantise
-from memory.embedding.manifest import (
-    ORIGINAL_FOLDER,
-    TOKENIZER_FILE,
-    InputFormat,
-    Manifest,
-    Runtime,
-)
+from memory.embedding.manifest import InputFormat, Manifest, Runtime
 from memory.embedding.model_files import files_in, space_of
 from memory.embedding.runtime.backends import OnnxBackend, open_sentence_transformer
 from memory.embedding.runtime.chunking import Chunker
@@ -36,7 +31,8 @@ def compile_model(source: Path, folder: Path, report: Callable[[str], None]) -> 
     """Fill the empty `folder` with everything needed to serve the model in `source`."""
     model = open_sentence_transformer(source)
     input_format = _input_format(model)
-    _save_tokenizer(model, folder / TOKENIZER_FILE)
+    tokenizer = getattr(model.tokenizer, "backend_tokenizer", model.tokenizer)
+    tokenizer.save(str(folder / manifest.TOKENIZER_FILE), pretty=False)
     chunker = Chunker(folder, input_format)
     reference = Reference(model, chunker)
 
@@ -45,7 +41,7 @@ def compile_model(source: Path, folder: Path, report: Callable[[str], None]) -> 
         runtime = _compile_graph(model, chunker, reference, folder)
     if runtime == "sentence-transformers":
         report("This model does not export to ONNX, so it will run more slowly")
-        _copy_original(source, folder / ORIGINAL_FOLDER)
+        _copy_original(source, folder / manifest.ORIGINAL_FOLDER)
 
     files = (path for path in folder.rglob("*") if path.is_file())
     Manifest(
@@ -69,11 +65,6 @@ def _input_format(model: SentenceTransformer) -> InputFormat:
     )
 
 
-def _save_tokenizer(model: SentenceTransformer, path: Path) -> None:
-    tokenizer = getattr(model.tokenizer, "backend_tokenizer", model.tokenizer)
-    tokenizer.save(str(path), pretty=False)
-
-
 def _compile_graph(
     model: SentenceTransformer, chunker: Chunker, reference: Reference, folder: Path
 ) -> Runtime:
@@ -91,9 +82,8 @@ def _try_fusing(model: SentenceTransformer, reference: Reference, folder: Path) 
     with _optional_step():
         backbone = model.transformers_model
         if backbone and backbone.config.model_type == "modernbert":
-            return _require_accurate(
-                save_graph(write_modern_bert(backbone, MAX_WINDOW), folder), reference
-            )
+            graph = save_graph(write_modern_bert(backbone, MAX_WINDOW), folder)
+            return _require_accurate(graph, reference)
     return None
 
 

@@ -27,9 +27,8 @@ class Command(ServerCommand):
             if has_users():
                 present = f"The database has accounts and {_count_cards()} cards."
                 if not (yes or asking.agrees(f"{present} Replace them with the backup's?")):
-                    raise CommandError(
-                        f"{present} Nothing was changed. To replace them, add --yes."
-                    )
+                    message = f"{present} Nothing was changed. To replace them, add --yes."
+                    raise CommandError(message)
             with setup_lock():
                 forgotten = restore(backup, save_present=self._save_present)
         kept = f" {forgotten} that were forgotten since stay forgotten." if forgotten else ""

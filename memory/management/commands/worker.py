@@ -18,7 +18,7 @@ class Command(CeleryCommand):
         parser.add_argument("--concurrency", type=int, default=2, help="jobs at a time")
 
     def handle(self, *args: Any, concurrency: int, **options: Any) -> None:
-        task_prerun.connect(_drop_broken_connections)
+        task_prerun.connect(close_old_connections)
         worker_shutting_down.connect(_interrupt_jobs)
         start_background_work()
         # Threads share one copy of the model, and work on every system.
@@ -26,10 +26,6 @@ class Command(CeleryCommand):
             *("worker", "--pool=threads", f"--concurrency={concurrency}"),
             *("--without-gossip", "--without-mingle", "--without-heartbeat"),
         )
-
-
-def _drop_broken_connections(**_: Any) -> None:
-    close_old_connections()
 
 
 def _interrupt_jobs(**_: Any) -> None:
