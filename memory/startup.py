@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.signals import request_finished, request_started
 from django.db import connection
 
-from infra import scratch, traffic, yielding
+from infra import scratch, yielding
 from infra.db import watchdog
 from infra.runtime import runtime
 from memory import task_runner, tasks
@@ -22,7 +22,6 @@ from memory.services import erasure
 
 def start_serving() -> None:
     sys.setswitchinterval(yielding.SWITCH_SECONDS)
-    request_started.connect(traffic.note_request)
     request_started.connect(yielding.request_began)
     request_finished.connect(yielding.request_ended)
     start_background_work()

@@ -1,5 +1,6 @@
 import pytest
 
+from api.traffic import note_request
 from infra import traffic
 from infra.runtime import runtime
 
@@ -24,7 +25,7 @@ def test_searches_and_writes_count_but_loads_and_polling_do_not(
     method, route, size, busy, settings
 ):
     path = f"/api/v1/projects/kiln/{route}/"
-    traffic.note_request({"REQUEST_METHOD": method, "PATH_INFO": path, "CONTENT_LENGTH": str(size)})
+    note_request({"REQUEST_METHOD": method, "PATH_INFO": path, "CONTENT_LENGTH": str(size)})
     assert traffic.is_busy() == busy
     runtime.reset()  # as another process sees it
     assert traffic.is_busy() == (busy and bool(settings.MEMSEA_REDIS_URL))
