@@ -67,15 +67,7 @@ def actor_for(member: Member) -> Actor:
 
 def server_grant(project: Project, *, via: str) -> Grant:
     """A grant for what the server does by itself."""
-    actor = Actor(
-        key=SERVER_NAME,
-        name=SERVER_NAME,
-        namespace_id=project.namespace_id,
-        member_id=project.owner_id,
-        can_write=True,
-        via=via,
-    )
-    return Grant(actor, project.name, project.name)
+    return _project_grant(project, SERVER_NAME, SERVER_NAME, can_write=True, via=via)
 
 
 def memberships_of(user: User) -> QuerySet[Member]:
@@ -91,12 +83,9 @@ def require_owner(actor: Actor) -> None:
 def authorize(actor: Actor, project: str) -> Grant:
     stored_as = resolve_name(actor.namespace_id, check_name(project, "project"))
     if actor.projects is not None and stored_as not in actor.projects:
-        is_merged = project in actor.projects
-        what = (
-            f"the project that '{project}' was merged into"
-            if is_merged
-            else f"the project '{project}'"
-        )
+        what = f"the project '{project}'"
+        if project in actor.projects:
+            what = f"the project that '{project}' was merged into"
         raise Forbidden(f"This token does not cover {what}.", details={"project": project})
     if project == PERSONAL and actor.excludes_personal:
         raise Forbidden(
@@ -144,12 +133,12 @@ def authorize_admin(user: User, project: Project) -> Grant:
     if not admin_visible_projects(user).filter(pk=project.pk).exists():
         raise Forbidden("You may not open this project.")
     writers = project.namespace.members.filter(user=user).exclude(role="viewer")
-    actor = Actor(
-        key=f"user:{user.pk}",
-        name=user.get_username(),
-        namespace_id=project.namespace_id,
-        member_id=project.owner_id,
-        can_write=user.is_superuser or writers.exists(),
-        via="admin",
-    )
+    can_write = user.is_superuser or writers.exists()
+    return _project_grant(project, f"user:{user.pk}", str(user), can_write=can_write, via="admin")
+
+
+def _project_grant(project: Project, key: str, name: str, **rest: Any) -> Grant:
+    """A grant for a given project. In a personal one, the actor stands in for its owner."""
+    namespace_id, member_id = project.namespace_id, project.owner_id
+    actor = Actor(key=key, name=name, namespace_id=namespace_id, member_id=member_id, **rest)
     return Grant(actor, project.name, project.name)

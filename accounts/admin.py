@@ -191,9 +191,7 @@ class TokenAdmin(FixedFieldsAdmin):
         else:
             obj.secret = tokens.issue(obj)
 
-    def response_add(
-        self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
-    ) -> HttpResponse:
+    def response_add(self, request: Any, obj: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         # A page of its own, because a flash message would store the secret in a cookie.
         context = self.admin_site.each_context(request) | {"title": "New token", "token": obj}
         return TemplateResponse(request, "accounts/new_token.html", context)

@@ -27,9 +27,7 @@ def create(
 ) -> str:
     """Creates a token and returns its secret. With no `projects` it covers them all."""
     _check_access(actor_for(member), access)
-    return provisioning.issue_token(
-        member, agent=agent, access=access, projects=projects, expires_at=expires_at
-    )
+    return tokens.issue(provisioning.new_token(member, agent, access, projects, expires_at))
 
 
 def find_own(actor: Actor, token_id: int) -> Token:

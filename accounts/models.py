@@ -74,11 +74,9 @@ class Project(models.Model):
     def clean(self) -> None:
         if (self.name == PERSONAL) != (self.owner_id is not None):
             raise ValidationError({"name": f"'{PERSONAL}' is the name of a member's own project."})
-        namesakes = Project.objects.filter(
-            namespace_id=self.namespace_id, name=self.name, owner=self.owner
-        )
-        former_names = ProjectAlias.objects.filter(namespace_id=self.namespace_id, name=self.name)
-        if namesakes.exclude(pk=self.pk).exists() or former_names.exists():
+        same_name = {"namespace_id": self.namespace_id, "name": self.name}
+        namesakes = Project.objects.filter(owner=self.owner, **same_name).exclude(pk=self.pk)
+        if namesakes.exists() or ProjectAlias.objects.filter(**same_name).exists():
             raise ValidationError({"name": "This namespace already has a project of that name."})
 
 

@@ -28,7 +28,7 @@ def rename(project: Project, name: str) -> None:
 
 
 def merge(source: Project, target: Project) -> None:
-    """Delete the emptied source. Its tokens do not gain the target, whose cards they never saw."""
+    """Deletes the emptied source. Its tokens do not gain the target, whose cards they never saw."""
     source.aliases.update(project=target)
     ProjectAlias.objects.create(namespace_id=source.namespace_id, name=source.name, project=target)
     source.delete()

@@ -45,17 +45,18 @@ def create_token(
     member = ensure_member(_ensure_user(username) if username else first_admin(), namespace)
     if not (member.is_active and member.user.is_active):
         raise InvalidInput.of_field("user", f"{member.user} was removed from {namespace}")
-    return issue_token(member, agent=agent, projects=projects, access=access, expires_at=expires_at)
+    return tokens.issue(new_token(member, agent, access, projects, expires_at))
 
 
-def issue_token(
-    member: Member, *, agent: str, projects: Sequence[str], access: str, expires_at: datetime | None
-) -> str:
+def new_token(
+    member: Member, agent: str, access: str, projects: Sequence[str], expires_at: datetime | None
+) -> Token:
+    """An unsaved token with a checked scope and no secret yet. It creates a missing agent."""
     token = Token(access=access, projects=project_scope(member, projects), expires_at=expires_at)
     token.excludes_personal = ClosedPersonal.applies_to(member.user)
     tokens.check_scope(token)
     token.agent, _ = Agent.objects.get_or_create(member=member, name=check_name(agent, "agent"))
-    return tokens.issue(token)
+    return token
 
 
 def project_scope(

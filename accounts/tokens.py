@@ -27,7 +27,7 @@ def sha256(secret: str) -> str:
 
 
 def issue(token: Token) -> str:
-    """Save a new token and return its secret, which cannot be read again."""
+    """Saves a new token and returns its secret, which cannot be read again."""
     secret = f"msea_{secrets.token_urlsafe(32)}"
     token.sha256 = sha256(secret)
     token.save()
@@ -73,16 +73,14 @@ def authenticate(secret: str, *, via: str = "") -> Actor:
         # Neither a full disk nor a long write may hold up a read.
         with suppress(OperationalError), busy_timeout(milliseconds=20):
             Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    role = token.agent__member__role
     return Actor(
         key=f"agent:{token.agent_id}",
         name=token.agent__name,
         namespace_id=token.agent__member__namespace_id,
         member_id=token.agent__member_id,
-        can_write=(
-            token.access == Token.Access.READ_WRITE
-            and token.agent__member__role != Member.Role.VIEWER
-        ),
-        is_owner=token.agent__member__role == Member.Role.OWNER,
+        can_write=token.access == Token.Access.READ_WRITE and role != Member.Role.VIEWER,
+        is_owner=role == Member.Role.OWNER,
         projects=None if token.projects is None else tuple(token.projects),
         excludes_personal=token.excludes_personal,
         via=via,
@@ -91,19 +89,9 @@ def authenticate(secret: str, *, via: str = "") -> Actor:
 
 @prepared
 def _token_by_hash() -> QuerySet[Token, Any]:
-    return Token.objects.filter(sha256=Slot("sha256", CharField())).values_list(
-        "pk",
-        "access",
-        "projects",
-        "excludes_personal",
-        "expires_at",
-        "revoked_at",
-        "last_used_at",
-        "agent_id",
-        "agent__name",
-        "agent__member_id",
-        "agent__member__namespace_id",
-        "agent__member__role",
-        "agent__member__is_active",
-        "agent__member__user__is_active",
-    )
+    scope = "access", "projects", "excludes_personal"
+    times = "expires_at", "revoked_at", "last_used_at"
+    agent = "agent_id", "agent__name", "agent__member_id"
+    member = "namespace_id", "role", "is_active", "user__is_active"
+    columns = "pk", *scope, *times, *agent, *(f"agent__member__{name}" for name in member)
+    return Token.objects.filter(sha256=Slot("sha256", CharField())).values_list(*columns)

@@ -1,7 +1,6 @@
 """DRF's JSON parser, renderer and content negotiation."""
 
 import json
-from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 import msgspec
@@ -23,12 +22,7 @@ def read_number(text: str) -> float:
 class JsonParser(BaseParser):
     media_type = "application/json"
 
-    def parse(
-        self,
-        stream: IO[Any],
-        media_type: str | None = None,
-        parser_context: Mapping[str, Any] | None = None,
-    ) -> Any:
+    def parse(self, stream: IO[Any], *args: Any, **kwargs: Any) -> Any:
         check_value_count(body := stream.read(), "body")
         # This decoder lets lone surrogates through, so that their field can be named later.
         try:
@@ -47,23 +41,15 @@ class JsonRenderer(BaseRenderer):
     format = "json"
     charset = None
 
-    def render(
-        self,
-        data: Any,
-        accepted_media_type: str | None = None,
-        renderer_context: Mapping[str, Any] | None = None,
-    ) -> bytes:
+    def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
         return msgspec.json.encode(data, enc_hook=str)
 
 
 class AlwaysJson(DefaultContentNegotiation):
     """Chooses JSON whatever the headers say: `curl -d` calls everything a form."""
 
-    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
-        return next(iter(parsers))
+    def select_parser(self, request: Request, parsers: Any) -> BaseParser:
+        return parsers[0]
 
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
-        renderer = next(iter(renderers))
-        return renderer, renderer.media_type
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type

@@ -55,11 +55,8 @@ def bad_request(request: HttpRequest, exception: SuspiciousOperation) -> HttpRes
 
 
 def error_response(error: MemseaError, status: int | None = None) -> HttpResponse:
-    response = HttpResponse(
-        msgspec.json.encode(Error.of(error)),
-        status=status or error.status,
-        content_type="application/json",
-    )
+    body = msgspec.json.encode(Error.of(error))
+    response = HttpResponse(body, status=status or error.status, content_type="application/json")
     if isinstance(error, Unauthorized):
         response["WWW-Authenticate"] = "Bearer"
     if isinstance(error, RateLimited):

@@ -1,7 +1,7 @@
 """The tools' backend inside the server: the services that REST calls, with no queue."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -16,6 +16,7 @@ from api.rest.pagination import listed_cards
 from api.rest.views.cards import saved_card
 from api.rest.views.consolidation import related_results
 from api.rest.views.search import search_results
+from memory.models import Card
 from memory.queries import lookups
 from memory.queries.filters import timeline
 from memory.services.create import create_card
@@ -50,58 +51,44 @@ class ServerBackend:
     def search(self, project: str, request: Json, *, refresh: bool = False) -> Page:
         with suppress(Forbidden):
             request = {"also": [authorize(self.actor, PERSONAL).project]} | request
-        return self._in(project, lambda grant: search_results(grant, request)) | _FROM_SERVER
+        with self._authorized(project) as grant:
+            return _as_json(search_results(grant, request)) | _FROM_SERVER
 
     def cards(self, project: str, filters: Json, *, refresh: bool = False) -> Page:
         paging = {name: filters[name] for name in filters.keys() & {"limit", "ordering"}}
         query = parse(paging, schemas.ListQuery)
-
-        def first_page(grant: Grant) -> Json:
+        with self._authorized(project) as grant:
             parameters = QueryDict(urlencode(filters, doseq=True))
-            page = listed_cards(read_store(grant), parameters, query)[: query.limit]
-            return {"results": [card.as_data(project) for card in page]}
-
-        return self._in(project, first_page) | _FROM_SERVER
+            return _page(listed_cards(read_store(grant), parameters, query)[: query.limit], project)
 
     def timeline(self, project: str, card_id: str, depth: int) -> Page:
-        def neighbours(grant: Grant) -> Json:
-            cards = timeline(lookups.get_card(grant, card_id), depth)
-            return {"results": [card.as_data(project) for card in cards]}
-
-        return self._in(project, neighbours) | _FROM_SERVER
+        with self._authorized(project) as grant:
+            return _page(timeline(lookups.get_card(grant, card_id), depth), project)
 
     def get(self, project: str, card_id: str) -> Hit:
-        return self._in(project, lambda grant: lookups.get_card(grant, card_id).as_data(project))
+        with self._authorized(project) as grant:
+            return _as_json(lookups.get_card(grant, card_id).as_data(project))
 
     def related(self, project: str, written: Written) -> list[Hit]:
-        return self._in(project, lambda grant: related_results(grant, written["id"]))["results"]
+        with self._authorized(project) as grant:
+            return _as_json(related_results(grant, written["id"]).results)
 
     def add(self, project: str, fields: Json) -> Written:
-        def create(grant: Grant) -> Any:
-            return saved_card(
-                create_card(grant, fields, idempotency_key=self._idempotent_request(grant))
-            )
-
-        return self._in(project, create) | _SYNCED
+        with self._authorized(project) as grant:
+            written = create_card(grant, fields, idempotency_key=self._idempotent_request(grant))
+            return _as_json(saved_card(written)) | _SYNCED
 
     def edit(self, project: str, card_id: str, fields: Json) -> Written:
-        def change(grant: Grant) -> Any:
-            return saved_card(
-                edit_card(grant, card_id, fields, idempotency_key=self._idempotent_request(grant))
-            )
-
-        return self._in(project, change) | _SYNCED
+        with self._authorized(project) as grant:
+            key = self._idempotent_request(grant)
+            written = edit_card(grant, card_id, fields, idempotency_key=key)
+            return _as_json(saved_card(written)) | _SYNCED
 
     def forget(self, project: str, card_id: str, expected_version: int) -> Written:
-        def erase(grant: Grant) -> Any:
-            return forget_card(
-                grant,
-                card_id,
-                expected_version=expected_version,
-                idempotency_key=self._idempotent_request(grant),
-            ).card
-
-        return self._in(project, erase) | _SYNCED
+        with self._authorized(project) as grant:
+            key, version = self._idempotent_request(grant), expected_version
+            written = forget_card(grant, card_id, expected_version=version, idempotency_key=key)
+            return _as_json(written.card) | _SYNCED
 
     def _idempotent_request(self, grant: Grant) -> IdempotentRequest | None:
         """Ties the key to the call as it was given, with its secrets masked.
@@ -121,12 +108,21 @@ class ServerBackend:
         others = {name: redact(str(value)).text for name, value in others.items()}
         return idempotent_request(grant, self.idempotency_key, self.tool, masked, others)
 
-    def _in(self, project: str, action: Callable[[Grant], Any]) -> Any:
-        """The reply or the refusal, in the plain JSON types that a REST client would get."""
+    @contextmanager
+    def _authorized(self, project: str) -> Iterator[Grant]:
+        """Yields the project's grant, and raises a refusal or outage as a REST client would."""
         try:
-            return msgspec.to_builtins(action(authorize(self.actor, project)), enc_hook=str)
+            yield authorize(self.actor, project)
         except Exception as error:
             if (refusal := as_memsea_error(error)) is None:
                 raise
-            refusal.details = msgspec.to_builtins(refusal.details, enc_hook=str)
+            refusal.details = _as_json(refusal.details)
             raise refusal from None
+
+
+def _page(cards: list[Card], project: str) -> Page:
+    return _as_json({"results": [card.as_data(project) for card in cards]}) | _FROM_SERVER
+
+
+def _as_json(reply: object) -> Any:
+    return msgspec.to_builtins(reply, enc_hook=str)

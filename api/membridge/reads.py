@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor, authorize
-from api.membridge.records import Record, entry, records
+from api.membridge.records import Record, records
 from infra.db.paging import after_cursor, pages
 from memory.models import Card, State, Store, unexpired
 from memory.stores import read_store
@@ -56,14 +56,9 @@ def timeline(actor: Actor, request: requests.Timeline) -> list[Record]:
     if (anchor := next(iter(named), None)) is None:
         return []
     rows = _active_cards(store, messages=anchor.kind == "message")
-    before, after = (
-        _pks(
-            after_cursor(
-                rows, "updated_at", anchor.updated_at, anchor.key, descending=back, tie="key"
-            )[: request.depth]
-        )
-        for back in (True, False)
-    )
+    position = "updated_at", anchor.updated_at, anchor.key
+    before = _pks(after_cursor(rows, *position, descending=True, tie="key")[: request.depth])
+    after = _pks(after_cursor(rows, *position, descending=False, tie="key")[: request.depth])
     return _entries([*reversed(before), anchor.pk, *after], request.project, store)
 
 
@@ -119,4 +114,6 @@ def _load_cards(pks: Sequence[int]) -> list[Card]:
 
 
 def _entries(pks: Sequence[int], project: str, store: Store) -> list[Record]:
-    return list(map(entry, records(_load_cards(pks), project, store.zone)))
+    """Records as lists show them, without their body and sources."""
+    found = records(_load_cards(pks), project, store.zone)
+    return [{key: each[key] for key in each if key not in ("body", "sources")} for each in found]

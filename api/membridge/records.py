@@ -43,10 +43,6 @@ def record(
     }
 
 
-def entry(full: Record) -> Record:
-    return {name: value for name, value in full.items() if name not in ("body", "sources")}
-
-
 def spelling_of(revision: Revision, draft: Draft) -> Spelling:
     given = msgspec.to_builtins(draft)
     return Spelling(

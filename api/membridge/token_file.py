@@ -9,7 +9,7 @@ from django.db import transaction
 from msgspec import Meta
 
 from accounts import provisioning, tokens
-from accounts.models import Agent, ClosedPersonal, Member, Token
+from accounts.models import Member, Token
 from api.membridge.models import ImportedToken
 from memsea.core.cards import Name
 from memsea.core.errors import InvalidInput
@@ -80,16 +80,13 @@ def import_tokens(credentials: list[Credential], user: User | None, *, dry_run: 
                 summary.note(_label(each), difference)
             continue
         member = member_for(user, each.namespace)
-        agent, _ = Agent.objects.get_or_create(member=member, name=each.agent)
-        if any(token.state == "active" for token in agent.tokens.all()):
+        token = provisioning.new_token(member, each.agent, each.access, each.projects, None)
+        if any(other.state == "active" for other in token.agent.tokens.all()):
             summary.note(_label(each), "the agent's other tokens go on working")
         if PERSONAL in each.projects:
             reach = f"the token reaches {member.user}'s {PERSONAL} project; --user names another's"
             summary.note(_label(each), reach)
-        scope = provisioning.project_scope(member, each.projects)
-        token = Token(agent=agent, sha256=each.sha256, access=each.access, projects=scope)
-        token.excludes_personal = ClosedPersonal.applies_to(member.user)
-        tokens.check_scope(token)
+        token.sha256 = each.sha256
         token.save()
         summary.created += 1
     transaction.set_rollback(dry_run)

@@ -17,7 +17,7 @@ from api.authentication import BearerAuthentication
 from api.encoding import read_number
 from api.errors import as_memsea_error
 from api.membridge import reads, writes
-from memsea.core.errors import MemseaError, RateLimited
+from memsea.core.errors import RateLimited
 from memsea.core.membridge import requests
 
 logger = logging.getLogger(__name__)
@@ -71,17 +71,15 @@ def health(request: HttpRequest) -> HttpResponse:
 def call(request: HttpRequest, route: str) -> HttpResponse:
     try:
         return _answer(request, route)
-    except MemseaError as refusal:
+    except Exception as error:
+        if (refusal := as_memsea_error(error)) is None:
+            logger.exception("A MemBridge request failed.")
+            return _error(500, "INTERNAL_ERROR")
         by_status = refusal.status, _BY_STATUS.get(refusal.status, "INTERNAL_ERROR")
         response = _error(*_BY_CODE.get(refusal.code, by_status))
         if isinstance(refusal, RateLimited):
             response["Retry-After"] = refusal.details["retry_after"]
         return response
-    except Exception as error:
-        if outage := as_memsea_error(error):
-            return _error(outage.status, "INTERNAL_ERROR")
-        logger.exception("A MemBridge request failed.")
-        return _error(500, "INTERNAL_ERROR")
 
 
 def _answer(request: HttpRequest, route: str) -> HttpResponse:

@@ -32,9 +32,8 @@ def put(actor: Actor, request: Put) -> Record:
     draft.check_lengths()
     grant = authorize(actor, draft.project)
     safe = with_text_fields(draft, mask_content(content_of(draft, UTC))[0])
-    operation = IdempotentRequest(
-        operation_key(actor.name, request.operation_id), fingerprint(safe, expected)
-    )
+    key = operation_key(actor.name, request.operation_id)
+    operation = IdempotentRequest(key, fingerprint(safe, expected))
     with _writing(grant, operation, expected) as write:
         card = _find_card(write, draft.id)
         if card and (version := _replayed_version(write, operation, card)):
@@ -54,9 +53,8 @@ def put(actor: Actor, request: Put) -> Record:
 @retry_on_deadlock
 def forget(actor: Actor, request: Forget) -> Record:
     grant, expected = authorize(actor, request.project), request.expected_version
-    operation = IdempotentRequest(
-        operation_key(actor.name, request.operation_id), fingerprint(None, expected)
-    )
+    key = operation_key(actor.name, request.operation_id)
+    operation = IdempotentRequest(key, fingerprint(None, expected))
     with _writing(grant, operation, expected) as write:
         card = _find_card(write, request.id)
         is_gone = card and (card.state, card.version) == (State.FORGOTTEN, expected + 1)

@@ -29,8 +29,8 @@ def listed_cards(store: Store, filters: QueryDict, query: ListQuery) -> list[Car
         return _rows_after(filter_cards(store, filters), query, query.ordering)
     last = None
     if query.cursor:
-        last = Card()
-        last.occurred_at, last.pk = _read_cursor(query.cursor, is_time=True)
+        occurred_at, pk = _read_cursor(query.cursor, is_time=True)
+        last = Card(pk=pk, occurred_at=occurred_at)
     return newest_cards(store, filters, limit=query.limit + 1, after=last)
 
 
@@ -51,9 +51,8 @@ def _rows_after(rows: QuerySet, query: PageQuery, ordering: str) -> list[Any]:
     field, descending = ordering.removeprefix("-"), ordering.startswith("-")
     if query.cursor:
         is_time = isinstance(rows.model._meta.get_field(field), DateTimeField)
-        rows = after_cursor(
-            rows, field, *_read_cursor(query.cursor, is_time), descending=descending
-        )
+        value, pk = _read_cursor(query.cursor, is_time)
+        rows = after_cursor(rows, field, value, pk, descending=descending)
     else:
         rows = rows.order_by(ordering, "-pk" if descending else "pk")
     return list(rows[: query.limit + 1])

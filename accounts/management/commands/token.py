@@ -2,7 +2,7 @@
 
 import json
 from argparse import ArgumentParser
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.management import CommandError
@@ -12,6 +12,8 @@ from accounts import provisioning, tokens
 from accounts.models import Token
 from infra.commands import ServerCommand, setup_lock
 from memsea.core.parsing import bounded_integer, in_utc, parse_iso_datetime
+
+COLUMNS = ("id", "namespace", "user", "agent", "access", "projects", "state", "last_used_at")
 
 
 class Command(ServerCommand):
@@ -40,13 +42,7 @@ class Command(ServerCommand):
         getattr(self, f"_{action}")(options)
 
     def _create(self, options: dict[str, Any]) -> None:
-        expires_at = None
-        if when := options["expires"]:
-            expires_at = (
-                timezone.now() + timedelta(days=days)
-                if (days := bounded_integer(when, digits=5)) is not None
-                else in_utc(parse_iso_datetime(when, "--expires"), timezone.get_default_timezone())
-            )
+        expires_at = _parse_expiry(options["expires"]) if options["expires"] else None
         with setup_lock():
             secret = provisioning.create_token(
                 agent=options["agent"],
@@ -71,21 +67,11 @@ class Command(ServerCommand):
         if options["json"]:
             self.stdout.write(json.dumps({"results": described}, ensure_ascii=False, indent=2))
             return
-        columns = [
-            "id",
-            "namespace",
-            "user",
-            "agent",
-            "access",
-            "projects",
-            "state",
-            "last_used_at",
-        ]
-        table = [[name.upper() for name in columns]]
+        table = [[name.upper() for name in COLUMNS]]
         for row in described:
             every = "all but personal" if row["excludes_personal"] else "all"
             row["projects"] = every if row["projects"] is None else ",".join(row["projects"])
-            table.append([str(row[name] or "-") for name in columns])
+            table.append([str(row[name] or "-") for name in COLUMNS])
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         for cells in table:
             self.stdout.write("  ".join(map(str.ljust, cells, widths)).rstrip())
@@ -98,6 +84,12 @@ class Command(ServerCommand):
             raise CommandError("There is no such token. See `memsea token list`.")
         tokens.revoke(rows)
         self.stdout.write(f"{token} is revoked.")
+
+
+def _parse_expiry(when: str) -> datetime:
+    if (days := bounded_integer(when, digits=5)) is not None:
+        return timezone.now() + timedelta(days=days)
+    return in_utc(parse_iso_datetime(when, "--expires"), timezone.get_default_timezone())
 
 
 def _describe(token: Token) -> dict[str, Any]:

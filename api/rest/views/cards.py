@@ -1,5 +1,7 @@
 """Routes that list, create, read, edit, archive and forget cards."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -97,28 +99,26 @@ class CardView(ProjectView):
 
 
 class StateView(ProjectView):
-    def expected_version(self) -> int | None:
-        """In the body as for an edit, or in the query as for a forget."""
+    def change_state(self, service: Callable[..., WriteResult], id: str) -> Response:
+        """Calls the service with the version in the body, or else in the query, as for a forget."""
         in_body = parse(self.request.data, schemas.StateChange).expected_version
-        return self.query(schemas.StateChange).expected_version if in_body is None else in_body
+        version = self.query(schemas.StateChange).expected_version if in_body is None else in_body
+        key = self.idempotency_key
+        return saved(service(self.grant, id, expected_version=version, idempotency_key=key))
 
 
 class ArchiveView(StateView):
     @documented("archive_card", schemas.SavedCard, body=schemas.StateChange, writes=True)
     def post(self, request: Request, project: str, id: str) -> Response:
         """Take a card out of recall, and keep it."""
-        version = self.expected_version()
-        key = self.idempotency_key
-        return saved(archive_card(self.grant, id, expected_version=version, idempotency_key=key))
+        return self.change_state(archive_card, id)
 
 
 class RestoreView(StateView):
     @documented("restore_card", schemas.SavedCard, body=schemas.StateChange, writes=True)
     def post(self, request: Request, project: str, id: str) -> Response:
         """Bring an archived, superseded or expired card back into recall."""
-        version = self.expected_version()
-        key = self.idempotency_key
-        return saved(restore_card(self.grant, id, expected_version=version, idempotency_key=key))
+        return self.change_state(restore_card, id)
 
 
 class RevisionsView(ProjectView):
@@ -128,14 +128,10 @@ class RevisionsView(ProjectView):
         query = self.query(schemas.PageQuery)
         card = lookups.get_card(self.grant, id)
         page, next_page = paginate(request, card.revisions.all(), query, "-version")
+        versions = ((card.as_data(project, revision), revision) for revision in page)
         results = [
-            schemas.extend(
-                card.as_data(project, revision),
-                schemas.Revision,
-                action=revision.action,
-                changed_by=revision.actor,
-            )
-            for revision in page
+            schemas.extend(data, schemas.Revision, action=each.action, changed_by=each.actor)
+            for data, each in versions
         ]
         return Response(schemas.RevisionPage(results, next_page))
 

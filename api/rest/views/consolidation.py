@@ -20,12 +20,9 @@ from memsea.core.parsing import parse
 
 
 def related_results(grant: Grant, key: str) -> schemas.RelatedCards:
-    return schemas.RelatedCards(
-        [
-            schemas.extend(card, schemas.RelatedCard, relation=relation)
-            for card, relation in related_cards(grant, key)
-        ]
-    )
+    found = related_cards(grant, key)
+    results = [schemas.extend(card, schemas.RelatedCard, relation=how) for card, how in found]
+    return schemas.RelatedCards(results)
 
 
 class RelatedView(ProjectView):

@@ -22,9 +22,8 @@ class ProjectsView(APIView):
     def get(self, request: Request) -> Response:
         """The projects that exist and that this token covers."""
         rows = visible_projects(actor_of(request)).order_by("name")
-        return Response(
-            schemas.Projects([schemas.ProjectSummary(row.name, row.created_at) for row in rows])
-        )
+        results = [schemas.ProjectSummary(row.name, row.created_at) for row in rows]
+        return Response(schemas.Projects(results))
 
 
 class ChangesView(ProjectView):

@@ -42,17 +42,14 @@ class ContextView(ProjectView):
         chosen, scores, cursors = build_context(self.grant, request.data)
 
         def shown(entry: Entry) -> schemas.InjectedCard:
-            score = scores.get(stamp(entry.card), UNSET)
-            return schemas.extend(
-                entry.card, schemas.InjectedCard, excerpted=entry.excerpted, score=score
-            )
+            extra = {"excerpted": entry.excerpted, "score": scores.get(stamp(entry.card), UNSET)}
+            return schemas.extend(entry.card, schemas.InjectedCard, **extra)
 
+        overflow = [schemas.CardName(pin.project, pin.id) for pin in chosen.pinned_overflow]
         reply = schemas.Context(
             standing=[shown(entry) for entry in chosen.standing],
             relevant=[shown(entry) for entry in chosen.relevant],
-            pinned_overflow=[
-                schemas.CardName(pin.project, pin.id) for pin in chosen.pinned_overflow
-            ],
+            pinned_overflow=overflow,
             text=chosen.text,
             mode=status.mode,
             notice=status.detail,

@@ -39,9 +39,8 @@ class Command(ServerCommand):
         # Records come first, so that no client finds its project half empty.
         if url:
             summary = import_pages(read_pages(url), user, dry_run=dry_run)
-            self._report(
-                "Records", summary, "created", "updated", "unchanged", "redacted", "skipped"
-            )
+            counts = "created", "updated", "unchanged", "redacted", "skipped"
+            self._report("Records", summary, *counts)
             skipped = summary.skipped
         if token_file:
             tokens = import_tokens(credentials, user, dry_run=dry_run)
