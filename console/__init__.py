@@ -1,1 +1,1 @@
-"""The web console. Each package is a group of pages, with its own `urls`."""
+"""The web console. Each package is a group of pages."""

@@ -51,22 +51,22 @@ def bars(counts: Counter[str], labels: dict[str, Any]) -> list[Bar]:
     ]
 
 
-def timeline(count_cards: CardCounts) -> Timeline:
-    top = _round_up(max(counts.total() for counts in count_cards.periods.values()))
-    kinds = {kind: KIND_LABELS[kind] for kind, _ in count_cards.kinds.most_common()}
-    stride = -(-len(count_cards.periods) // _AXIS_LABELS)
+def timeline(counts: CardCounts) -> Timeline:
+    top = _round_up(max(period.total() for period in counts.periods.values()))
+    kinds = {kind: KIND_LABELS[kind] for kind, _ in counts.kinds.most_common()}
+    stride = -(-len(counts.periods) // _AXIS_LABELS)
     columns = []
-    for number, (start, counts) in enumerate(count_cards.periods.items()):
-        sizes = [counts[kind] for kind in kinds]
+    for number, (start, period) in enumerate(counts.periods.items()):
+        sizes = [period[kind] for kind in kinds]
         blocks = [
             Block(kind, _percent(1 - reached / top), _percent(size / top))
             for kind, size, reached in zip(kinds, sizes, itertools.accumulate(sizes), strict=True)
             if size
         ]
-        label = format_date(start, _DATE_FORMATS[count_cards.unit])
-        is_marked = (len(count_cards.periods) - 1 - number) % stride == 0
-        columns.append(Column(label, counts.total(), sizes, blocks, is_marked))
-    return Timeline(count_cards.unit, top, top // 2, kinds, columns)
+        label = format_date(start, _DATE_FORMATS[counts.unit])
+        is_marked = (len(counts.periods) - 1 - number) % stride == 0
+        columns.append(Column(label, period.total(), sizes, blocks, is_marked))
+    return Timeline(counts.unit, top, top // 2, kinds, columns)
 
 
 def _round_up(count: int) -> int:

@@ -32,9 +32,8 @@ def read_page(store: Store, before: int | None) -> Page:
     if before is not None:
         rows = rows.filter(change__lt=before)
     fields = "pk", "key", "kind", "state", "version", "change", "current__title"
-    cards = list(
-        rows.values(*fields, opening=Left("current__text", PREFIX_CHARS))[: PAGE_CARDS + 1]
-    )
+    opening = Left("current__text", PREFIX_CHARS)
+    cards = list(rows.values(*fields, opening=opening)[: PAGE_CARDS + 1])
     shown = cards[:PAGE_CARDS]
 
     changes: dict[int, list[dict]] = {card["pk"]: [] for card in shown}

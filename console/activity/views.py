@@ -2,7 +2,6 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -39,13 +38,14 @@ def activity(request: HttpRequest, ctx: ProjectContext) -> HttpResponse:
 def health(request: HttpRequest, ctx: ProjectContext) -> HttpResponse:
     stats = project_stats(ctx.grant)
     active = stats["cards"] + stats["expired"]
+    failures = Card.objects.filter(store=ctx.store.pk, embed_retry_at__isnull=False)
     failed_runs = Job.objects.filter(store=ctx.store.pk, status=Job.Status.FAILED)
     context = {
         "stats": stats,
         "model_name": settings.MEMSEA_MODEL,
         "active": active,
         "embedded": active - stats["embedding_backlog"],
-        "failures": _failures(ctx).values_list("key", flat=True)[:LISTED_FAILURES],
+        "failures": failures.values_list("key", flat=True)[:LISTED_FAILURES],
         "failed_runs": failed_runs.order_by("-pk")[:LISTED_FAILURES],
     }
     return render(request, "console/activity/health.html", context)
@@ -71,7 +71,3 @@ def retry(request: HttpRequest, ctx: ProjectContext) -> HttpResponse:
     queued = ngettext("%(count)d card is queued again.", "%(count)d cards are queued again.", count)
     messages.success(request, queued % {"count": count})
     return htmx_redirect(request, ctx.url("activity"))
-
-
-def _failures(ctx: ProjectContext) -> QuerySet[Card]:
-    return Card.objects.filter(store=ctx.store.pk, embed_retry_at__isnull=False)

@@ -1,6 +1,7 @@
 """Pin, archive, restore, move and forget, for one card or a selection."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -23,8 +24,6 @@ from memory.services.update import archive_card, edit_card, forget_card, restore
 from memsea.core.errors import Conflict, Forgotten, InvalidInput, NotFound
 from memsea.core.names import PERSONAL
 
-Versions = dict[str, int]  # the version of each card that the person saw
-
 DONE = {
     "pin": ngettext_lazy("Pinned %d card.", "Pinned %d cards."),
     "unpin": ngettext_lazy("Unpinned %d card.", "Unpinned %d cards."),
@@ -43,18 +42,17 @@ SKIPPED = ngettext_lazy(
 @require_POST
 def act(request: Any, ctx: ProjectContext) -> HttpResponse:
     ctx.grant.require_write()
-    action, seen = request.POST.get("action", ""), _selection(request)
-    target = request.POST.get("target", "")
+    action, target = request.POST.get("action", ""), request.POST.get("target", "")
+    selection = (value.partition("@") for value in request.POST.getlist("card"))
+    seen = {key: parse_version(version) for key, _at, version in selection}
     changes_audience = action == "move" and PERSONAL in (ctx.project, target)
     if (action == "forget" or changes_audience) and "confirmed" not in request.POST:
-        return _confirmation_page(request, ctx, list(seen), f"console/cards/{action}_question.html")
-    service, done = _service(request, ctx, action), 0
+        return _confirmation_page(request, ctx, list(seen), action)
+    service, done = _service(ctx, action, target), 0
     for key, version in seen.items():
-        try:
+        with suppress(Conflict, Forgotten, NotFound):
             service(ctx.grant, key, expected_version=version)
             done += 1
-        except (Conflict, Forgotten, NotFound):
-            continue
     if request.htmx and len(seen) == 1 and done:
         rows = card_rows(ctx, [get_card(ctx.grant, *seen)])
         return render(request, "console/cards/rows.html", {"rows": rows})
@@ -68,14 +66,10 @@ def act(request: Any, ctx: ProjectContext) -> HttpResponse:
 @project_page
 def forget(request: Any, ctx: ProjectContext) -> HttpResponse:
     ctx.grant.require_write()
-    return _confirmation_page(
-        request, ctx, request.GET.getlist("id"), "console/cards/forget_question.html"
-    )
+    return _confirmation_page(request, ctx, request.GET.getlist("id"), "forget")
 
 
-def _confirmation_page(
-    request: Any, ctx: ProjectContext, keys: list[str], template: str
-) -> HttpResponse:
+def _confirmation_page(request: Any, ctx: ProjectContext, keys: list[str], action: str) -> Any:
     """Asks for confirmation. The form names the versions shown, so nothing unseen is erased."""
     cards = cards_in(ctx.store).filter(key__in=keys).exclude(state=State.FORGOTTEN)
     chosen = list(cards.order_by("-occurred_at"))
@@ -89,22 +83,16 @@ def _confirmation_page(
         "back": return_url(request, ctx),
         "target": request.POST.get("target"),
     }
-    return render(request, template, context)
+    return render(request, f"console/cards/{action}_question.html", context)
 
 
-def _selection(request: Any) -> Versions:
-    pairs = [value.partition("@")[::2] for value in request.POST.getlist("card")]
-    return {key: parse_version(text) for key, text in pairs}
-
-
-def _service(request: Any, ctx: ProjectContext, action: str) -> Callable[..., object]:
+def _service(ctx: ProjectContext, action: str, target: str) -> Callable[..., object]:
     def set_pin(grant: Grant, key: str, *, expected_version: int) -> object:
-        return edit_card(
-            grant, key, {"expected_version": expected_version, "pinned": action == "pin"}
-        )
+        changes = {"expected_version": expected_version, "pinned": action == "pin"}
+        return edit_card(grant, key, changes)
 
     if action == "move":
-        return partial(move_card, target=authorize(ctx.actor, request.POST.get("target", "")))
+        return partial(move_card, target=authorize(ctx.actor, target))
     services: dict[str, Callable[..., object]] = {"pin": set_pin, "unpin": set_pin}
     services |= {"archive": archive_card, "restore": restore_card, "forget": forget_card}
     if action not in services:

@@ -37,6 +37,7 @@ def card(request: Any, ctx: ProjectContext, key: str) -> HttpResponse:
     usage.save()
     filters = CardFilter(kinds=["message"]) if data.kind == "message" else CardFilter()
     alike = find({ctx.project: ctx.store}, data.text, filters, limit=NEIGHBOURS + 1)
+    in_meaning = [card_row(each.card) for each in alike.found if each.card.id != key]
     context = {
         "row": card_row(data),
         "card": data,
@@ -48,9 +49,7 @@ def card(request: Any, ctx: ProjectContext, key: str) -> HttpResponse:
         "is_merged": stored.state == State.SUPERSEDED and is_merged(stored),
         "successor": _successor(ctx, stored),
         "in_time": [card_row(each.as_data(ctx.project)) for each in timeline(stored, 2)],
-        "in_meaning": [card_row(each.card) for each in alike.found if each.card.id != key][
-            :NEIGHBOURS
-        ],
+        "in_meaning": in_meaning[:NEIGHBOURS],
     }
     return render(request, "console/cards/card.html", context | _history(stored, request.GET))
 

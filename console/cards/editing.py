@@ -53,9 +53,8 @@ def edit(request: Any, ctx: ProjectContext, key: str) -> HttpResponse:
     shown = card.revisions.filter(version=asked).first() if asked else None
     if not (shown or request.POST):
         return redirect(f"{request.path}?version={card.version}")
-    form = CardEditFields(
-        request.POST or None, initial=CardEditFields.initial_data(shown or card.current)
-    )
+    initial = CardEditFields.initial_data(shown or card.current)
+    form = CardEditFields(request.POST or None, initial=initial)
     context: dict[str, Any] = {"form": form, "key": key}
     if form.is_valid():
         try:
@@ -81,10 +80,9 @@ def revert(request: Any, ctx: ProjectContext, key: str) -> HttpResponse:
     if earlier is None:
         raise NotFound(_("That selection is not valid."))
     content = {name: getattr(earlier, name) for name in REVERTED_FIELDS}
+    content["expected_version"] = expected_version
     try:
-        _show_outcome(
-            request, edit_card(ctx.grant, key, content | {"expected_version": expected_version})
-        )
+        _show_outcome(request, edit_card(ctx.grant, key, content))
     except Conflict:
         messages.warning(request, _("The card changed meanwhile, so it was not reverted."))
     return redirect(ctx.url("card", key))

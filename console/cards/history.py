@@ -31,9 +31,8 @@ _FIELDS: dict[str, tuple[Any, Callable[[Any], Any]]] = {
 def changes_between(before: Revision | None, after: Revision) -> list[tuple[Any, str]]:
     """The label and marked-up difference of each field. A first version shows its words."""
     if before is None:
-        return [
-            (_FIELDS[name][0], text) for name in ("title", "text") if (text := getattr(after, name))
-        ]
+        words = {"title": after.title, "text": after.text}
+        return [(_FIELDS[name][0], text) for name, text in words.items() if text]
     return [
         (label, word_diff(str(as_text(getattr(before, name))), str(as_text(getattr(after, name)))))
         for name, (label, as_text) in _FIELDS.items()

@@ -36,7 +36,9 @@ def cards(request: Any, ctx: ProjectContext) -> HttpResponse:
     kept = QueryDict(mutable=True)
     kept.update(filters | ({"q": query} if query else {}))
 
-    parameters = _as_list_filters(filters)
+    parameters = QueryDict(mutable=True)
+    is_expired = filters.get("state") == "expired"
+    parameters.update(filters | ({"state": "active", "expired": "true"} if is_expired else {}))
     context: dict[str, Any] = {"query": query, "filters": filters, "kept": kept}
     if query:
         context |= _search_results(ctx, query, filters, parameters)
@@ -55,13 +57,6 @@ def cards(request: Any, ctx: ProjectContext) -> HttpResponse:
     context |= {"kinds": KIND_LABELS, "states": STATE_LABELS}
     context["has_samples"] = unedited_samples(ctx.store).exists()
     return render(request, "console/cards/list.html", context)
-
-
-def _as_list_filters(filters: dict[str, str]) -> QueryDict:
-    parameters = QueryDict(mutable=True)
-    is_expired = filters.get("state") == "expired"
-    parameters.update(filters | ({"state": "active", "expired": "true"} if is_expired else {}))
-    return parameters
 
 
 def _search_results(

@@ -16,9 +16,8 @@ CONTEXT_CHARS = 100
 
 _WORDS = re.compile(rf"[^\W{CJK_CHARACTERS}]+|\s+|.", re.DOTALL)
 # Images would make the browser fetch. References hide text that agents still get, and multiply it.
-_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable(
-    ["image", "reference"]
-)
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True})
+_MARKDOWN.disable(["image", "reference"])
 
 
 def markdown(text: str) -> SafeString:
@@ -41,10 +40,7 @@ def highlighted(text: str, spans: Sequence[tuple[int, int]], limit: int) -> Safe
     parts: list[str] = ["…" if start else ""]
     for first, last in spans:
         if position <= first < end:
-            parts += [
-                escape(text[position:first]),
-                format_html("<mark>{}</mark>", text[first:last]),
-            ]
+            parts += [escape(text[position:first]), _wrap_in_tag("mark", text[first:last])]
             position = last
     parts += [escape(text[position:end]), "…" if max(end, position) < len(text) else ""]
     return mark_safe("".join(parts))
@@ -54,11 +50,10 @@ def word_diff(before: str, after: str) -> SafeString:
     """The text after, with what was removed and added marked word by word."""
     parts: list[str] = []
     for gone, come in _diff_segments(before, after):
-        parts += (
-            [escape(come)]
-            if gone == come
-            else [_wrap_in_tag("del", gone), _wrap_in_tag("ins", come)]
-        )
+        if gone == come:
+            parts.append(escape(come))
+        else:
+            parts += [_wrap_in_tag("del", gone), _wrap_in_tag("ins", come)]
     return mark_safe("".join(parts))
 
 

@@ -25,7 +25,7 @@ from memsea.core.errors import InvalidInput
 from memsea.core.filters import CardFilter
 from memsea.core.names import PERSONAL
 from memsea.core.redaction import redact
-from memsea.core.requests import ProjectSettings, parse_context
+from memsea.core.requests import parse_context
 from memsea.core.text.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.text.terms import is_small_talk
 
@@ -63,9 +63,8 @@ class _PreviewSource(StoredCards):
 def preview(request: Any, ctx: ProjectContext) -> HttpResponse:
     """The preview page. The prompt comes by POST, so it reaches no log or browser history."""
     is_saving = "save" in request.POST
-    form = SettingsFields(
-        request.POST if is_saving else None, initial=structs.asdict(ctx.store.settings)
-    )
+    initial = structs.asdict(ctx.store.settings)
+    form = SettingsFields(request.POST if is_saving else None, initial=initial)
     if form.is_valid():
         try:
             change_settings(ctx.grant, form.cleaned_data)
@@ -75,9 +74,8 @@ def preview(request: Any, ctx: ProjectContext) -> HttpResponse:
             form.add_service_error(error)
     typed = request.POST.get("prompt", "").replace("\r\n", "\n").replace("\x00", "")
     context = {"form": form, "prompt": typed} | _outcome(ctx, typed)
-    return render(
-        request, f"console/cards/{'injection' if request.htmx else 'preview'}.html", context
-    )
+    template = "injection" if request.htmx else "preview"
+    return render(request, f"console/cards/{template}.html", context)
 
 
 def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
@@ -90,23 +88,30 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
 
     def part(entries: list[block.Entry], heading: str, budget: int) -> dict[str, Any]:
         lines = [(entry, source.scores.get(stamp(entry.card))) for entry in entries]
-        used = (
-            budget - block.available_chars(budget, heading) + block.size_of(entries)
-            if entries
-            else 0
-        )
-        return {"lines": lines, "used": used, "budget": budget}
+        used = budget - block.available_chars(budget, heading) + block.size_of(entries)
+        return {"lines": lines, "used": used if entries else 0, "budget": budget}
 
     sent = chosen.stamps()
     pins = [entry.card for entry in chosen.standing if entry.card.pinned]
+    missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
     candidates = [card for card in source.matches if card not in pins]
     distinct = without_duplicates(pins, candidates)
-    missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
+
+    def miss_reason(miss: SearchHit) -> str:
+        if not (settings.relevant_chars and settings.relevant_cards):
+            return _("The relevant block is switched off")
+        if is_small_talk(prompt):
+            return _("The prompt is small talk")
+        if miss.card in candidates and miss.card not in distinct:
+            return _("Says nearly the same as a card that goes before it")
+        if miss.card not in candidates and miss.score < settings.min_score:
+            return _("Below the threshold of %(score)s") % {"score": settings.min_score}
+        if miss.card not in distinct[: settings.relevant_cards]:
+            return _("Not among the best %(count)d") % {"count": settings.relevant_cards}
+        return _("No room left in the budget")
+
     misses = [
-        (
-            card_row(each.card, prompt[:200], each.score),
-            _miss_reason(each, candidates, distinct, prompt, settings),
-        )
+        (card_row(each.card, prompt[:200], each.score), miss_reason(each))
         for each in missed[:NEAR_MISSES]
     ]
     return {
@@ -117,24 +122,3 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
         "misses": misses,
         "semantic": semantic.status(),
     }
-
-
-def _miss_reason(
-    miss: SearchHit,
-    candidates: list[Card],
-    distinct: list[Card],
-    prompt: str,
-    settings: ProjectSettings,
-) -> str:
-    """Why a card was left out. `distinct` are the candidates that repeat no other."""
-    if not (settings.relevant_chars and settings.relevant_cards):
-        return _("The relevant block is switched off")
-    if is_small_talk(prompt):
-        return _("The prompt is small talk")
-    if miss.card in candidates and miss.card not in distinct:
-        return _("Says nearly the same as a card that goes before it")
-    if miss.card not in candidates and miss.score < settings.min_score:
-        return _("Below the threshold of %(score)s") % {"score": settings.min_score}
-    if miss.card not in distinct[: settings.relevant_cards]:
-        return _("Not among the best %(count)d") % {"count": settings.relevant_cards}
-    return _("No room left in the budget")

@@ -47,12 +47,8 @@ class Row(NamedTuple):
         return STATE_LABELS[self.status]
 
 
-def card_row(
-    card: Card,
-    query: str = "",
-    score: float | None = None,
-    explanation: dict[str, Any] | None = None,
-) -> Row:
+def card_row(card: Card, query: str = "", score: float | None = None, why: Any = None) -> Row:
+    """Prepares one card. `why` is the ranker's explanation of its score."""
     text = _BOLD_OR_CODE.sub(lambda marked: marked[1] or marked[2], card.text)
     title_spans, text_spans = _spans(card.title, query), _spans(text, query)
     has_expired = card.state == "active" and card.expires_at and card.expires_at <= timezone.now()
@@ -64,15 +60,14 @@ def card_row(
         bool(title_spans or text_spans),
         bool(disagreements_of(card)),
         score,
-        _reasons(explanation["features"]) if explanation else [],
+        _reasons(why["features"]) if why else [],
     )
 
 
 def card_rows(ctx: ProjectContext, cards: Sequence[models.Card], query: str = "") -> list[Row]:
     """Rows for cards that did not come from a search, with their conflicts looked up."""
-    conflicts = open_proposals(ctx.store).filter(
-        Q(first__in=cards) | Q(second__in=cards), type="conflict"
-    )
+    of_cards = Q(first__in=cards) | Q(second__in=cards)
+    conflicts = open_proposals(ctx.store).filter(of_cards, type="conflict")
     disputed = {pk for pair in conflicts.values_list("first", "second") for pk in pair}
     return [
         card_row(card.as_data(ctx.project), query)._replace(is_disputed=card.pk in disputed)

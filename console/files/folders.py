@@ -29,9 +29,6 @@ def linked_folders(ctx: ProjectContext) -> list[LinkedFolder]:
         return []
     outbox = files.database(config, read_token_record(config).get("identity")).name
     own = (link for link in links if outbox in (link.outbox, *link.former_outboxes))
-    return [link for link in own if _follows(link, ctx)]
-
-
-def _follows(link: LinkedFolder, ctx: ProjectContext) -> bool:
-    """Whether the folder is linked to this project, perhaps by a former name."""
-    return resolve_name(ctx.actor.namespace_id, link.project) == ctx.grant.stored_as
+    # A folder may be linked by a former name.
+    namespace_id, project = ctx.actor.namespace_id, ctx.grant.stored_as
+    return [link for link in own if resolve_name(namespace_id, link.project) == project]

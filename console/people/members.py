@@ -1,5 +1,6 @@
 """The members of a namespace, and the links that its owners issue."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -104,10 +105,14 @@ def remove(request: HttpRequest, ctx: PageContext, pk: int) -> HttpResponse:
 
 @namespace_page
 @require_POST
-def revoke_link(request: HttpRequest, ctx: PageContext, pk: int, service: Any) -> HttpResponse:
+def _revoke_link(request: HttpRequest, ctx: PageContext, pk: int, service: Any) -> HttpResponse:
     service.revoke(ctx.actor, pk)
     messages.success(request, _("The link no longer works."))
     return redirect(ctx.url("members"))
+
+
+revoke_invitation = partial(_revoke_link, service=invitations)
+revoke_reset = partial(_revoke_link, service=password_resets)
 
 
 def _back_to_member(request: HttpRequest, ctx: PageContext, pk: int, problem: str) -> HttpResponse:

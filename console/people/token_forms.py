@@ -18,6 +18,7 @@ from memsea.core.names import PERSONAL
 NAME_HELP = _(
     "Use up to 80 letters, digits, dots, hyphens or underscores, starting with a letter or digit."
 )
+DAYS = [("", _("Never")), (30, _("In 30 days")), (90, _("In 90 days")), (365, _("In a year"))]
 
 
 class ScopeForm(forms.Form):
@@ -76,17 +77,7 @@ class NewTokenForm(ScopeForm, SubmitOnceForm):
             {"list": "own-agents", "placeholder": "codex", "autocomplete": "off"}
         ),
     )
-    days = forms.TypedChoiceField(
-        label=_("Expires"),
-        choices=[
-            ("", _("Never")),
-            (30, _("In 30 days")),
-            (90, _("In 90 days")),
-            (365, _("In a year")),
-        ],
-        coerce=int,
-        required=False,
-    )
+    days = forms.TypedChoiceField(label=_("Expires"), choices=DAYS, coerce=int, required=False)
 
     def options(self) -> dict[str, Any]:
         days = self.cleaned_data["days"]

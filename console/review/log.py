@@ -25,14 +25,12 @@ def log(request: Any, ctx: ProjectContext) -> HttpResponse:
     rows = Proposal.objects.filter(store=ctx.store.pk).order_by("-updated_at", "-pk")
     after = bounded_integer(request.GET.get("after", ""))
     if last := rows.filter(pk=after).first() if after else None:
-        older = after_cursor(rows, "updated_at", last.updated_at, last.pk, descending=True)
-    else:
-        older = rows
+        rows = after_cursor(rows, "updated_at", last.updated_at, last.pk, descending=True)
     # One status at a time, which the index gives in order.
     newest = [
         pk
         for status in Proposal.DECIDED
-        for pk in older.filter(status=status).values_list("pk", flat=True)[: PAGE_DECISIONS + 1]
+        for pk in rows.filter(status=status).values_list("pk", flat=True)[: PAGE_DECISIONS + 1]
     ]
     in_order = Proposal.objects.filter(pk__in=newest).order_by("-updated_at", "-pk")
     page = list(with_cards(in_order)[:PAGE_DECISIONS])

@@ -39,9 +39,7 @@ def runs(request: Any, ctx: ProjectContext, number: int | None = None) -> HttpRe
         return render(request, "console/review/progress.html", context)
     context["jobs"] = newest_first[:LISTED_RUNS]
     if job.dry_run:
-        context |= _dry_run_context(
-            ctx, msgspec.convert(job.report, Report), request.GET.get("page")
-        )
+        context |= _dry_run_context(ctx, job, request.GET.get("page"))
     return render(request, "console/review/runs.html", context)
 
 
@@ -52,10 +50,9 @@ def start(request: Any, ctx: ProjectContext) -> HttpResponse:
     return redirect(ctx.url("review-run", job.pk))
 
 
-def _dry_run_context(
-    ctx: ProjectContext, report: Report, page_number: str | None
-) -> dict[str, Any]:
+def _dry_run_context(ctx: ProjectContext, job: Job, page_number: str | None) -> dict[str, Any]:
     """A page of a dry run's pairs. A report holds only ids, so cards show as they are now."""
+    report = msgspec.convert(job.report, Report)
     page = Paginator(report.pairs, PAGE_PAIRS).get_page(page_number)
     named = cards_in(ctx.store).filter(key__in=[key for pair in page for key in pair.cards])
     cards = {card.key: card for card in named if card.state != State.FORGOTTEN}

@@ -1,7 +1,8 @@
 """Names regions after their distinctive words. It needs the `semantic` extra."""
 
+import functools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import rjieba
@@ -34,20 +35,16 @@ _FIRST_USE_SHARE = 0.3
 
 def name_regions(regions: Sequence[Sequence[MapCard]]) -> list[list[str]]:
     """For each region, words that are common in it and rare elsewhere, as cards spell them."""
-    stems: dict[str, str] = {}
-    spellings: dict[str, Counter[str]] = {}
-    weights: list[dict[str, float]] = []
-    for cards in regions:
-        in_region: dict[str, float] = {}
-        weights.append(in_region)
+    stem_of = functools.cache(_distinctive_stem)  # only for this call, since it holds cards' words
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    weights: list[dict[str, float]] = [{} for _ in regions]
+    for cards, in_region in zip(regions, weights, strict=True):
         for card in cards:
             in_card = {}
             for word, weight in _weighted_words(card):
-                if word not in stems:
-                    stems[word] = _distinctive_stem(word)
-                if stem := stems[word]:
+                if stem := stem_of(word):
                     in_card[stem] = weight
-                    spellings.setdefault(stem, Counter())[word] += 1
+                    spellings[stem][word] += 1
             for stem, weight in in_card.items():
                 share = 1 if stem in in_region else _FIRST_USE_SHARE
                 in_region[stem] = in_region.get(stem, 0) + weight * share

@@ -33,10 +33,8 @@ def nav_link(context: Any, url: str, label: str, *page_names: str) -> SafeString
 
 @register.simple_tag
 def icon(name: str) -> SafeString:
-    sprite = static("console/icons.svg")
-    return format_html(
-        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
-    )
+    url = f"{static('console/icons.svg')}#{name}"
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}"/></svg>', url)
 
 
 @register.filter
