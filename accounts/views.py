@@ -1,9 +1,8 @@
 """Sign-in by link, and the admin site's redirect to the console's sign-in page."""
 
-from urllib.parse import urlencode
-
 from django.contrib import messages
 from django.contrib.auth import login
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -35,5 +34,4 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 def admin_sign_in(request: HttpRequest) -> HttpResponse:
     """Takes the place of the admin site's own form, which does not limit guesses."""
-    destination = request.GET.get("next") or reverse("admin:index")
-    return redirect(f"{reverse('console:sign-in')}?{urlencode({'next': destination})}")
+    return redirect_to_login(request.GET.get("next") or reverse("admin:index"))

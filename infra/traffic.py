@@ -1,4 +1,4 @@
-"""Tracks whether someone is waiting for requests, here or at a process that shares Redis."""
+"""Tracks whether the server is busy with requests, here or at a process that shares Redis."""
 
 import math
 import time

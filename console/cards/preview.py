@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from msgspec import structs
 
-from console.cards.rows import card_row
+from console.cards.rows import Row, card_row
 from console.pages import ProjectContext, project_page
 from memory.context.service import StoredCards
 from memory.embedding import semantic
@@ -20,12 +20,12 @@ from memory.stores import read_store
 from memsea.core.cards import Card
 from memsea.core.context import block
 from memsea.core.context.conflicts import disagreements_of
-from memsea.core.context.selection import select_cards, stamp, without_duplicates
+from memsea.core.context.selection import Selection, select_cards, stamp, without_duplicates
 from memsea.core.errors import InvalidInput
 from memsea.core.filters import CardFilter
 from memsea.core.names import PERSONAL
 from memsea.core.redaction import redact
-from memsea.core.requests import parse_context
+from memsea.core.requests import ProjectSettings, parse_context
 from memsea.core.text.clipping import MAX_PROMPT_CHARS, clip
 from memsea.core.text.terms import is_small_talk
 
@@ -91,6 +91,20 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
         used = budget - block.available_chars(budget, heading) + block.size_of(entries)
         return {"lines": lines, "used": used if entries else 0, "budget": budget}
 
+    return {
+        "text": chosen.text,
+        "standing": part(chosen.standing, block.STANDING_HEADING, settings.standing_chars),
+        "relevant": part(chosen.relevant, block.RELEVANT_HEADING, settings.relevant_chars),
+        "overflow": [card_row(card) for card in chosen.pinned_overflow[:20]],
+        "misses": _near_misses(source, chosen, prompt, settings),
+        "semantic": semantic.status(),
+    }
+
+
+def _near_misses(
+    source: _PreviewSource, chosen: Selection, prompt: str, settings: ProjectSettings
+) -> list[tuple[Row, str]]:
+    """The best cards that were left out, each with the reason."""
     sent = chosen.stamps()
     pins = [entry.card for entry in chosen.standing if entry.card.pinned]
     missed = [each for each in source.ranking(prompt) if stamp(each.card) not in sent]
@@ -110,15 +124,7 @@ def _outcome(ctx: ProjectContext, typed: str) -> dict[str, Any]:
             return _("Not among the best %(count)d") % {"count": settings.relevant_cards}
         return _("No room left in the budget")
 
-    misses = [
+    return [
         (card_row(each.card, prompt[:200], each.score), miss_reason(each))
         for each in missed[:NEAR_MISSES]
     ]
-    return {
-        "text": chosen.text,
-        "standing": part(chosen.standing, block.STANDING_HEADING, settings.standing_chars),
-        "relevant": part(chosen.relevant, block.RELEVANT_HEADING, settings.relevant_chars),
-        "overflow": [card_row(card) for card in chosen.pinned_overflow[:20]],
-        "misses": misses,
-        "semantic": semantic.status(),
-    }

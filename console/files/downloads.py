@@ -1,6 +1,5 @@
 """Streams a project as one JSON Lines or zip file."""
 
-import io
 import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -33,19 +32,22 @@ def card_files(request: HttpRequest, ctx: ProjectContext) -> Any:
     return attachment(chunks, f"{ctx.project}.zip", "application/zip")
 
 
-class _StreamBuffer(io.RawIOBase):
+class _StreamBuffer:
     """A file that cannot seek, so zipfile never goes back to what has been sent."""
 
     def __init__(self) -> None:
         self.unsent = bytearray()
 
-    def write(self, data: Any) -> int:
+    def write(self, data: bytes) -> int:
         self.unsent += data
         return len(data)
 
+    def flush(self) -> None:
+        pass
+
 
 def _zipped(cards: Iterable[Card], folder: str, made_at: Any) -> Iterator[bytes]:
-    pipe = _StreamBuffer()
+    pipe: Any = _StreamBuffer()
     with zipfile.ZipFile(pipe, "w") as archive:
         for card in map(msgspec.to_builtins, cards):
             member = zipfile.ZipInfo(f"{folder}/cards/{file_name(card)}", made_at)
