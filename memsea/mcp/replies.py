@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from tzlocal import get_localzone
-
 from memsea.client.types import AnyCard, Card, Hit, Page, Written
 from memsea.core.context.block import excerpt
 from memsea.core.errors import MemseaError
+from memsea.core.timestamps import local_zone
 from memsea.core.types import Json
 
 EXCERPT_CHARS = 600
@@ -159,7 +158,7 @@ def failure(error: MemseaError) -> Json:
 
 
 def _local_date(moment: str) -> str:
-    return datetime.fromisoformat(moment).astimezone(get_localzone()).date().isoformat()
+    return datetime.fromisoformat(moment).astimezone(local_zone()).date().isoformat()
 
 
 def _epoch_milliseconds(moment: str) -> int:

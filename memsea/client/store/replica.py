@@ -13,7 +13,7 @@ from memsea.client.store.outbox import Operation, Outbox
 from memsea.client.types import AnyCard, Card, OperationStatus, Tombstone
 from memsea.core.card_content import DEFAULT_CONTENT
 from memsea.core.errors import ErrorJson
-from memsea.core.timestamps import epoch_seconds
+from memsea.core.timestamps import epoch_seconds, local_zone
 from memsea.core.types import Json
 
 NEWEST_KEPT = 20_000
@@ -34,9 +34,7 @@ class Project(NamedTuple):
         """The project's time zone, or until that is known, this machine's."""
         from zoneinfo import ZoneInfo
 
-        from tzlocal import get_localzone
-
-        return ZoneInfo(name) if (name := self.settings.get("time_zone")) else get_localzone()
+        return ZoneInfo(name) if (name := self.settings.get("time_zone")) else local_zone()
 
 
 class Replica:

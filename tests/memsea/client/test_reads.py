@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 
 import pytest
@@ -211,3 +213,19 @@ def test_a_date_alone_in_until_includes_that_day(network, memory, agent, is_onli
         day = {"since": "2026-08-20", "until": until}
         assert texts(memory.cards("kiln", day)["results"]) == expected
         assert texts(memory.search("kiln", day | {"query": "note"})["results"]) == expected
+
+
+@pytest.mark.parametrize("zone", ["CST-8", "UTC0"])
+def test_local_reads_work_in_a_time_zone_that_has_no_name(tmp_path, zone):
+    code = """
+from memsea.client.memory import Memory
+from memsea.mcp import replies
+memory = Memory(via="test")
+memory.add("kiln", {"text": "Invoices go out on the 3rd", "pinned": True})
+assert "Invoices" in memory.context("kiln", {"prompt": "invoices"})["text"]
+assert memory.cards("kiln", {"since": "2020-01-01"})["results"]
+print(replies.hits(memory.search("kiln", {"query": "invoices"})["results"])[0]["excerpt"])
+"""
+    environment = {"TZ": zone, "MEMSEA_HOME": str(tmp_path), "HOME": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed.strip() == ANSWER

@@ -25,7 +25,7 @@ def test_every_field_is_saved(agent, mcp):
     [("Asia/Shanghai",) * 2, ("Pacific/Auckland",) * 2, ("UTC", "America/Los_Angeles")],
 )
 def test_a_date_reads_back_as_given(agent, mcp, monkeypatch, project_zone, own_zone):
-    monkeypatch.setattr("memsea.mcp.replies.get_localzone", lambda: ZoneInfo(own_zone))
+    monkeypatch.setattr("memsea.mcp.replies.local_zone", lambda: ZoneInfo(own_zone))
     agent.ok("PATCH", "settings/", {"time_zone": project_zone})
     saved = mcp.ok("remember", body="x", evidenceDate="2026-01-15")
     assert saved["memory"]["evidenceDate"] == "2026-01-15"
