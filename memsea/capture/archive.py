@@ -1,11 +1,14 @@
 """Queues what is new in transcripts, and counts it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from memsea.capture.positions import Positions, stamp_of
-from memsea.capture.transcripts import READ_ERRORS, Transcript
+import msgspec
+
+from memsea.capture.transcripts import READ_ERRORS, Position, Transcript
 from memsea.client.memory import Memory
+from memsea.client.store.transcripts import TranscriptPositions
 from memsea.core.errors import Forbidden, Forgotten, InvalidInput, MemseaError
 from memsea.importers.entries import Entry, Found, Skipped, Summary
 
@@ -29,15 +32,16 @@ class Archive:
         self._uploader = memory.uploader(project, dry_run=dry_run)
         self.report = report
         self.dry_run = dry_run
-        self._positions = Positions(account.replica, project)
+        self._positions = TranscriptPositions(account.replica.database, project)
         self._counted: set[str] = set()  # a dry run has no outbox to tell it of copies
 
     def steps(self, path: Path) -> Iterator[None]:
         """Yields after each batch is committed. The caller may stop there, and lose nothing."""
         self.report.transcripts += 1
         try:
-            stamp = stamp_of(path)
-            if (position := self._positions.unread(path, stamp)) is None:
+            status = path.stat()
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
+            if (position := self._unread(path, stamp)) is None:
                 return
             transcript = Transcript(path, position)
             for batch in transcript.batches():
@@ -53,9 +57,21 @@ class Archive:
             self.report.note(str(path), "It holds no conversation of Claude Code or Codex.")
         self._save(transcript, stamp)
 
+    def _unread(self, path: Path, stamp: str) -> Position | None:
+        """Where to go on. None if the file is unchanged."""
+        if stored := self._positions.load(path):
+            old_stamp, saved = stored
+            if old_stamp == stamp:
+                return None
+            with suppress(msgspec.DecodeError):
+                position = msgspec.json.decode(saved, type=Position)
+                has_same_size = old_stamp.partition(" ")[0] == stamp.partition(" ")[0]
+                return position.rewound() if has_same_size else position
+        return Position()
+
     def _save(self, transcript: Transcript, stamp: str = "") -> None:
         if not self.dry_run:
-            self._positions.save(transcript.path, transcript.position, stamp)
+            self._positions.save(transcript.path, stamp, msgspec.json.encode(transcript.position))
 
     def _queue(self, batch: list[Entry]) -> None:
         for entry in batch:
@@ -65,11 +81,11 @@ class Archive:
             return
         outcomes = self._uploader.queue(entry.fields for entry in found)
         for entry, outcome in zip(found, outcomes, strict=True):
-            if isinstance(outcome, MemseaError) and not isinstance(outcome, Forgotten):
+            if isinstance(outcome, Forgotten):
+                self.report.unchanged += 1
+            elif isinstance(outcome, MemseaError):
                 self.report.skip(entry.origin, outcome.message)
-            elif (
-                isinstance(outcome, Forgotten) or not outcome.is_new or outcome.id in self._counted
-            ):
+            elif not outcome.is_new or outcome.id in self._counted:
                 self.report.unchanged += 1
             else:
                 self.report.count_created(redacted=outcome.is_redacted)

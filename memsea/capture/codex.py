@@ -62,9 +62,8 @@ def _record_session(meta: Json, conversation: Conversation, state: KeyState) -> 
     if not conversation.session:
         conversation.session = session
         source = meta.get("source")
-        state.is_subagent = meta.get("thread_source") == "subagent" or (
-            isinstance(source, dict) and "subagent" in source
-        )
+        has_parent = isinstance(source, dict) and "subagent" in source
+        state.is_subagent = has_parent or meta.get("thread_source") == "subagent"
     conversation.workspace = safe_string(meta.get("cwd")) or conversation.workspace
     if not state.key:
         state.original = safe_string(meta.get("forked_from_id")) or session

@@ -50,9 +50,8 @@ def cards_of(message: Message, conversation: Conversation, origin: str) -> Itera
 
 def _occurred_at(timestamp: Any) -> Json:
     try:
-        return {
-            "occurred_at": in_utc(parse_iso_datetime(str(timestamp), "timestamp"), UTC).isoformat()
-        }
+        moment = in_utc(parse_iso_datetime(str(timestamp), "timestamp"), UTC)
+        return {"occurred_at": moment.isoformat()}
     except InvalidInput:
         return {}
 

@@ -46,9 +46,8 @@ def texts_in(content: Any) -> list[str]:
     if isinstance(content, str):
         return [content]
     blocks = [each for each in content if isinstance(each, dict)] if type(content) is list else []
-    return [
-        safe_string(each.get("text")) for each in blocks if each.get("type") in ("text", "Text")
-    ]
+    texts = (each.get("text") for each in blocks if each.get("type") in ("text", "Text"))
+    return list(map(safe_string, texts))
 
 
 def _without_wrappers(text: str) -> str:

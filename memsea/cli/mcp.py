@@ -12,13 +12,12 @@ from memsea.core.names import check_name
 
 def run(name: str, summary: str, arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog=f"memsea {name}", description=summary)
-    parser.add_argument("--project", help="for calls that name none")
-    parser.add_argument(
-        "--tools", choices=["full", "simple"], default="full", help="ten tools, or just four"
-    )
-    parser.add_argument("--client", help="use this client's own token, and name it on writes")
-    parser.add_argument("--home", help="in place of MEMSEA_HOME, which clients don't pass on")
-    parser.add_argument("--workspace", default=".", help="the folder that decides the project")
+    add = parser.add_argument
+    add("--project", help="for calls that name none")
+    add("--tools", choices=["full", "simple"], default="full", help="ten tools, or just four")
+    add("--client", help="use this client's own token, and name it on writes")
+    add("--home", help="in place of MEMSEA_HOME, which clients don't pass on")
+    add("--workspace", default=".", help="the folder that decides the project")
     options = parser.parse_args(arguments)
     with suppress(OSError):  # with no folder open, Cursor leaves its variable unexpanded
         os.chdir(Path(options.workspace).expanduser())

@@ -13,7 +13,7 @@ from memsea.client.store.database import Database
 from memsea.client.store.outbox import Operation
 from memsea.client.store.replica import Replica
 from memsea.client.transport.api import Api
-from memsea.client.transport.server import Server
+from memsea.client.transport.http import open_transport
 from memsea.client.types import Identity
 from memsea.core.errors import ErrorJson, Forbidden, Unauthorized, Unavailable
 from memsea.core.names import PERSONAL
@@ -40,7 +40,7 @@ class Account:
     def __init__(self, config: ServerConfig | None):
         self.config = config
         self.token_id = files.fingerprint(config.token) if config else ""
-        self._server = Server(config) if config else None
+        self._transport = open_transport(config) if config else None
         self._record = read_token_record(config) if config else TokenRecord()
         self._replicas: dict[Path, Replica] = {}
 
@@ -72,7 +72,7 @@ class Account:
         return self._replicas[path]
 
     def api(self, seconds: float = math.inf) -> Api:
-        return Api(self._server, seconds, lambda error: self._note({"refusal": _as_json(error)}))
+        return Api(self.config, seconds, self._transport, self._note_refusal)
 
     def identify(self, api: Api, *, again: bool = False) -> None:
         """Ask the server whose token this is, unless that is known."""
@@ -126,12 +126,11 @@ class Account:
     def _forgets_suffix(self) -> str:
         return f".forgets-{files.fingerprint(self.member)}"
 
+    def _note_refusal(self, error: Unauthorized | None) -> None:
+        self._note({"refusal": error.as_dict() if error else None})
+
     def _note(self, facts: TokenRecord) -> None:
         if self.config and any(self._record.get(name) != value for name, value in facts.items()):
             self._record = self._record | read_token_record(self.config) | facts
             with suppress(OSError):
                 write_private(files.token_record(self.config), json.dumps(self._record))
-
-
-def _as_json(error: Unauthorized | None) -> ErrorJson | None:
-    return error.as_dict() if error else None

@@ -48,6 +48,10 @@ def read_saved() -> dict[str, Any]:
     return saved
 
 
+def client_tokens() -> dict[str, str]:
+    return read_saved().get("client_tokens", {})
+
+
 def save(configuration: dict[str, Any]) -> None:
     write_private(saved_path(), json.dumps(configuration, indent=2) + "\n")
 
@@ -69,8 +73,7 @@ def load_config(client: str | None = None) -> ServerConfig | None:
             f"There is no token for {url}. Run `memsea login {url}`, or set MEMSEA_TOKEN.",
             code="not_configured",
         )
-    if not (token.isascii() and token.isprintable()):
-        raise InvalidInput("The token has characters that no token has. Copy it again.")
+    check_token(token)
     ttl = _variable("CACHE_TTL") or str(saved.get("cache_ttl", DEFAULT_CACHE_TTL))
     if not (ttl.isdecimal() and int(ttl) <= MAX_CACHE_TTL):
         raise InvalidInput.of_field("cache_ttl", f"use whole seconds, up to {MAX_CACHE_TTL}")
@@ -83,6 +86,11 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def check_token(token: str) -> None:
+    if not (token.isascii() and token.isprintable()):
+        raise InvalidInput("The token has characters that no token has. Copy it again.")
 
 
 def check_url(url: str, allow_http: bool) -> None:

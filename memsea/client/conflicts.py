@@ -85,13 +85,8 @@ def confirm(writer: Writer, card_id: str, version: int, token: str) -> Written:
         if operation.kind == "create" and version:  # its id is taken, so it edits that card
             fields = {name: value for name, value in operation.fields.items() if name != "id"}
             columns |= {"kind": "edit", "fields": fields}
-        replica.outbox.set_changes(
-            operation,
-            [
-                CardChange(name, seen or None, local_version=seen + 1)
-                for name, seen in versions.items()
-            ],
-        )
+        changes = (CardChange.on_version(name, seen) for name, seen in versions.items())
+        replica.outbox.set_changes(operation, changes)
         replica.outbox.update(operation, **columns)
         replica.refresh(project, affected)
     return writer.send(operation._replace(**columns))

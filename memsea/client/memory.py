@@ -246,7 +246,7 @@ class Memory:
             return ask(reader), reader
 
         try:
-            reply, reader = _retry_without_damaged_file(account, attempt)
+            reply, reader = _retry_if_damaged(account, attempt)
         except Forbidden:
             # The token's projects may have changed: what is served offline must follow.
             with suppress(Unavailable):
@@ -263,9 +263,7 @@ class Memory:
         from memsea.client.writes import Writer
 
         account, started = self.account, time.monotonic()
-        written = _retry_without_damaged_file(
-            account, lambda: write(Writer(account, project, self.via))
-        )
+        written = _retry_if_damaged(account, lambda: write(Writer(account, project, self.via)))
         if written["sync_status"] == "synced" and account.config:
             self._catch_up(account, {project: None}, started)
         return written
@@ -292,7 +290,8 @@ class Memory:
         return describe(self.account, None)
 
 
-def _retry_without_damaged_file(account: Account, work: Callable[[], T]) -> T:
+def _retry_if_damaged(account: Account, work: Callable[[], T]) -> T:
+    """Do the work again without the local file, if it finds that file damaged."""
     was_damaged = account.replica.database.is_damaged
     try:
         return work()

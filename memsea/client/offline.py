@@ -63,18 +63,19 @@ class OfflineReader:
     def cards(self, filters: Json) -> Results:
         wanted = list_filter(filters, self.zone)
         if wanted.ids:
-            return _page(self._named(wanted.ids, wanted), filters)
-        is_newest_first = filters.get("ordering", "-occurred_at") == "-occurred_at"
-        limit = filters.get("limit", DEFAULT_PAGE) if is_newest_first else None
-        return _page(islice(self._newest(self.project, wanted), limit), filters)
+            found = self._named(wanted.ids, wanted)
+        else:
+            is_newest_first = filters.get("ordering", "-occurred_at") == "-occurred_at"
+            limit = filters.get("limit", DEFAULT_PAGE) if is_newest_first else None
+            found = list(islice(self._newest(self.project, wanted), limit))
+        return {"results": _page(found, filters), "next": None}
 
     def overlay_cards(self, cards: list[Hit], filters: Json, changed: set[CardName]) -> list[Hit]:
         """The server's list, as it will be once the writes to the `changed` cards have landed."""
         own = {name[1] for name in changed if name in self.hidden or self.replica.card(*name)}
         found = self._named(own, list_filter(filters, self.zone))
-        return _page([*found, *(card for card in cards if card["id"] not in own)], filters)[
-            "results"
-        ]
+        found += (card for card in cards if card["id"] not in own)
+        return _page(found, filters)
 
     def card(self, card_id: str) -> Card:
         found = self.replica.card(self.project, card_id)
@@ -99,9 +100,8 @@ class OfflineReader:
         anchor = self.card(card_id)
         wanted = timeline_filter(anchor["kind"], anchor["thread"])
         stored = self.replica.newest(self.project, pinned=None, with_chat="message" in wanted.kinds)
-        cards = [card for card in stored if card["id"] == card_id or self._passes(card, wanted)][
-            ::-1
-        ]
+        cards = [card for card in stored if card["id"] == card_id or self._passes(card, wanted)]
+        cards.reverse()
         position = [card["id"] for card in cards].index(card_id)
         around = cards[max(0, position - depth) : position + depth + 1]
         return {"results": [Hit(**card) for card in around]}
@@ -116,12 +116,11 @@ class OfflineReader:
             [msgspec.to_builtins(entry.card) | {"excerpted": entry.excerpted} for entry in entries]
             for entries in (chosen.standing, chosen.relevant)
         )
+        overflow = [{"project": pin.project, "id": pin.id} for pin in chosen.pinned_overflow]
         return {
             "standing": standing,
             "relevant": relevant,
-            "pinned_overflow": [
-                {"project": pin.project, "id": pin.id} for pin in chosen.pinned_overflow
-            ],
+            "pinned_overflow": overflow,
             "text": chosen.text,
             "mode": "keyword",
             "notice": "",
@@ -144,7 +143,7 @@ class OfflineReader:
         found: list[Card] = []
         for project in self.projects:
             found += islice(self._newest(project, CardFilter(pinned=pinned)), limit)
-        return msgspec.convert(_page(found, {"limit": limit})["results"], list[card_structs.Card])
+        return msgspec.convert(_page(found, {"limit": limit}), list[card_structs.Card])
 
     def _newest(self, project: str, wanted: CardFilter) -> Iterator[Card]:
         with_chat = "message" in wanted.kinds
@@ -156,22 +155,17 @@ class OfflineReader:
         return [card for card in stored if card and self._passes(card, wanted)]
 
     def _passes(self, card: Card, wanted: CardFilter) -> bool:
-        # A queued card's times may name no zone.
-        times = {
-            name: in_utc(datetime.fromisoformat(time), self.zone).isoformat()
-            for name, time in (
-                ("occurred_at", card["occurred_at"]),
-                ("expires_at", card["expires_at"]),
-            )
-            if time and not time.endswith("Z")
-        }
-        return _name(card) not in self.hidden and wanted.matches({**card, **times}, self.now)
+        zoned: Json = {**card}
+        for name in "occurred_at", "expires_at":
+            if zoned[name] and not zoned[name].endswith("Z"):  # a queued card's may name no zone
+                zoned[name] = in_utc(datetime.fromisoformat(zoned[name]), self.zone).isoformat()
+        return _name(card) not in self.hidden and wanted.matches(zoned, self.now)
 
 
 def merge_pages(page: Page, other: Page, filters: Json) -> Page:
     """Two projects' lists as one."""
     return page | {
-        "results": _page(_distinct(page["results"] + other["results"]), filters)["results"],
+        "results": _page(_distinct(page["results"] + other["results"]), filters),
         "next": page.get("next") or other.get("next"),
         "pending_ids": page["pending_ids"] + other["pending_ids"],
     }
@@ -193,12 +187,11 @@ def _distinct(hits: list[Hit]) -> list[Hit]:
     return list(first.values())
 
 
-def _page(cards: Iterable[Card], filters: Json) -> Results:
+def _page(cards: Iterable[Card], filters: Json) -> list[Hit]:
     ordering = filters.get("ordering", "-occurred_at")
 
     def time_of(card: Card) -> float:
         return epoch_seconds(card["updated_at" if "updated_at" in ordering else "occurred_at"])
 
     ordered = sorted(cards, key=time_of, reverse=ordering.startswith("-"))
-    limit = filters.get("limit", DEFAULT_PAGE)
-    return {"results": [Hit(**card) for card in ordered[:limit]], "next": None}
+    return [Hit(**card) for card in ordered[: filters.get("limit", DEFAULT_PAGE)]]

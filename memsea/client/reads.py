@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from memsea.client.account import Account
@@ -98,9 +98,8 @@ class Reader:
         return {**card, **provenance}
 
     def timeline(self, card_id: str, depth: int) -> Page:
-        if not self._changed and (
-            reply := self._ask(lambda: self.api.timeline(self.project, card_id, depth))
-        ):
+        ask = partial(self.api.timeline, self.project, card_id, depth)
+        if not self._changed and (reply := self._ask(ask)):
             return {**reply, **self._provenance("server")}
         reply, provenance = self._from_replica(lambda: self._offline.timeline(card_id, depth))
         return {**reply, **provenance}
@@ -200,7 +199,8 @@ class Reader:
             return present(reply, self._provenance("server"))
         if snapshot is None:
             reply, provenance = self._from_replica(from_replica)
-            if self._outage and config and not (reply["results"] or self._has_replica):
+            has_replica = self.replica.project(self.project).number
+            if self._outage and config and not (reply["results"] or has_replica):
                 raise self._outage
             return {**reply, **provenance}
         self.account.require_access(self.projects)
@@ -211,10 +211,6 @@ class Reader:
             if not (card["expires_at"] and now - age < epoch_seconds(card["expires_at"]) <= now)
         ]
         return present(reply, self._provenance("snapshot", age))
-
-    @property
-    def _has_replica(self) -> bool:
-        return bool(self.replica.project(self.project).number)
 
     def _has_changed_since(self, card: Card) -> bool:
         """Whether it was edited or forgotten while it was on its way."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memsea.client.account import Account, read_token_record
-from memsea.client.configuration import load_config, read_saved
+from memsea.client.configuration import client_tokens, load_config
 from memsea.client.store import files, projection
 from memsea.client.store.database import Database
 from memsea.client.store.outbox import Operation, Outbox
@@ -95,9 +95,8 @@ def queues() -> list[Queue]:
         if not outbox.database.is_intact():
             raise Unavailable(f"{path} is damaged.", code="local_storage")
         is_local = path.name == files.LOCAL_DATABASE
-        owner = (
-            "no server" if is_local else owners.get(path, "a token that is no longer configured")
-        )
+        owner = owners.get(path, "a token that is no longer configured")
+        owner = "no server" if is_local else owner
         counts = _count(outbox.all())
         found.append(Queue(path, owner, path in owners, is_local, outbox.oldest(), *counts))
     return found
@@ -111,7 +110,7 @@ def _count(operations: list[Operation]) -> tuple[int, int, int]:
 def _owners_in_use() -> dict[Path, str]:
     owners = {}
     with suppress(MemseaError):
-        for client in [None, *read_saved().get("client_tokens", {})]:
+        for client in [None, *client_tokens()]:
             config = load_config(client)
             identity = read_token_record(config).get("identity") if config else None
             owner = f"the agent {identity['agent']}" if identity else "a token not yet confirmed"

@@ -15,24 +15,8 @@ from memsea.client.store.replica import Replica
 from memsea.client.sync import feed
 from memsea.client.sync.sender import Sender, write_headers
 from memsea.client.types import AnyCard, OperationKind, OperationStatus, Written
-from memsea.core.cards import (
-    CardEdit,
-    CardVersion,
-    NewCard,
-    Redaction,
-    mask_secrets,
-    merge_metadata,
-    parse_card,
-)
-from memsea.core.errors import (
-    Conflict,
-    ErrorJson,
-    InvalidInput,
-    MemseaError,
-    NotFound,
-    Unavailable,
-    forgotten_error,
-)
+from memsea.core import cards
+from memsea.core.errors import Conflict, ErrorJson, InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.names import check_name, new_card_id
 from memsea.core.parsing import parse
 from memsea.core.types import Json
@@ -61,7 +45,7 @@ class Writer:
         self.replica = account.replica
 
     def add(self, given: Json) -> Written:
-        card, redactions = mask_secrets(parse_card(given, NewCard))
+        card, redactions = cards.mask_secrets(cards.parse_card(given, cards.NewCard))
         fields = msgspec.to_builtins(card)
         fields.pop("supersedes", None)
         may_repeat = not (card.id or card.thread or card.supersedes)
@@ -77,14 +61,14 @@ class Writer:
         return written
 
     def edit(self, card_id: str, given: Json) -> Written:
-        edit, redactions = self._mask_edit(card_id, parse_card(given, CardEdit))
+        edit, redactions = self._mask_edit(card_id, cards.parse_card(given, cards.CardEdit))
         fields = msgspec.to_builtins(edit)
         written = self.change("edit", card_id, fields.pop("expected_version"), fields)
         written["redactions"] = msgspec.to_builtins(redactions)
         return written
 
     def change(self, kind: OperationKind, card_id: str, version: int, fields: Json) -> Written:
-        parse({"id": card_id, "version": version}, CardVersion)
+        parse({"id": card_id, "version": version}, cards.CardVersion)
         return self.send(self.queue_change(kind, card_id, version, fields))
 
     def queue_change(
@@ -95,7 +79,7 @@ class Writer:
             raise InvalidInput.of_field("supersedes", "a card cannot replace itself")
         content = {name: fields[name] for name in fields if name != "supersedes"}
         if "text" in content and "title" not in content:  # as from a file with no header
-            edit = CardEdit(expected_version=version, text=content["text"])
+            edit = cards.CardEdit(expected_version=version, text=content["text"])
             safe, redactions = self._mask_edit(card_id, edit)
             if redactions:
                 content["text"] = safe.text
@@ -106,14 +90,14 @@ class Writer:
 
     def forget(self, card_id: str, version: int) -> Written:
         """Unsent text is dropped, not sent. So is the forget, if the server never had the card."""
-        parse({"id": card_id, "version": version}, CardVersion)
+        parse({"id": card_id, "version": version}, cards.CardVersion)
         replica, project = self.replica, self.project
         card_id = files.resolve_alias(project, card_id)
         with replica.database.transaction(durable=True):
             earlier = replica.outbox.queued_for(project, card_id)
             card = replica.card(project, card_id)
             if card and any(each.status == "pending" for each in earlier):
-                _check_version(live(card), card_id, version)
+                check_version(live(card), card_id, version)
             change = self._change_to(card_id, version)
             if any(each.status != "pending" for each in earlier):  # the caller saw the server's
                 change = CardChange(card_id, version, local_version=version + 1)
@@ -188,26 +172,26 @@ class Writer:
         if (card := live(replica.card(project, original_id))) is None:
             return None
         status: Mapping[str, Any] = {}
-        if not (merged := merge_metadata(card, fields)).items() <= card.items():
+        if not (merged := cards.merge_metadata(card, fields)).items() <= card.items():
             edit = {"masked": fields.get("masked", []), "expected_version": card["version"]}
             status = self.edit(original_id, merged | edit)
         elif is_pending:
-            status = {
-                "sync_status": "pending",
-                "error": Unavailable("It is queued already.").as_dict(),
-            }
+            cause = Unavailable("It is queued already.")
+            status = {"sync_status": "pending", "error": cause.as_dict()}
         return self._written({**card, **status}, outcome="duplicate")
 
     def _written(self, card: Mapping[str, Any], **fields: Any) -> Written:
         usual: Json = {"redactions": [], "sync_status": "synced", "access": self.account.access}
         return cast(Written, usual | {**card, **fields})
 
-    def _mask_edit(self, card_id: str, edit: CardEdit) -> tuple[CardEdit, list[Redaction]]:
+    def _mask_edit(
+        self, card_id: str, edit: cards.CardEdit
+    ) -> tuple[cards.CardEdit, list[cards.Redaction]]:
         """Mask an edit together with the title or text that it leaves as it is."""
         card = live(self.replica.card(self.project, files.resolve_alias(self.project, card_id)))
         # The text of another version must not get into the edit. The server masks the right one.
         is_usable = card and (edit.text or card["version"] == edit.expected_version)
-        return mask_secrets(edit, card if is_usable else None)
+        return cards.mask_secrets(edit, card if is_usable else None)
 
     def _queue(self, kind: OperationKind, fields: Json, changes: list[CardChange]) -> Operation:
         replica, (own, *replaced) = self.replica, changes
@@ -232,7 +216,7 @@ class Writer:
         """A write on top of a queued one follows it. One that saw an older version does not."""
         card_id = files.resolve_alias(self.project, card_id)
         if self.account.config is None:
-            _check_version(self.replica.card(self.project, card_id), card_id, version)
+            check_version(self.replica.card(self.project, card_id), card_id, version)
         queued = self.replica.outbox.changes_to(self.project, card_id)
         if queued and version == queued[-1][1].local_version:
             return CardChange(card_id, follows=True, local_version=version + 1)
@@ -241,12 +225,12 @@ class Writer:
     def _refuse_taken_id(self, card_id: str) -> None:
         card = self.replica.card(self.project, card_id)
         if card and card["state"] == "forgotten":
-            raise forgotten_error(card_id, moved=card.get("moved", False))
+            raise projection.tombstone_error(card)
         if card and self.account.config is None:
             raise Conflict(f"The card '{card_id}' exists already.", code="id_taken")
 
 
-def _check_version(card: AnyCard | None, card_id: str, version: int) -> None:
+def check_version(card: AnyCard | None, card_id: str, version: int) -> None:
     if card is None:
         raise NotFound(f"There is no card '{card_id}'.")
     if version != card["version"]:

@@ -1,6 +1,6 @@
 """Parses a Markdown file into a card's fields, and renders a card as a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -10,12 +10,7 @@ from memsea.client.types import Card
 from memsea.core.card_content import DEFAULT_CONTENT, content_of
 from memsea.core.cards import NewCard, mask_secrets, parse_card
 from memsea.core.errors import InvalidInput
-from memsea.core.formats.card_file import (
-    CardFile,
-    read_card_file,
-    refuse_conflict_markers,
-    render_card_file,
-)
+from memsea.core.formats import card_file
 from memsea.core.formats.decoding import decode
 from memsea.core.formats.front_matter import Entry
 from memsea.core.parsing import in_utc
@@ -29,7 +24,7 @@ class ParsedFile(NamedTuple):
 
     name: str
     checksum: bytes
-    file: CardFile
+    file: card_file.CardFile
     content: Json  # every field. One that the file leaves out has its default
     masked: list[str]
     digests: Digests
@@ -61,16 +56,19 @@ class ParsedFile(NamedTuple):
         return fields if self.content["occurred_at"] else fields - {"occurred_at"}
 
 
+FileParser = Callable[[str, bytes], ParsedFile]  # takes a name and the content
+
+
 def render(card: Card, foreign: Sequence[Entry] = ()) -> bytes:
-    return render_card_file(card, foreign, version_hash(digests_of(card))).encode()
+    return card_file.render_card_file(card, foreign, version_hash(digests_of(card))).encode()
 
 
 def parse_file(name: str, content: bytes, zone: tzinfo, encoding: str = "") -> ParsedFile:
     """Parse a file, or raise InvalidInput with its name. `encoding` applies if it is not UTF-8."""
     text = decode(content, name, encoding)
-    file = read_card_file(text, name)
+    file = card_file.read_card_file(text, name)
     if "id" not in file.fields:
-        refuse_conflict_markers(text, name)
+        card_file.refuse_conflict_markers(text, name)
     if not file.fields["text"]:
         raise InvalidInput(f"{name}: it has no text. Write some, or remove the file.")
     try:

@@ -44,9 +44,8 @@ def _distinct(entries: Iterable[Entry], summary: Summary) -> Iterator[Checked]:
             summary.note(entry.origin, entry.note)
         line = msgspec.json.encode(record)
         if isinstance(record, Record):
-            content = hash(
-                msgspec.json.encode(record.without_location()) if record.from_note else line
-            )
+            compared = msgspec.json.encode(record.without_location()) if record.from_note else line
+            content = hash(compared)
             if record.id in seen:
                 first_origin, first_hash = seen[record.id]
                 if first_hash == content:

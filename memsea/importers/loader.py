@@ -16,18 +16,14 @@ from memsea.importers.entries import Entry, Summary
 
 
 def import_entries(
-    memory: Memory,
-    project: str,
-    entries: Iterable[Entry],
-    *,
-    dry_run: bool = False,
+    memory: Memory, project: str, entries: Iterable[Entry], *, dry_run: bool = False
 ) -> Summary:
     summary = Summary()
     memory.send_queued()  # what waits there, a forget above all, was meant to come first
     with memory.uploader(project, dry_run=dry_run) as uploader:
         for batch in batches(entries, summary):
             if reply := uploader.send_lines(b"\n".join(checked.line for checked in batch)):
-                _add_reply(summary, reply, batch)
+                summary.add(_server_summary(reply, batch))
                 continue
             if uploader.outage:
                 summary.note_once(uploader.outage.message)
@@ -35,22 +31,13 @@ def import_entries(
     return summary
 
 
-def _add_reply(summary: Summary, reply: Json, batch: list[Checked]) -> None:
-    summary.created += reply["created"]
-    summary.unchanged += reply["unchanged"]
-    summary.redacted += reply["redacted"]
-    summary.spared += reply["spared"]
-
-    def origin_of(remark: dict[str, str]) -> str:
-        return batch[int(remark["origin"].rpartition(":")[2]) - 1].origin
-
-    for problem in reply["problems"]:
-        summary.skip(origin_of(problem), problem["reason"])
-    for note in reply["notes"]:
-        if note["origin"]:
-            summary.note(origin_of(note), note["reason"])
-        else:
-            summary.note_once(note["reason"])
+def _server_summary(reply: Json, batch: list[Checked]) -> Summary:
+    """Read the server's reply, and put each record's origin in place of its line number."""
+    summary = msgspec.convert(reply, Summary)
+    for remark in summary.problems + summary.notes:
+        if remark.origin:
+            remark.origin = batch[int(remark.origin.rpartition(":")[2]) - 1].origin
+    return summary
 
 
 def _queue(uploader: Uploader, batch: list[Checked], summary: Summary) -> None:
@@ -58,11 +45,8 @@ def _queue(uploader: Uploader, batch: list[Checked], summary: Summary) -> None:
     plain: list[tuple[str, Record]] = []
     for origin, record, _ in batch:
         # Queued now, a card would keep its history out of the server for good.
-        if (
-            isinstance(record, Record)
-            and record.state == "active"
-            and not (has_server and record.revisions)
-        ):
+        has_history = has_server and isinstance(record, Record) and record.revisions
+        if isinstance(record, Record) and record.state == "active" and not has_history:
             plain.append((origin, record))
         elif has_server or not isinstance(record, HistoryRecord):
             cause = "only a server takes history, states, decisions and settings; import again"

@@ -44,10 +44,8 @@ def split_line(pieces: Iterable[bytes]) -> Iterator[bytes]:
             continue
         for part in batched_by_size(_revisions(scanner), len, LINE_REVISIONS, LINE_REVISION_BYTES):
             line.buffered.append(b"[%b]" % b",".join(part))
-            if (
-                scanner.bytes_buffered > _MAX_BUFFERED_BYTES
-                and line.fields.keys() >= _EXPORTED_FIRST
-            ):
+            is_card_known = line.fields.keys() >= _EXPORTED_FIRST
+            if is_card_known and scanner.bytes_buffered > _MAX_BUFFERED_BYTES:
                 yield from line.flush()
                 scanner.bytes_buffered = 0
     if scanner.peek():
@@ -91,9 +89,8 @@ class _LineBuffer:
             self._is_card_flushed = True
             if len(self.buffered) > 1 and self.fields.get("created_at", b"null") == b"null":
                 self.fields["created_at"] = json.dumps(datetime.now(UTC).isoformat()).encode()
-            yield _object(
-                self.fields | ({"revisions": self.buffered.pop()} if self.buffered else {})
-            )
+            newest = {"revisions": self.buffered.pop()} if self.buffered else {}
+            yield _object(self.fields | newest)
         while self.buffered:
             card_id = self.fields.get("id") or self.fields.get("history_of", b"null")
             card = {"history_of": card_id, "created_at": self.fields["created_at"]}

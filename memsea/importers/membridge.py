@@ -12,18 +12,11 @@ import msgspec
 
 from memsea.client.memory import Memory
 from memsea.client.store.outbox import CardChange
-from memsea.client.store.projection import is_tombstone
+from memsea.client.store.projection import is_tombstone, tombstone_error
 from memsea.client.types import AnyCard, OperationKind
+from memsea.client.writes import check_version
 from memsea.core.cards import Card, CardEdit, NewCard, mask_secrets, parse_card
-from memsea.core.errors import (
-    Conflict,
-    Forgotten,
-    InvalidInput,
-    MemseaError,
-    NotFound,
-    Unavailable,
-    forgotten_error,
-)
+from memsea.core.errors import InvalidInput, MemseaError, NotFound, Unavailable
 from memsea.core.membridge.ids import card_id_of
 from memsea.core.membridge.mapping import changes_to, content_of, mask_content, with_text_fields
 from memsea.core.membridge.requests import VIA, Draft, Put, parse_time
@@ -103,8 +96,8 @@ class _Takeover:
     def _forget(self) -> str:
         if is_tombstone(card := self._card()):
             return "unchanged"
-        if card and card["version"] != self.expected:
-            raise self._stale(card)
+        if card:
+            check_version(card, self.card_id, self.expected)
         if not self.dry_run:
             self.memory.forget(self.project, self.card_id, self.expected)
         return "created"
@@ -114,15 +107,15 @@ class _Takeover:
         if self.replica.outbox.find(key):
             return "waiting"
         if (card := self._card()) and card["state"] == "forgotten":
-            raise forgotten_error(self.card_id, moved=card.get("moved", False))
+            raise tombstone_error(card)
         zone = self.replica.project(self.project).zone
         content, secret_fields = mask_content(content_of(request.memory, zone))
         content["sources"] = list(dict.fromkeys(content["sources"]))
         draft = with_text_fields(request.memory, content)
         if card and self._has_landed(card, draft, zone):
             return "unchanged"
-        if card and card["version"] != self.expected and not self.memory.account.config:
-            raise self._stale(card)  # with a server, it becomes a conflict to rebase
+        if card and not self.memory.account.config:  # with a server, it is a conflict to rebase
+            check_version(card, self.card_id, self.expected)
 
         if card and self.expected:
             changes = changes_to(msgspec.convert(card, Card), draft, zone)
@@ -140,7 +133,7 @@ class _Takeover:
     def _queue(self, key: str, fields: Json) -> None:
         database = self.replica.database
         database.require_writable()
-        change = CardChange(self.card_id, self.expected or None, local_version=self.expected + 1)
+        change = CardChange.on_version(self.card_id, self.expected)
         with database.transaction(durable=True):
             if not self.replica.outbox.find(key):
                 kind: OperationKind = "edit" if self.expected else "create"
@@ -152,9 +145,7 @@ class _Takeover:
         if (card := self.replica.card(self.project, self.card_id)) or not self.expected:
             return card
         try:
-            return self.memory.account.api().card(self.project, self.card_id)
-        except Forgotten as refusal:
-            return refusal.details["card"]
+            return self.memory.account.api().card_or_tombstone(self.project, self.card_id)
         except NotFound as absence:
             raise NotFound(f"{absence.message} Import MemBridge's tables first.") from None
 
@@ -172,8 +163,3 @@ class _Takeover:
             return False
         past = self.memory.account.api().history(self.project, self.card_id)
         return any(each["version"] >= self.expected and matches(each) for each in past["results"])
-
-    def _stale(self, card: AnyCard) -> Conflict:
-        return Conflict(
-            f"The card '{self.card_id}' is at version {card['version']}, not {self.expected}."
-        )

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from memsea.client.types import Card, CardName, Hit, Page
@@ -22,6 +23,7 @@ T = TypeVar("T")
 
 LIMIT = integer(minimum=1, maximum=100)
 _FILTERS = {"limit": LIMIT, "kind": KIND, "tags": array(text(), "Must have all.")}
+_BUDGET = f"For all bodies together; default {replies.SHARED_CHARS}."
 _REFRESH = {"refresh": flag("Skip the cache.")}
 
 
@@ -42,11 +44,9 @@ def recent(call: Call[Backend], chars: int = replies.EXCERPT_CHARS) -> Json:
 
 def timeline(call: Call[Backend]) -> Json:
     depth = call.arguments.get("depth", DEFAULT_DEPTH)
+    anchor = call.locate(call.arguments["anchor"], "anchor")
     try:
-        reply = here_or_personal(
-            *call.locate(call.arguments["anchor"], "anchor"),
-            lambda project, card_id: call.backend.timeline(project, card_id, depth),
-        )
+        reply = here_or_personal(*anchor, partial(call.backend.timeline, depth=depth))
     except (NotFound, Forgotten) as absence:
         return {"results": [], "source": "cloud", "notice": absence.message}
     return {"results": replies.hits(reply["results"])} | replies.provenance(reply)
@@ -171,17 +171,13 @@ TOOLS = {
         "one, pass its id alone, its nextOffset as offset, its version and its bodyHash.",
         properties={
             "ids": array(text(), f"Up to {MAX_IDS}."),
-            "charBudget": integer(
-                f"For all bodies together; default {replies.SHARED_CHARS}.",
-                minimum=1000,
-                maximum=32_000,
-            ),
+            "charBudget": integer(_BUDGET, minimum=1000, maximum=32_000),
             "offset": integer(minimum=0),
             "version": integer(),
             "bodyHash": text(),
-        }
-        | PROJECT
-        | _REFRESH,
+            **PROJECT,
+            **_REFRESH,
+        },
         required=["ids"],
     ),
     "timeline": Tool(
@@ -192,8 +188,8 @@ TOOLS = {
         properties={
             "anchor": text("A memory's id."),
             "depth": integer(f"On each side; default {DEFAULT_DEPTH}.", minimum=1, maximum=10),
-        }
-        | PROJECT,
+            **PROJECT,
+        },
         required=["anchor"],
     ),
 }

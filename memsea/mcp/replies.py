@@ -139,14 +139,11 @@ def saved(written: Written) -> Json:
 def related(cards: list[Hit], saved: Json) -> Json:
     if not cards:
         return {}
-    shown = [{name: hit[name] for name in hit if name != "score"} for hit in hits(cards)]
-    advice = f"{saved.get('next', '')} {_AFTER_RELATED}".strip()
-    return {
-        "related": [
-            hit | {"relation": card["relation"]} for hit, card in zip(shown, cards, strict=True)
-        ],
-        "next": advice,
-    }
+    shown = hits(cards)
+    for hit, card in zip(shown, cards, strict=True):
+        hit.pop("score", None)
+        hit["relation"] = card["relation"]
+    return {"related": shown, "next": f"{saved.get('next', '')} {_AFTER_RELATED}".strip()}
 
 
 def failure(error: MemseaError) -> Json:

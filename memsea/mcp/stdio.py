@@ -27,38 +27,28 @@ from memsea.mcp.toolbox import TOOL_SETS, UNKNOWN_CLIENT, Toolbox
 logger = logging.getLogger(__name__)
 
 
-class Workspace:
-    """The memory as seen from the directory where the client started this process."""
+def serve(tools: str, default_project: str | None, client: str | None) -> None:
+    directory = Path.cwd()  # read once: a worktree can be removed during a session
+    memory = Memory(via=client or UNKNOWN_CLIENT, client=client)
 
-    def __init__(self, default_project: str | None, client: str | None):
-        self.default_project = default_project
-        self.client = client
-        self.directory = Path.cwd()  # read once: a worktree can be removed during a session
-        self.memory = Memory(via=client or UNKNOWN_CLIENT, client=client)
+    def open_backend(via: str) -> Memory:
+        memory.via = client or via
+        return memory
 
-    def open_backend(self, via: str) -> Memory:
-        self.memory.via = self.client or via
-        return self.memory
-
-    def choose_project(self, given: str | None) -> str:
-        if memory_is_off(self.directory):
+    def choose_project(given: str | None) -> str:
+        if memory_is_off(directory):
             message = f"The user switched memory off here, in {WORKSPACE_FILE}. Go on without it."
             raise Forbidden(message, code="memory_off")
-        return self.memory.use_workspace(self.directory, given or self.default_project).current
+        return memory.use_workspace(directory, given or default_project).current
 
-    def sync_in_background(self) -> None:
+    def sync_in_background() -> None:
         try:
-            self.memory.sync_in_background(
-                [*self.memory.projects_read(self.choose_project(None)), PERSONAL]
-            )
+            memory.sync_in_background([*memory.projects_read(choose_project(None)), PERSONAL])
             background.start()
         except MemseaError as error:  # each call reports it too, where the model can read it
             logger.warning("memsea: %s", error.message)
 
-
-def serve(tools: str, default_project: str | None, client: str | None) -> None:
-    workspace = Workspace(default_project, client)
-    toolbox = Toolbox(TOOL_SETS[tools], workspace.open_backend, workspace.choose_project)
+    toolbox = Toolbox(TOOL_SETS[tools], open_backend, choose_project)
 
     async def run_tool(name: str, arguments: Json, client_name: str) -> Json:
         # A call that waits on a stalled server must not keep the process once its input is closed.
@@ -75,7 +65,7 @@ def serve(tools: str, default_project: str | None, client: str | None) -> None:
         async with stdio_server(stdin=messages) as (incoming, outgoing):
             # The SDK diverts the descriptor, but buffered prints would reach the client at exit.
             sys.stdout = sys.stderr
-            threading.Thread(target=workspace.sync_in_background, daemon=True).start()
+            threading.Thread(target=sync_in_background, daemon=True).start()
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     # An orderly stop would wait for the next line of input, and the queue is already on disk.

@@ -31,18 +31,15 @@ class Toolbox(NamedTuple):
 
     def call(self, name: str, given: Json, client_name: str = "") -> Json:
         try:
-            return self._run(name, given, client_name) | TRUST
+            tool = self.tools[name]
+            values = arguments.read(given, tool.schema)
+            project = self.choose_project(values.pop("project", None))
+            return tool.handler(Call(self.open_backend(_via(client_name)), project, values)) | TRUST
         except MemseaError as error:
             return replies.failure(error) | TRUST
         except Exception:
             logger.exception("The tool %s failed.", name)
             return replies.failure(MemseaError("The tool failed; its log says why.")) | TRUST
-
-    def _run(self, name: str, given: Json, client_name: str) -> Json:
-        tool = self.tools[name]
-        values = arguments.read(given, tool.schema)
-        project = self.choose_project(values.pop("project", None))
-        return tool.handler(Call(self.open_backend(_via(client_name)), project, values))
 
 
 def _via(client_name: str) -> str:

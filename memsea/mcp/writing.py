@@ -55,11 +55,8 @@ def _add_or_edit(backend: Backend, project: str, fields: Json) -> Written:
         if "id" not in fields:
             raise InvalidInput.of_field("id", "is required with expectedVersion")
         return backend.edit(project, fields.pop("id"), fields | {"expected_version": version})
-    if (
-        fields.get("supersedes")
-        and "id" not in fields
-        and (twin := _twin(backend, project, fields))
-    ):
+    may_have_twin = fields.get("supersedes") and "id" not in fields
+    if may_have_twin and (twin := _twin(backend, project, fields)):
         edit = fields | merge_metadata(twin, fields) | {"expected_version": twin["version"]}
         if "pinned" not in fields:  # then the cards that it replaces have a say
             del edit["pinned"]

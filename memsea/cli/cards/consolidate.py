@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
 from memsea.cli import display
 from memsea.cli.cards.options import PROJECT_HELP
@@ -21,30 +21,20 @@ SLOW_START_SECONDS = 15
 def run(name: str, summary: str, arguments: list[str]) -> None:
     parser = ArgumentParser(prog=f"memsea {name}", description=summary)
     add = parser.add_argument
-    add(
-        "threshold",
-        nargs="?",
-        type=float,
-        default=DEFAULT_THRESHOLD,
-        help="how close a pair must be to be proposed, up to 1; default %(default)s",
-    )
+    closeness = "how close a pair must be to be proposed, up to 1; default %(default)s"
+    add("threshold", nargs="?", type=float, default=DEFAULT_THRESHOLD, help=closeness)
     add("--dry-run", action="store_true", help="show what would happen, and change nothing")
     add("--project", help=PROJECT_HELP)
     add("--json", action="store_true", help="print the job")
     options = parser.parse_args(arguments)
     with display.showing_errors(as_json=options.json):
-        _consolidate(options)
-
-
-def _consolidate(options: Namespace) -> None:
-    memory, project = Memory(via="cli"), chosen_project(options.project)
-
-    memory.send_queued()
-    asked = {"threshold": options.threshold, "dry_run": options.dry_run}
-    job = _finished(memory, memory.account.api().consolidate(project, asked))
-    if job["state"] == "failed":
-        raise MemseaError(f"Consolidation did not finish. {job['error']}", details={"job": job})
-    display.show(job, "" if options.json else _told(memory, project, job), as_json=options.json)
+        memory, project = Memory(via="cli"), chosen_project(options.project)
+        memory.send_queued()
+        asked = {"threshold": options.threshold, "dry_run": options.dry_run}
+        job = _finished(memory, memory.account.api().consolidate(project, asked))
+        if job["state"] == "failed":
+            raise MemseaError(f"Consolidation did not finish. {job['error']}", details={"job": job})
+        display.show(job, "" if options.json else _text(memory, project, job), as_json=options.json)
 
 
 def _finished(memory: Memory, path: str) -> Json:
@@ -57,7 +47,7 @@ def _finished(memory: Memory, path: str) -> Json:
     return job
 
 
-def _told(memory: Memory, project: str, job: Json) -> str:
+def _text(memory: Memory, project: str, job: Json) -> str:
     merges = [pair for pair in job["pairs"] if pair["outcome"] == "merged"]
     proposals = [pair for pair in job["pairs"] if pair["outcome"] != "merged"]
     pairs = merges[:SHOWN_PAIRS] + proposals[:SHOWN_PAIRS]

@@ -26,12 +26,10 @@ def parser_for(name: str, summary: str) -> ArgumentParser:
     match name:
         case "add":
             add("--id")
-            add(
-                "--pin", dest="pinned", action=BooleanOptionalAction, help="default: as it replaces"
-            )
-            add(
-                "--supersedes", action="append", default=[], metavar="ID", help="a card it replaces"
-            )
+            pinning = "default: as it replaces"
+            add("--pin", dest="pinned", action=BooleanOptionalAction, help=pinning)
+            replaced = "a card it replaces"
+            add("--supersedes", action="append", default=[], metavar="ID", help=replaced)
         case "search":
             add("query")
             add("count", nargs="?", type=int, metavar="N", help="how many; default 8")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memsea.cli import asking, display
 from memsea.cli.setup.project import describe_project, project_lines
-from memsea.client.configuration import read_saved
+from memsea.client.configuration import client_tokens
 from memsea.client.memory import Memory
 from memsea.client.types import Status
 from memsea.client.workspace.workspace_file import memory_is_off
@@ -38,13 +38,9 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
     if name == "pending":
         return _pending(memories, options)
-    if name == "sync":
-        each = [_sync(one, options) for one in memories]
-    else:
-        each = [one.status() for one in memories]
-    status = _together(each)
-    reply: Json = {**status}
-    reply["folders"] = [link.as_json() for link in all_links()]
+    statuses = [_sync(each, options) if name == "sync" else each.status() for each in memories]
+    status = _together(statuses)
+    reply: Json = {**status, "folders": [link.as_json() for link in all_links()]}
     lines = [*_status_lines(status), *(f"Folder   {link.describe()}" for link in all_links())]
     if name == "status":
         reply["workspace"] = _workspace(memories[0], ask_server=status["server"] == "fresh")
@@ -70,7 +66,7 @@ def _workspace(memory: Memory, *, ask_server: bool) -> Json:
 
 def _memories(client: str | None) -> list[Memory]:
     """One for each distinct token, the shared one first."""
-    clients = [client] if client else [None, *read_saved().get("client_tokens", {})]
+    clients = [client] if client else [None, *client_tokens()]
     by_connection: dict[object, Memory] = {}
     for memory in (Memory(via="cli", client=name) for name in clients):
         by_connection.setdefault(memory.account.config, memory)
@@ -157,12 +153,8 @@ def _rebase(memory: Memory, project: str, options: Namespace) -> None:
     if not (options.yes or asking.agrees(question)):
         print("Nothing was changed. Add --yes to send yours.", file=sys.stderr)
         return
-    card = memory.rebase(
-        project,
-        options.id,
-        confirm_version=preview["expected_version"],
-        confirm_token=preview["confirm_token"],
-    )
+    version, token = preview["expected_version"], preview["confirm_token"]
+    card = memory.rebase(project, options.id, confirm_version=version, confirm_token=token)
     display.show_write(card, as_json=options.json)
 
 

@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -41,26 +42,19 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
 def _parser(name: str, summary: str) -> ArgumentParser:
     parser = ArgumentParser(prog=f"memsea {name}", description=summary)
-    parser.add_argument(
-        "paths", metavar="PATH", nargs="*", type=Path, help="default: where the clients keep them"
-    )
-    parser.add_argument(
-        "--client", choices=discovery.DEFAULT_FINDERS, help="only this client's, with its token"
-    )
-    parser.add_argument(
-        "--project", default=PERSONAL, help="default: personal, whatever MEMSEA_PROJECT says"
-    )
-    parser.add_argument("--dry-run", action="store_true", help="only count what is new")
-    parser.add_argument("--json", action="store_true")
+    add, clients = parser.add_argument, discovery.DEFAULT_FINDERS
+    add("paths", metavar="PATH", nargs="*", type=Path, help="default: where the clients keep them")
+    add("--client", choices=clients, help="only this client's, with its token")
+    add("--project", default=PERSONAL, help="default: personal, whatever MEMSEA_PROJECT says")
+    add("--dry-run", action="store_true", help="only count what is new")
+    add("--json", action="store_true")
     return parser
 
 
 def _sources(options: Namespace) -> dict[str | None, list[Path]]:
     if options.paths:
-        named = (
-            path for each in options.paths for path in discovery.find_transcripts(each.expanduser())
-        )
-        return {options.client: list(dict.fromkeys(named))}
+        named = (discovery.find_transcripts(path.expanduser()) for path in options.paths)
+        return {options.client: list(dict.fromkeys(chain.from_iterable(named)))}
     clients = [options.client] if options.client else discovery.DEFAULT_FINDERS
     return {client: paths for client in clients if (paths := discovery.DEFAULT_FINDERS[client]())}
 

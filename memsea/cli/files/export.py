@@ -1,6 +1,6 @@
 """`memsea export`: writes a project to a JSONL file, or its active cards to a folder."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from pathlib import Path
 
 from memsea.cli import display
@@ -19,13 +19,9 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     add("--json", action="store_true")
     options = parser.parse_args(arguments)
     with display.showing_errors(as_json=options.json):
-        _export(options)
-
-
-def _export(options: Namespace) -> None:
-    memory, path = Memory(via="cli"), options.path.expanduser()
-    project = chosen_project(options.project)
-    is_file = path.suffix.lower() in (".jsonl", ".ndjson", ".json") and not path.is_dir()
-    count = (export_file if is_file else export_folder)(memory, project, path)
+        memory, path = Memory(via="cli"), options.path.expanduser()
+        project = chosen_project(options.project)
+        is_file = path.suffix.lower() in (".jsonl", ".ndjson", ".json") and not path.is_dir()
+        count = (export_file if is_file else export_folder)(memory, project, path)
     reply = {"project": project, "path": str(path), "cards": count}
     display.show(reply, f"Wrote {count} cards of {project} to {path}.", as_json=options.json)

@@ -24,7 +24,10 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
     parser = _parser(name, summary)
     options = parser.parse_args(arguments)
     if options.list:
-        return _list(as_json=options.json)
+        found = links.all_links()
+        text = "\n".join(map(LinkedFolder.describe, found)) or "No folder is linked."
+        reply = {"results": [link.as_json() for link in found]}
+        return display.show(reply, text, as_json=options.json)
     if options.directory is None:
         parser.error("name a folder, or use --list")
     with display.showing_errors(as_json=options.json):
@@ -38,13 +41,8 @@ def _act(options: Namespace) -> None:
         return display.show({"unlinked": str(options.directory)}, text, as_json=options.json)
 
     memory = Memory(via=links.VIA)
-    link = service.link(
-        memory,
-        _project(options.project, options.directory),
-        options.directory,
-        encoding=options.encoding,
-        relink=options.relink,
-    )
+    project, path = _project(options.project, options.directory), options.directory
+    link = service.link(memory, project, path, encoding=options.encoding, relink=options.relink)
     link = service.sync(memory, link.path, missing=options.missing)
     if link.report.missing and not options.json and asking.can_ask():
         link = _ask_about_missing(memory, link)
@@ -87,11 +85,8 @@ def _parser(name: str, summary: str) -> ArgumentParser:
     add("directory", nargs="?", type=Path, metavar="DIR", help="the cards go in DIR/cards")
     add("--project", help="default: the link's, MEMSEA_PROJECT, or that of the working directory")
     add("--watch", action="store_true", help="keep syncing until interrupted")
-    add(
-        "--missing",
-        choices=["archive", "restore"],
-        help="for files that are gone: archive their cards, or write the files again",
-    )
+    gone = "for files that are gone: archive their cards, or write the files again"
+    add("--missing", choices=["archive", "restore"], help=gone)
     add("--encoding", type=encoding_option, default="", help="for files that are not UTF-8")
     add("--relink", action="store_true", help="move the link to this project and server")
     add("--unlink", action="store_true", help="stop syncing DIR, and change nothing")
@@ -130,9 +125,3 @@ def _watch(memory: Memory, shown: LinkedFolder, *, as_json: bool) -> None:
 
 def _problems(link: LinkedFolder) -> object:
     return link.report.stopped, link.report.problems, bool(link.report.offline)
-
-
-def _list(*, as_json: bool) -> None:
-    found = links.all_links()
-    text = "\n".join(map(LinkedFolder.describe, found)) or "No folder is linked."
-    display.show({"results": [link.as_json() for link in found]}, text, as_json=as_json)

@@ -8,7 +8,7 @@ from pathlib import Path
 from memsea.cli import asking
 from memsea.cli.files import folder
 from memsea.cli.setup import service
-from memsea.client.configuration import read_saved
+from memsea.client.configuration import client_tokens, read_saved
 from memsea.client.memory import Memory
 from memsea.core.errors import InvalidInput
 from memsea.setup.connect import plan, tokens
@@ -28,21 +28,15 @@ def run(name: str, summary: str, arguments: list[str]) -> None:
 
 def _parser(name: str, summary: str) -> ArgumentParser:
     parser = ArgumentParser(prog=f"memsea {name}", description=summary)
-    parser.add_argument("client", metavar="CLIENT", choices=CLIENTS, help=", ".join(CLIENTS))
-    parser.add_argument("--profile", default="", help="for dsh; default: all of its profiles")
-    parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+    add = parser.add_argument
+    add("client", metavar="CLIENT", choices=CLIENTS, help=", ".join(CLIENTS))
+    add("--profile", default="", help="for dsh; default: all of its profiles")
+    add("--dry-run", action="store_true", help="only show what would change")
     if name == "connect":
-        parser.add_argument(
-            "--no-hooks", dest="hooks", action="store_false", help="only the tools and the skill"
-        )
-        parser.add_argument(
-            "--capture",
-            action=BooleanOptionalAction,
-            help="archive its conversations in `personal`; default: as before, at first off",
-        )
-        parser.add_argument(
-            "--folder", type=Path, metavar="DIR", help="keep this project's cards there as files"
-        )
+        add("--no-hooks", dest="hooks", action="store_false", help="only the tools and the skill")
+        capturing = "archive its conversations in `personal`; default: as before, at first off"
+        add("--capture", action=BooleanOptionalAction, help=capturing)
+        add("--folder", type=Path, metavar="DIR", help="keep this project's cards there as files")
         own = parser.add_mutually_exclusive_group()
         own.add_argument("--token", help="the client's own token; - asks for it or reads stdin")
         own.add_argument("--own-token", action="store_true", help="make one on the local server")
@@ -74,7 +68,9 @@ def _connect(client: Client, options: Namespace) -> None:
     elif was_capturing:
         print(f"Capture is off once {client.title} restarts. What was captured stays.")
     if not is_configured and not os.environ.get("MEMSEA_URL"):
-        _offer_service()
+        question = "\nThere is no server yet. Start one on this machine, now and at each login?"
+        if asking.agrees(question):
+            service.install()
     if options.folder or edits:
         folder.offer(options.folder)
     print("\nNext:")
@@ -84,18 +80,15 @@ def _connect(client: Client, options: Namespace) -> None:
 
 def _disconnect(client: Client, *, dry_run: bool) -> None:
     edits = plan.disconnect_edits(client)
-    siblings = [
-        other for other in plan.other_connected_clients(client) if other.name == client.name
-    ]
-    has_token = not siblings and client.name in tokens.client_tokens()
+    siblings = [each for each in plan.other_connected_clients(client) if each.name == client.name]
+    has_token = not siblings and client.name in client_tokens()
     _carry_out(edits, dry_run=dry_run)
     _mention_edited_skill(client)
     if has_token and dry_run:
         print(f"Would drop {client.title}'s own token.")
     elif has_token and (unsent := Memory(via="cli", client=client.name).sync()["operations"]):
-        print(
-            f"Kept {client.title}'s own token. Unsent writes: {len(unsent)}; see `memsea pending`."
-        )
+        advice = f"Unsent writes: {len(unsent)}; see `memsea pending`."
+        print(f"Kept {client.title}'s own token. {advice}")
     elif has_token:
         tokens.drop(client.name)
         print(f"Dropped {client.title}'s own token. `memsea token revoke` ends it on the server.")
@@ -137,11 +130,6 @@ def _carry_out(edits: list[plan.Edit], *, dry_run: bool) -> None:
 def _mention_edited_skill(client: Client) -> None:
     if is_edited(SettingsFile.read(client.skill.path).text):
         print(f"Kept {client.skill.path}, which you have edited.")
-
-
-def _offer_service() -> None:
-    if asking.agrees("\nThere is no server yet. Start one on this machine, now and at each login?"):
-        service.install()
 
 
 def _next_steps(client: Client, *, hooks: bool, capture: bool) -> Iterator[str]:

@@ -12,7 +12,7 @@ from memsea.client import configuration
 from memsea.client.configuration import ServerConfig
 from memsea.client.memory import Memory
 from memsea.client.status import queues
-from memsea.client.types import Card, Identity, Status
+from memsea.client.types import Card, Identity
 from memsea.client.workspace.projects import token_scope
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized, Unavailable
 from memsea.core.names import PERSONAL
@@ -91,11 +91,8 @@ def _server_settings(earlier: Json, options: Namespace) -> Json:
         raise InvalidInput("No server is saved yet. Run `memsea login URL`, or `memsea serve`.")
     if options.client and _is_same_address(url, earlier.get("url", "")):
         url = earlier["url"]
-    settings = {
-        key: value
-        for key, value in earlier.items()
-        if url == earlier.get("url") or key not in _OF_THE_SERVER
-    }
+    stale = () if url == earlier.get("url") else _OF_THE_SERVER
+    settings = {key: value for key, value in earlier.items() if key not in stale}
     if options.allow_http:
         settings["allow_http"] = True
     if options.ca_file:
@@ -153,20 +150,17 @@ def _confirm_replacing(
 
 def _without_anothers_tokens(settings: Json, config: ServerConfig, identity: Identity) -> Json:
     """After a login as someone else, no client may go on acting as the earlier person."""
+    person = identity["namespace"], identity["user"]
 
     def is_kept(token: str) -> bool:
         with suppress(Unauthorized):
             holder = tokens.identify(config._replace(token=token))
-            return (holder["namespace"], holder["user"]) == (
-                identity["namespace"],
-                identity["user"],
-            )
+            return (holder["namespace"], holder["user"]) == person
         return False
 
     own = settings.get("client_tokens", {})
-    return settings | (
-        {"client_tokens": {name: own[name] for name in own if is_kept(own[name])}} if own else {}
-    )
+    kept = {name: token for name, token in own.items() if is_kept(token)}
+    return settings | {"client_tokens": kept} if own else settings
 
 
 def _token(settings: Json, options: Namespace) -> str:
@@ -199,7 +193,10 @@ def _upload(memory: Memory, url: str, identity: Identity, agreed: bool | None) -
         print(f"They stay here: {obstacle}.")
     elif agreed or (agreed is None and asking.agrees(f"Upload them to {url}?")):
         memory.upload_local()
-        _report(memory.sync(projects=list(projects)), len(cards))
+        status = memory.sync(projects=list(projects))
+        if unsent := status["pending"] + status["conflicts"] + status["blocked"]:
+            raise MemseaError(f"Writes still in the queue: {unsent}. `memsea status` says why.")
+        print(f"Uploaded: {len(cards)}.")
     else:
         print("They stay here, out of recall. `memsea login --upload` sends them.")
 
@@ -222,9 +219,3 @@ def _obstacle(identity: Identity, projects: Counter[str]) -> str:
     if identity.get("excludes_personal") and PERSONAL in projects:
         return f"this token does not cover {PERSONAL}"
     return ""
-
-
-def _report(status: Status, count: int) -> None:
-    if unsent := status["pending"] + status["conflicts"] + status["blocked"]:
-        raise MemseaError(f"Writes still in the queue: {unsent}. `memsea status` says why.")
-    print(f"Uploaded: {count}.")

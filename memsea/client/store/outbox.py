@@ -31,6 +31,11 @@ class CardChange(NamedTuple):
     follows: bool = False  # `expected` will come from the acknowledgement of the one before
     local_version: int = 1  # what reads show while this is pending
 
+    @classmethod
+    def on_version(cls, card_id: str, version: int) -> "CardChange":
+        """A change to the version that was seen, which is 0 for a new card."""
+        return cls(card_id, version or None, local_version=version + 1)
+
 
 class QueueSummary(NamedTuple):
     """Of the operations that change one card. It differs whenever they do."""
@@ -108,13 +113,9 @@ class Outbox:
         **columns: object,
     ) -> Operation:
         """The first change is the operation's own card."""
+        own = changes[0]
         values = {"key": new_key(), "via": "", "queued_at": runtime.now()} | columns
-        values |= {
-            "project": project,
-            "card_id": changes[0].card_id,
-            "kind": kind,
-            "fields": fields,
-        }
+        values |= {"project": project, "card_id": own.card_id, "kind": kind, "fields": fields}
         self.database.rows(
             f"INSERT INTO operations ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})",
             *_encoded(values),
@@ -224,10 +225,6 @@ class Outbox:
             *(not may_land, json.dumps(error), operation.key),
         )
 
-    def acknowledge(self, operation: Operation, change: CardChange, version: int) -> None:
-        """Hand the version that the server gave to the operation that was waiting for it."""
-        self._pass_on(operation, CardChange(change.card_id, version))
-
     def keep_receipt(self, operation: Operation, card: AnyCard) -> None:
         """For the process that queued it, which may be waiting to report how it ended."""
         now = time.time()
@@ -238,13 +235,22 @@ class Outbox:
         )
 
     def receipt(self, key: str) -> Json | None:
-        return json.loads(
-            self.database.value("SELECT card FROM receipts WHERE key = ?", key) or "null"
-        )
+        stored = self.database.value("SELECT card FROM receipts WHERE key = ?", key)
+        return json.loads(stored or "null")
 
-    def withdraw(self, operation: Operation, change: CardChange) -> None:
-        """Let what followed this change stand where it stood, as if it had never been queued."""
-        self._pass_on(operation, change)
+    def remove_change(self, operation: Operation, change: CardChange) -> None:
+        """Drop the operation's change to a card. One that follows it takes `change`'s version."""
+        card = operation.project, change.card_id, operation.sequence
+        self.database.rows(
+            """UPDATE touches SET expected = ?, follows = ? WHERE follows AND rowid = (
+                SELECT rowid FROM touches WHERE project = ? AND card_id = ? AND sequence > ?
+                ORDER BY sequence LIMIT 1
+            )""",
+            *(change.expected, change.follows, *card),
+        )
+        self.database.rows(
+            "DELETE FROM touches WHERE project = ? AND card_id = ? AND sequence = ?", *card
+        )
 
     def delete(self, operation: Operation) -> None:
         self.database.rows("DELETE FROM operations WHERE key = ?", operation.key)
@@ -260,25 +266,10 @@ class Outbox:
         """A sequence number that puts an operation first in the queue."""
         return min(0, self.database.value("SELECT min(sequence) FROM operations") or 0) - 1
 
-    def _pass_on(self, operation: Operation, basis: CardChange) -> None:
-        card = operation.project, basis.card_id, operation.sequence
-        self.database.rows(
-            """UPDATE touches SET expected = ?, follows = ? WHERE follows AND rowid = (
-                SELECT rowid FROM touches WHERE project = ? AND card_id = ? AND sequence > ?
-                ORDER BY sequence LIMIT 1
-            )""",
-            *(basis.expected, basis.follows, *card),
-        )
-        self.database.rows(
-            "DELETE FROM touches WHERE project = ? AND card_id = ? AND sequence = ?", *card
-        )
-
     def _select(self, where: str, *parameters: object, order: str = "sequence") -> list[Operation]:
         sql = f"SELECT * FROM operations WHERE {where} ORDER BY {order}"
         return [Operation.from_row(row) for row in self.database.rows(sql, *parameters)]
 
 
 def _encoded(columns: dict[str, object]) -> list[object]:
-    return [
-        json.dumps(value) if name in _JSON_COLUMNS else value for name, value in columns.items()
-    ]
+    return [json.dumps(each) if name in _JSON_COLUMNS else each for name, each in columns.items()]

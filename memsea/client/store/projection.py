@@ -3,8 +3,9 @@
 from typing import cast
 
 from memsea.client.store.outbox import CardChange, Operation
-from memsea.client.types import AnyCard, Card
+from memsea.client.types import AnyCard, Card, Tombstone
 from memsea.core.card_content import DEFAULT_CONTENT, content_of, same_text_and_title
+from memsea.core.errors import Forgotten, forgotten_error
 from memsea.core.timestamps import epoch_seconds, iso_time
 from memsea.core.types import Json
 
@@ -16,6 +17,10 @@ def live(card: AnyCard | None) -> Card | None:
 
 def is_tombstone(card: AnyCard | None) -> bool:
     return card is not None and card["state"] == "forgotten"
+
+
+def tombstone_error(tombstone: Tombstone) -> Forgotten:
+    return forgotten_error(tombstone["id"], moved=tombstone.get("moved", False))
 
 
 def fields_set_by(operation: Operation, card_id: str, card: Card | None) -> Json:

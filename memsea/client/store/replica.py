@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from memsea.client.store import projection, snapshots, word_index
 from memsea.client.store.database import Database
 from memsea.client.store.outbox import Operation, Outbox
-from memsea.client.types import AnyCard, Card, OperationStatus, Tombstone
+from memsea.client.types import AnyCard, Card, Changes, OperationStatus, Tombstone
 from memsea.core.card_content import DEFAULT_CONTENT
 from memsea.core.errors import ErrorJson
 from memsea.core.timestamps import epoch_seconds, local_zone
@@ -55,13 +55,14 @@ class Replica:
     def project_names(self) -> list[str]:
         return [name for (name,) in self.database.rows("SELECT name FROM projects ORDER BY name")]
 
-    def save_position(self, project: str, cursor: str, settings: Json, *, is_end: bool) -> None:
-        """Record how far the project's feed has been read."""
+    def save_position(self, project: str, page: Changes) -> None:
+        """Record that the project's feed has been read to the end of this page."""
         self._add_project(project)
+        pulled_at = None if page["more"] else time.time()
         self.database.rows(
             "UPDATE projects SET cursor = ?, settings = ?, pulled_at = coalesce(?, pulled_at) "
             "WHERE name = ?",
-            *(cursor, json.dumps(settings), time.time() if is_end else None, project),
+            *(page["cursor"], json.dumps(page["settings"]), pulled_at, project),
         )
 
     def card(self, project: str, card_id: str) -> AnyCard | None:
@@ -173,7 +174,7 @@ class Replica:
             is_own = operation.card_id == card_id
             for change in self.outbox.changes_of(operation):
                 if is_own or change.card_id == card_id:
-                    self.outbox.withdraw(operation, change)
+                    self.outbox.remove_change(operation, change)
                     affected.append(change.card_id)
             if is_own:
                 self.outbox.delete(operation)

@@ -21,11 +21,8 @@ def save(database: Database, key: str, reply: Results) -> None:
 
 def load(database: Database, key: str) -> tuple[Results, float] | None:
     """The reply and its age."""
-    for reply, taken_at in database.rows(
-        "SELECT reply, taken_at FROM snapshots WHERE key = ?", key
-    ):
-        return json.loads(reply), time.time() - taken_at
-    return None
+    rows = database.rows("SELECT reply, taken_at FROM snapshots WHERE key = ?", key)
+    return (json.loads(rows[0]["reply"]), time.time() - rows[0]["taken_at"]) if rows else None
 
 
 def clear(database: Database, project: str, *, unless_at: str | None = None) -> int:

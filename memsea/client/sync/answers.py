@@ -1,7 +1,7 @@
 """Applies the server's answer to a queued write. Callers hold a transaction."""
 
 from memsea.client.store import projection, snapshots
-from memsea.client.store.outbox import Operation
+from memsea.client.store.outbox import CardChange, Operation
 from memsea.client.store.projection import is_tombstone
 from memsea.client.store.replica import Replica
 from memsea.client.sync import feed
@@ -21,11 +21,13 @@ def acknowledge(replica: Replica, operation: Operation, card: AnyCard) -> None:
     # An edit that follows has not seen the original's other fields. A forget needs only its text.
     is_forgotten = is_duplicate and outbox.queued_for(project, own.card_id)[-1].kind == "forget"
     has_seen_it = is_forgotten or not was_there
-    outbox.acknowledge(operation, own, card["version"] if has_seen_it else own.local_version)
+    version = card["version"] if has_seen_it else own.local_version
+    outbox.remove_change(operation, CardChange(own.card_id, version))
     outbox.keep_receipt(operation, card)
     for change in replaced:
         # The server took this version and superseded it, which always adds exactly one.
-        outbox.acknowledge(operation, change, version := (change.expected or 0) + 1)
+        version = (change.expected or 0) + 1
+        outbox.remove_change(operation, CardChange(change.card_id, version))
         if (old := replica.server_copy(project, change.card_id)) and old["version"] < version:
             old = projection.apply(operation, change._replace(local_version=version), old, "")
             old["updated_at"] = card["updated_at"]

@@ -1,82 +1,62 @@
 """Reads a project's change feed, and brings what the server says into the replica."""
 
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from memsea.client.store import snapshots
 from memsea.client.store.outbox import CardChange
-from memsea.client.store.projection import live
+from memsea.client.store.projection import live, tombstone_error
 from memsea.client.store.replica import Replica
 from memsea.client.sync import restore
 from memsea.client.transport.api import Api
 from memsea.client.types import AnyCard, Changes, Tombstone
-from memsea.core.errors import Conflict, forgotten_error
+from memsea.core.errors import Conflict
 
 
-class Follower(Protocol):
-    """Whatever keeps a copy of a project: the replica, or a linked folder."""
+def pages(
+    api: Api, project: str, position: Callable[[], str], start_again: Callable[[str], None]
+) -> Iterator[tuple[str, Changes]]:
+    """Yield the cursor at `position` and the page after it, until the caller or the time stops.
 
-    @property
-    def cursor(self) -> str: ...
-
-    def take(self, page: Changes, cursor: str) -> bool:
-        """Apply the page that follows `cursor`. Returns whether to read on."""
-
-    def start_again(self, cursor: str) -> None:
-        """The server has refused `cursor`, as it does after a restore."""
-
-
-def follow(api: Api, project: str, follower: Follower) -> None:
-    """Read the project's feed until it ends, or the time does."""
-    more = True
-    while more and api.has_time:
-        cursor = follower.cursor
+    `start_again` gets a cursor that the server has refused, as it does after a restore.
+    """
+    while api.has_time:
+        cursor = position()
         try:
             page = api.changes(project, cursor)
         except Conflict:
             if not cursor:
                 raise
-            follower.start_again(cursor)
+            start_again(cursor)
         else:
-            more = follower.take(page, cursor)
+            yield cursor, page
 
 
 def pull(api: Api, replica: Replica, project: str, *, one_page: bool = False) -> None:
-    follow(api, project, _ReplicaFollower(api, replica, project, one_page))
+    """Read the feed into the replica. Other processes may be reading the same pages into it."""
 
+    def position() -> str:
+        return replica.project(project).cursor
 
-class _ReplicaFollower:
-    """Other processes may be reading the same pages into the same file."""
-
-    def __init__(self, api: Api, replica: Replica, project: str, one_page: bool):
-        self.api, self.replica, self.project, self.one_page = api, replica, project, one_page
-
-    @property
-    def cursor(self) -> str:
-        return self.replica.project(self.project).cursor
-
-    def start_again(self, cursor: str) -> None:
-        restore.start_again(self.replica, self.project, refused_cursor=cursor)
-
-    def take(self, page: Changes, cursor: str) -> bool:
-        replica, project = self.replica, self.project
+    start_again = partial(restore.start_again, replica, project)
+    for cursor, page in pages(api, project, position, start_again):
         cards = {card["id"]: card for card in page["results"]}
         for known in replica.unconfirmed(project, cards):
             if restore.needs_history(replica, known, cards[known["id"]]):
-                restore.compare_with_history(self.api, replica, known)
+                restore.compare_with_history(api, replica, known)
         with replica.database.transaction():
-            if self.cursor != cursor:
-                return True  # another process took this page
+            if position() != cursor:
+                continue  # another process took this page
             for card in page["results"]:
                 receive(replica, card)
-            replica.save_position(
-                project, page["cursor"], page["settings"], is_end=not page["more"]
-            )
+            replica.save_position(project, page)
             if page["cursor"] != cursor:
                 snapshots.clear(replica.database, project, unless_at=page["cursor"])
                 replica.evict(project)
             if not page["more"]:
                 restore.finish(replica, project)
-        return page["more"] and not self.one_page
+        if one_page or not page["more"]:
+            return
 
 
 def receive(replica: Replica, card: AnyCard) -> None:
@@ -103,14 +83,14 @@ def receive(replica: Replica, card: AnyCard) -> None:
 
 def _apply_tombstone(replica: Replica, tombstone: Tombstone, *, had_text: bool) -> None:
     project, card_id, outbox = tombstone["project"], tombstone["id"], replica.outbox
-    error = forgotten_error(card_id, moved=tombstone["moved"]).as_dict()
+    error = tombstone_error(tombstone).as_dict()
     affected = [card_id]
     for operation, change in outbox.changes_to(project, card_id):
         had_text = True
         if operation.card_id != card_id:
             # It supersedes this card, and can land without it, unless it may have landed already.
             if not operation.unanswered:
-                outbox.withdraw(operation, change)
+                outbox.remove_change(operation, change)
                 if operation.error and operation.error["code"] == error["code"]:
                     replica.set_status([operation], "pending")
         elif operation.is_optional or (operation.kind == "forget" and not tombstone["moved"]):

@@ -19,7 +19,7 @@ from memsea.core.types import Json
 RESTORED = "server_restored"
 
 
-def start_again(replica: Replica, project: str, *, refused_cursor: str | None = None) -> None:
+def start_again(replica: Replica, project: str, refused_cursor: str | None = None) -> None:
     """Read the project's feed from its start, and trust no version until then."""
     with replica.database.transaction():
         if refused_cursor not in (None, replica.project(project).cursor):
@@ -124,9 +124,8 @@ def _mark_as_conflict(replica: Replica, operation: Operation, change: CardChange
         f"The server was restored, so version {change.expected} of '{change.card_id}' may be "
         "another text now. Rebase to compare them."
     )
-    replica.set_status(
-        [operation], "conflict", Conflict(message, code="version_conflict").as_dict()
-    )
+    error = Conflict(message, code="version_conflict")
+    replica.set_status([operation], "conflict", error.as_dict())
 
 
 def _precedes(version: Card, known: Card) -> bool:

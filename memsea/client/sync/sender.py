@@ -10,9 +10,8 @@ from memsea.client.store import files
 from memsea.client.store.outbox import Operation
 from memsea.client.store.replica import Replica
 from memsea.client.sync import answers, feed, restore
-from memsea.client.transport.api import BATCH_BYTES, Api, Headers
+from memsea.client.transport.api import BATCH_BYTES, INTERCEPTED, Api, Headers
 from memsea.client.transport.http import UNREACHABLE
-from memsea.client.transport.server import INTERCEPTED
 from memsea.client.types import AnyCard, Tombstone
 from memsea.core.card_content import same_text_and_title
 from memsea.core.errors import Conflict, Forbidden, Forgotten, MemseaError, Unauthorized
@@ -153,9 +152,7 @@ class Sender:
                 if conflict.code != "version_conflict":
                     raise
                 details = conflict.details
-            history = self.api.revisions(
-                project, card_id, until=lambda each: each["version"] == version
-            )
+            history = self.api.revisions(project, card_id, lambda each: each["version"] == version)
         except Forgotten as refusal:
             return refusal.details["card"]
         if history[-1]["version"] == version and same_text_and_title(history[0], history[-1]):
@@ -178,9 +175,7 @@ class Sender:
                 self._block(error, batch)
             elif error.code == "cursor_invalid":
                 replica.set_status(batch, "pending")
-                restore.start_again(
-                    replica, batch[0].project, refused_cursor=headers.get(CURSOR_HEADER)
-                )
+                restore.start_again(replica, batch[0].project, headers.get(CURSOR_HEADER))
             elif len(batch) > 1:
                 self._one_at_a_time = True  # to find the one that the server cannot take
             elif error.is_outage:

@@ -13,13 +13,13 @@ import msgspec
 
 from memsea.client.account import Account
 from memsea.client.runtime import runtime
-from memsea.client.store import snapshots
+from memsea.client.store import projection, snapshots
 from memsea.client.store.outbox import CardChange
 from memsea.client.sync import syncing
 from memsea.client.transport.api import BATCH_BYTES
 from memsea.core.batching import batched, batched_by_size
 from memsea.core.cards import NewCard, mask_secrets, parse_card
-from memsea.core.errors import InvalidInput, MemseaError, forgotten_error
+from memsea.core.errors import InvalidInput, MemseaError
 from memsea.core.formats.records import JSON_LINES
 from memsea.core.names import check_name
 from memsea.core.timestamps import iso_time
@@ -93,27 +93,24 @@ class Uploader:
         """Check and mask cards, and commit them to the outbox."""
         with suppress(MemseaError):
             self.account.identify(self.account.api(IDENTIFY_SECONDS))
-        database, outcomes = self.account.replica.database, []
+        database = self.account.replica.database
+        outcomes: list[Queued | MemseaError] = []
         if not self.dry_run:
             database.require_writable()
         for batch in batched(map(_checked, cards), QUEUED_AT_ONCE):
             with database.transaction(durable=True):
-                outcomes += [
-                    self._queue(each) if isinstance(each, dict) else each for each in batch
-                ]
+                outcomes += (self._queue(one) if isinstance(one, dict) else one for one in batch)
         return outcomes
 
     def _queue(self, fields: Json) -> Queued | MemseaError:
         replica, project, card_id = self.account.replica, self.project, fields["id"]
         known = replica.card(project, card_id)
         if known and known["state"] == "forgotten":
-            return forgotten_error(card_id, moved=known.get("moved", False))
+            return projection.tombstone_error(known)
         is_new = not (known or replica.outbox.changes_to(project, card_id))
         if is_new and not self.dry_run:
-            changes = [CardChange(card_id)]
-            replica.outbox.add(
-                project, "create", fields, changes, via=self.via, queued_at=self.queued_at
-            )
+            columns = {"via": self.via, "queued_at": self.queued_at}
+            replica.outbox.add(project, "create", fields, [CardChange(card_id)], **columns)
             replica.refresh(project, [card_id])
         return Queued(card_id, is_new, bool(fields.get("masked")))
 

@@ -4,12 +4,16 @@ import threading
 from urllib.parse import urlsplit
 
 from memsea.client.configuration import ServerConfig
-from memsea.client.runtime import Request
+from memsea.client.runtime import Request, Transport, runtime
 from memsea.client.transport.connection import Connection
 from memsea.core.errors import MemseaError, Unavailable
 
 # The code of an outage that came before anything was sent, so the request cannot have landed.
 UNREACHABLE = "unreachable"
+
+
+def open_transport(config: ServerConfig) -> Transport:
+    return (runtime.open_transport or HttpTransport)(config)
 
 
 class HttpTransport:

@@ -50,9 +50,8 @@ def find_projects(
         # Cards may have been saved here before the file led to the team's or the main worktree's.
         is_inherited = not directory.is_relative_to(settings.project_file.parent)
         has_moved = is_inherited or workspace.upstream or is_submodule(root)
-        return Projects(
-            settings.project, _others([workspace.name] if has_moved else [], settings.project)
-        )
+        earlier = [workspace.name] if has_moved else []
+        return Projects(settings.project, _others(earlier, settings.project))
 
     covered = scope()
     own = _name_for_token(workspace.name, root, covered)

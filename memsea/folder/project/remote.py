@@ -1,18 +1,17 @@
 """Reads a project's cards for a folder: the server's feed, with queued writes applied."""
 
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from datetime import tzinfo
 from functools import cached_property
-from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from memsea.client.memory import Memory
-from memsea.client.store.outbox import QueueSummary
+from memsea.client.store.outbox import Operation, QueueSummary
 from memsea.client.store.projection import is_tombstone
 from memsea.client.sync import feed, restore
 from memsea.client.sync.sender import Sender
-from memsea.client.types import AnyCard, Card, Changes, epoch_of
+from memsea.client.types import AnyCard, Card, epoch_of
 from memsea.core.errors import Forgotten, MemseaError, NotFound, Unavailable
 from memsea.folder.digests import Digests, digests_of
 from memsea.folder.state import RemoteCard, State
@@ -20,8 +19,6 @@ from memsea.folder.state import RemoteCard, State
 MAX_REVISIONS = 200
 # With more cards than these, one at a time is the slow way.
 MANY_TO_FETCH = 50
-
-T = TypeVar("T")
 
 
 class Remote:
@@ -61,14 +58,11 @@ class Remote:
         """Send what is queued, and see what changed. An outage is noted, and a refusal raised."""
         self.check_outbox()
         if self.is_online:
-            try:
+            with self._noting_outage():
                 if self.replica.outbox.oldest():
                     Sender(self.account, self._api).send_all(ignore_backoff=ignore_backoff)
-                feed.follow(self._api, self.project, self)
-            except MemseaError as error:
-                if not error.is_outage:
-                    raise
-                self.outage = error
+                self._read_feed()
+            if self.outage:
                 self._read_replica()
         self._read_outbox()
 
@@ -90,12 +84,14 @@ class Remote:
             self.state.cursor = self.state.cursor or cursor  # only a cursor shows up a restore
 
     def is_in_history(self, card_id: str, digests: Digests) -> bool:
-        with suppress(Forgotten):
-            history = self._ask(
-                lambda: self._api.history(self.project, card_id, limit=MAX_REVISIONS)
-            )
-            return history is not None and digests in map(digests_of, history["results"])
+        if self.is_online:
+            with self._noting_outage(), suppress(Forgotten, NotFound):
+                history = self._api.history(self.project, card_id, limit=MAX_REVISIONS)
+                return digests in map(digests_of, history["results"])
         return False
+
+    def queued(self, card_id: str) -> list[Operation]:
+        return self.replica.outbox.queued_for(self.project, card_id)
 
     def mark_queued(self, card_id: str) -> None:
         # Like no real one, so it is read again.
@@ -108,23 +104,22 @@ class Remote:
             self.state.reset()
         self.state.last_sequence = last
 
-    @property
-    def cursor(self) -> str:
-        return self.state.cursor
+    def _read_feed(self) -> None:
+        state = self.state
+        for _, page in feed.pages(self._api, self.project, lambda: state.cursor, self._start_again):
+            # Writes carry the replica's cursor, by which a restored server knows to refuse them.
+            epoch = epoch_of(self.replica.project(self.project).cursor)
+            if epoch_of(page["cursor"]) not in ("", epoch):
+                feed.pull(self._api, self.replica, self.project, one_page=not epoch)
+            if page["results"]:
+                with self.replica.database.transaction():
+                    for card in page["results"]:
+                        self._record(self._with_queued_writes(card))
+            state.cursor, state.zone = page["cursor"], page["settings"]["time_zone"]
+            if not page["more"]:
+                return
 
-    def take(self, page: Changes, cursor: str) -> bool:
-        # Writes carry the replica's cursor, by which a restored server knows to refuse them.
-        epoch = epoch_of(self.replica.project(self.project).cursor)
-        if epoch_of(page["cursor"]) not in ("", epoch):
-            feed.pull(self._api, self.replica, self.project, one_page=not epoch)
-        if page["results"]:
-            with self.replica.database.transaction():
-                for card in page["results"]:
-                    self._record(self._with_queued_writes(card))
-        self.state.cursor, self.state.zone = page["cursor"], page["settings"]["time_zone"]
-        return page["more"]
-
-    def start_again(self, cursor: str) -> None:
+    def _start_again(self, refused_cursor: str) -> None:
         """The replica must learn of a restore too, and sends its forgets again."""
         restore.start_again(self.replica, self.project)
         feed.pull(self._api, self.replica, self.project)
@@ -135,9 +130,7 @@ class Remote:
         """Queued writes are laid over the replica's copy, which must therefore not lag behind."""
         card_id = card["id"]
         copy = self.replica.server_copy(self.project, card_id)
-        if copy is None and not (
-            is_tombstone(card) or self.replica.outbox.queued_for(self.project, card_id)
-        ):
+        if not (copy or is_tombstone(card) or self.queued(card_id)):
             return card
         if copy != card:
             feed.receive(self.replica, card)
@@ -146,20 +139,15 @@ class Remote:
     def _read_replica(self) -> None:
         """Other processes may have pulled more than this folder has, before the outage."""
         for card_id, version in self.replica.server_versions(self.project).items():
-            remote_card = self.state.cards.get(card_id)
-            if (not remote_card or remote_card.version < version) and (
-                card := self.replica.card(self.project, card_id)
-            ):
+            known = self.state.cards.get(card_id)
+            is_behind = not known or known.version < version
+            if is_behind and (card := self.replica.card(self.project, card_id)):
                 self._record(card)
 
     def _read_outbox(self) -> None:
         cards = self.state.cards
         queues = self.replica.outbox.summaries(self.project)
-        before = {
-            card_id: remote_card.queued
-            for card_id, remote_card in cards.items()
-            if remote_card.queued
-        }
+        before = {card_id: card.queued for card_id, card in cards.items() if card.queued}
         for card_id in queues.keys() | before.keys():
             if (queued := queues.get(card_id)) == before.get(card_id):
                 continue
@@ -175,10 +163,7 @@ class Remote:
                 cards[card_id].queued = queued
 
     def _is_unsynced_create(self, card_id: str) -> bool:
-        return any(
-            operation.kind == "create"
-            for operation in self.replica.outbox.queued_for(self.project, card_id)
-        )
+        return any(operation.kind == "create" for operation in self.queued(card_id))
 
     def _record(self, card: AnyCard) -> None:
         card_id = card["id"]
@@ -188,9 +173,8 @@ class Remote:
             self.state.cards[card_id] = RemoteCard(card["version"], state, queued=queued)
             self._contents.pop(card_id, None)
         else:
-            self.state.cards[card_id] = RemoteCard(
-                card["version"], card["state"], digests_of(card), queued
-            )
+            digests = digests_of(card)
+            self.state.cards[card_id] = RemoteCard(card["version"], card["state"], digests, queued)
             self._contents[card_id] = card
 
     def _record_vanished(self, card_id: str) -> None:
@@ -203,23 +187,21 @@ class Remote:
             self.state.cards[card_id] = RemoteCard(remote_card.version, "forgotten")
 
     def _fetch(self, card_id: str) -> AnyCard | None:
-        try:
-            card = self._ask(lambda: self._api.card(self.project, card_id))
-        except Forgotten as refusal:
-            card = refusal.details["card"]
+        """None if the server lacks the card, or is away."""
+        card = None
+        if self.is_online:
+            with self._noting_outage(), suppress(NotFound):
+                card = self._api.card_or_tombstone(self.project, card_id)
         if card is None:
             return None
         with self.replica.database.transaction():
             return self._with_queued_writes(card)
 
-    def _ask(self, call: Callable[[], T]) -> T | None:
-        """The server's answer, or None if it lacks the card or is away."""
+    @contextmanager
+    def _noting_outage(self) -> Iterator[None]:
         try:
-            return call() if self.is_online else None
-        except NotFound:
-            return None
+            yield
         except MemseaError as error:
             if not error.is_outage:
                 raise
             self.outage = error
-            return None

@@ -27,33 +27,29 @@ class Writes:
 
     def is_stored_elsewhere(self, card_id: str, digests: Digests) -> bool:
         """Whether this content is safe elsewhere: in the card's history, or in the outbox."""
-        if queued := self._queued(card_id):
+        if queued := self.remote.queued(card_id):
             return not (queued[0].is_optional and self.replica.server_copy(self.project, card_id))
         return self.remote.is_in_history(card_id, digests)
 
     def has_only_file_writes(self, card_id: str) -> bool:
         """Whether all of a card's queued writes came from files, which hold their text too."""
-        return all(operation.via == VIA for operation in self._queued(card_id))
+        return all(operation.via == VIA for operation in self.remote.queued(card_id))
 
     def is_lost_in_restore(self, card_id: str) -> bool:
         """Whether all that waits is the replica's offer to put it back, and its file's changes."""
-        others = [operation for operation in self._queued(card_id) if operation.via != VIA]
+        others = [operation for operation in self.remote.queued(card_id) if operation.via != VIA]
         return bool(others) and all(
             operation.error and operation.error["code"] == RESTORED for operation in others
         )
 
     def is_awaiting_server(self, card_id: str) -> bool:
         """Whether a file's change is the last in the queue, and a server has yet to answer it."""
-        queued = self._queued(card_id) if self.account.config else []
+        queued = self.remote.queued(card_id) if self.account.config else []
         return bool(queued) and queued[-1].via == VIA
 
     def refused_write(self, card_id: str) -> Operation | None:
-        remote_card = self.state.cards.get(card_id)
-        queued = (
-            self._queued(card_id)
-            if remote_card and remote_card.queued and remote_card.queued.refused
-            else []
-        )
+        card = self.state.cards.get(card_id)
+        queued = self.remote.queued(card_id) if card and card.queued and card.queued.refused else []
         return next((operation for operation in queued if operation.status != "pending"), None)
 
     def withdraw(self, card_id: str) -> int | None:
@@ -93,8 +89,5 @@ class Writes:
                 self.remote.mark_queued(card_id)
         return refused
 
-    def _queued(self, card_id: str) -> list[Operation]:
-        return self.replica.outbox.queued_for(self.project, card_id)
-
     def _is_in_client(self, card_id: str) -> bool:
-        return bool(self._queued(card_id) or self.replica.card(self.project, card_id))
+        return bool(self.remote.queued(card_id) or self.replica.card(self.project, card_id))

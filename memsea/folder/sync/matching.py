@@ -69,10 +69,8 @@ class Matcher:
         renamed = {}
         for card_id, old in sorted(texts.items()):
             similarity = {name: len(old & new[name]) / len(old | new[name]) for name in new}
-            if (
-                similarity
-                and similarity[name := max(similarity, key=similarity.__getitem__)] >= 0.5
-            ):
+            name = max(similarity, key=similarity.__getitem__, default="")
+            if similarity.get(name, 0) >= 0.5:
                 renamed[name] = card_id
                 del new[name]
         return renamed

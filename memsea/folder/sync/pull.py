@@ -1,7 +1,7 @@
 """Updates the files to match the cards. Text that only a file holds goes to conflicts/ first."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from memsea.client.types import Card
@@ -9,7 +9,7 @@ from memsea.core.errors import InvalidInput
 from memsea.core.formats.card_file import file_name
 from memsea.folder.digests import digest, text_digest, version_hash
 from memsea.folder.disk.directory import Directory, FileChanged
-from memsea.folder.markdown import ParsedFile, render
+from memsea.folder.markdown import FileParser, ParsedFile, render
 from memsea.folder.project.remote import Remote
 from memsea.folder.project.writes import Writes
 from memsea.folder.report import Report
@@ -19,11 +19,7 @@ from memsea.folder.sync import stale_saves
 
 class Puller:
     def __init__(
-        self,
-        remote: Remote,
-        report: Report,
-        directory: Directory,
-        parse_file: Callable[[str, bytes], ParsedFile],
+        self, remote: Remote, report: Report, directory: Directory, parse_file: FileParser
     ):
         self.remote = remote
         self.writes = Writes(remote)

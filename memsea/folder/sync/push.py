@@ -54,16 +54,14 @@ class Pusher:
         if remote_card.is_gone:
             return None  # its file is erased next
         is_current = remote_card.digests == tracked.card_digests and remote_card.is_active
-        edited = parsed.changes_from(tracked.file_digests) & parsed.changes_from(
-            remote_card.digests
-        )
+        edited = parsed.changes_from(tracked.file_digests)
+        edited &= parsed.changes_from(remote_card.digests)
         is_newer = (tracked.version or 0) < remote_card.version and parsed.is_based_on(remote_card)
 
         if not edited:
-            agrees = not parsed.differences(remote_card.digests)
-            return self._track(
-                card_id, parsed, remote_card.digests if agrees else tracked.card_digests
-            )
+            differs = parsed.differences(remote_card.digests)
+            digests = tracked.card_digests if differs else remote_card.digests
+            return self._track(card_id, parsed, digests)
         if not (is_newer and parsed.header.hash) and self._is_stale(card_id, parsed, edited):
             return self._track(card_id, parsed, IN_CONFLICT)
         if is_newer and remote_card.is_active:  # as from another machine, through git
@@ -179,14 +177,11 @@ class Pusher:
 
     def _track(self, card_id: str, parsed: ParsedFile, card: Digests) -> None:
         """Record the file as in sync with `card`, or as IN_CONFLICT."""
+        name, notes = parsed.name, self.report.notes
         if parsed.masked and card:
-            self.report.notes.append(
-                f"{parsed.name}: a secret was masked in its card. The file still holds it."
-            )
+            notes.append(f"{name}: a secret was masked in its card. The file still holds it.")
         if "kind" not in parsed.file.fields and "type" in map(str.lower, parsed.file.unknown):
-            self.report.notes.append(
-                f"{parsed.name}: its type is none of the kinds, so it is a fact."
-            )
+            notes.append(f"{name}: its type is none of the kinds, so it is a fact.")
         tracked = self.state.files.setdefault(card_id, TrackedFile())
         tracked.update(parsed.name, parsed.checksum, parsed.header, parsed.digests)
         tracked.card_digests = card
@@ -201,7 +196,6 @@ def _is_old(parsed: ParsedFile, tracked: TrackedFile) -> bool:
     if tracked.version_hash and parsed.header.hash not in ("", tracked.version_hash):
         return True
     # Without a version, going back is only an undo. So is unticking the pin.
-    may_undo = tracked.version is None or changed_fields(parsed.digests, tracked.file_digests) == {
-        "pinned"
-    }
+    changed = changed_fields(parsed.digests, tracked.file_digests)
+    may_undo = tracked.version is None or changed == {"pinned"}
     return not may_undo and (parsed.file.version, parsed.digests) in tracked.past

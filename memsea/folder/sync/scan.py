@@ -1,13 +1,12 @@
 """Finds the files that are new, changed or missing since the last sync."""
 
 import os
-from collections.abc import Callable
 from typing import NamedTuple
 
 from memsea.core.errors import InvalidInput
 from memsea.folder.digests import digest, text_digest
 from memsea.folder.disk.directory import Directory
-from memsea.folder.markdown import ParsedFile
+from memsea.folder.markdown import FileParser, ParsedFile
 from memsea.folder.state import State
 
 MANY_FILES = 10
@@ -34,9 +33,7 @@ def is_mass_removal(removed: int, tracked: int) -> bool:
     return removed >= MANY_FILES or (removed >= 2 and 2 * removed > tracked + 1)
 
 
-def scan_files(
-    directory: Directory, state: State, parse_file: Callable[[str, bytes], ParsedFile]
-) -> Scan:
+def scan_files(directory: Directory, state: State, parse_file: FileParser) -> Scan:
     signatures = directory.scan()
     owners = {os.fsdecode(file.name): card_id for card_id, file in state.files.items() if file.name}
     scan = Scan({}, [], {owners[name] for name in owners.keys() - signatures.keys()}, {})
@@ -63,9 +60,8 @@ def scan_files(
             if directory.has(name):
                 scan.unreadable[name] = error.message
             continue
-        if tracked and (
-            parsed.id in (None, card_id, tracked.claimed_id) or _had_id(state, card_id, parsed)
-        ):
+        has_own_id = tracked and parsed.id in (None, card_id, tracked.claimed_id)
+        if has_own_id or (tracked and _had_id(state, card_id, parsed)):
             scan.changed[card_id] = parsed
         else:
             scan.new.append(parsed)

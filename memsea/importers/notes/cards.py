@@ -25,6 +25,7 @@ from memsea.importers.notes.passages import read_passages, verbatim_passages
 DATED_PATH_PARTS = 4
 MAX_SOURCE_CHARS = 900
 
+_AMBIGUOUS_DATE = "could be day or month first, so it gives no date; write it year first"
 _GENERIC_FILE_NAME = re.compile(
     r"(?i)claude|agents|gemini|readme|index|notes?|memory|untitled|[\d\W_]*"
 )
@@ -67,9 +68,7 @@ def note_cards(note: Note) -> Iterator[Found]:
         if has_secrets or note.has_secrets or secrets_in_path:
             fields["masked"] = [each for each in TEXT_LIMITS if has_mask(str(fields.get(each)))]
         ambiguous = "" if item.occurred_at else dates.ambiguous_date(f"{fields['title']} {name}")
-        remark = (
-            f"{ambiguous} could be day or month first, so it gives no date; write it year first"
-        )
+        remark = f"{ambiguous} {_AMBIGUOUS_DATE}"
         origin = f"{note.origin}:{note.first_line + item.passage.line}"
         yield Found(origin, fields, "" if ambiguous in reported else remark)
         reported.add(ambiguous)
@@ -78,9 +77,8 @@ def note_cards(note: Note) -> Iterator[Found]:
 def _title_from_name(stem: str, blocks: Sequence[Block]) -> str:
     """Return the file's name as a title, as many editors show it, unless there is a better one."""
     has_title = any(block.type == "heading" and block.marker == "#" for block in blocks)
-    return (
-        "" if has_title or _GENERIC_FILE_NAME.fullmatch(stem) or dates.is_only_date(stem) else stem
-    )
+    says_little = _GENERIC_FILE_NAME.fullmatch(stem) or dates.is_only_date(stem)
+    return "" if has_title or says_little else stem
 
 
 def _fields(note: Note, name: str, item: PassageInContext) -> tuple[dict[str, Any], bool]:

@@ -53,16 +53,12 @@ class Outline:
         while len(TITLE_SEPARATOR.join(headings)) > TEXT_LIMITS["title"]:
             headings = headings[1:]
         day, _, day_end = dates.last_date(text, outer.year) or (None, 0, 0)
-        occurred_at = _with_date_and_time(
-            outer.occurred_at, day, dates.leading_time(text[day_end:])
-        )
+        clock = dates.leading_time(text[day_end:])
+        occurred_at = _with_date_and_time(outer.occurred_at, day, clock)
         year = day.year if day else dates.find_year(text) or outer.year
         self._sections.append(_Section(heading, headings, occurred_at, year))
-        if (
-            day
-            or occurred_at != outer.occurred_at
-            or not _on_same_day(occurred_at, self._entry_time)
-        ):
+        has_own_time = day or occurred_at != outer.occurred_at
+        if has_own_time or not _on_same_day(occurred_at, self._entry_time):
             self._entry_time = occurred_at
 
     def _close(self, level: int) -> Iterator[PassageInContext]:

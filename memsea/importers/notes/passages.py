@@ -58,9 +58,8 @@ class Passage:
         )
         opening = ""
         for prefix in prefixes:
-            opening = join_text(
-                opening, prefix if _ends_clause(prefix) else prefix + _colon_for(prefix)
-            )
+            ending = "" if _ends_clause(prefix) else _colon_for(prefix)
+            opening = join_text(opening, prefix + ending)
         return f"{opening}\n\n{text}" if self.is_verbatim and opening else join_text(opening, text)
 
 
@@ -97,9 +96,8 @@ def verbatim_passages(
     for part in split_at_limit(text, MAX_VERBATIM_CHARS, _UP_TO_LINE_END):
         part = part.removesuffix("\n")
         if fence or part.strip():
-            yield Passage(
-                line, f"{fence}\n{part}\n{closing}" if fence else part, prefixes, "", True
-            )
+            fenced = f"{fence}\n{part}\n{closing}" if fence else part
+            yield Passage(line, fenced, prefixes, is_verbatim=True)
 
 
 def truncate(text: str, limit: int) -> str:
@@ -167,10 +165,8 @@ def _take_introduction(passages: list[Passage], block: Block) -> Prefixes:
     last = passages[-1]
     is_tight = len(passages) == 1 and block.line == last.line + 1
     is_label = is_tight and width(last.text) < 2 * SHORT_WIDTH and not _ends_clause(last.text)
-    if block.type != "code" and not (
-        (ends_with_colon(last.text) and block.type in (*_LISTS, "table", "blockquote"))
-        or (is_label and block.type in _LISTS)
-    ):
+    is_announced = ends_with_colon(last.text) and block.type in (*_LISTS, "table", "blockquote")
+    if not (block.type == "code" or is_announced or (is_label and block.type in _LISTS)):
         return ()
     prefixes = _as_prefixes(last)
     if prefixes[-1].text == last.text and _within_limit(prefixes) == prefixes and _has_words(block):
@@ -183,9 +179,8 @@ def _has_words(block: Block) -> bool:
     first = block.children[0] if block.children else None
     if block.type in (*_LISTS, "list_item", "blockquote"):
         return first is not None and _has_words(first)
-    return block.type in ("code", "table") or (
-        block.type == "paragraph" and bool(block.text.strip())
-    )
+    has_text = block.type == "paragraph" and bool(block.text.strip())
+    return has_text or block.type in ("code", "table")
 
 
 def _as_prefixes(passage: Passage) -> Prefixes:

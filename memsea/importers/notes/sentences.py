@@ -19,19 +19,13 @@ MAX_SENTENCE_CHARS = 1000
 _WIDE = rf"[{CJK_CHARACTERS}\u3000-\u303f\uff00-\uffef]"
 _WIDE_CHARACTER = re.compile(_WIDE)
 _CODE_OR_URL = re.compile(r"``.{1,400}?``|`[^`]{1,400}`|://[^\s，。；！？)\]>]*[\w/]")
-_ENCLOSED = re.compile(
-    "|".join(
-        [
-            *(rf"\{a}[^\{a}\{b}]{{1,400}}\{b}" for a, b in ("()", "[]", "{}")),
-            *(
-                f"{a}[^{a}{b}]{{1,400}}{b}"
-                for a, b in ("（）", "“”", "「」", "『』", "《》", "【】")
-            ),
-            r'(?<![0-9])"[^"]{1,400}"',
-            r"(?<![A-Za-z0-9])['‘][^'‘’]{1,400}['’](?![A-Za-z])",
-        ]
-    )
-)
+_ENCLOSURES = [
+    *(rf"\{a}[^\{a}\{b}]{{1,400}}\{b}" for a, b in ("()", "[]", "{}")),
+    *(f"{a}[^{a}{b}]{{1,400}}{b}" for a, b in ("（）", "“”", "「」", "『』", "《》", "【】")),
+    r'(?<![0-9])"[^"]{1,400}"',
+    r"(?<![A-Za-z0-9])['‘][^'‘’]{1,400}['’](?![A-Za-z])",
+]
+_ENCLOSED = re.compile("|".join(_ENCLOSURES))
 _NESTING = 3
 _END = re.compile(
     rf"[。！？；][。！？；*_]*+|[.!?][\"'”’)*_]{{0,4}}\s++|[!?;](?={_WIDE})|(?<={_WIDE})\.(?={_WIDE})"
@@ -91,21 +85,15 @@ def split_sentences(text: str) -> list[str]:
         own = width(sentence := text[start:end].strip())
         is_short = own < SHORT_WIDTH and not ends_with_colon(sentence)
         is_dependent = is_short or last_width < SHORT_WIDTH or _DEPENDENT_START.match(sentence)
-        if (
-            spans
-            and is_dependent
-            and last_width + own <= (MAX_SENTENCE_CHARS if is_short else MAX_JOINED_WIDTH)
-        ):
+        fits = last_width + own <= (MAX_SENTENCE_CHARS if is_short else MAX_JOINED_WIDTH)
+        if spans and is_dependent and fits:
             spans[-1], last_width = (spans[-1][0], end), last_width + own
         else:
             spans.append((start, end))
             last_width = own
         start = end
-    pieces = (
-        piece
-        for start, end in spans
-        for piece in split_at_limit(text[start:end], MAX_SENTENCE_CHARS, _PAUSE)
-    )
+    joined = (text[start:end] for start, end in spans)
+    pieces = (part for each in joined for part in split_at_limit(each, MAX_SENTENCE_CHARS, _PAUSE))
     return [piece.strip() for piece in pieces if piece.strip()]
 
 

@@ -26,14 +26,12 @@ def read_entries(
     yield from listing.skipped
     relative_paths = {file.relative_path for file in listing.files}
     for file in listing.files:
+        path = file.relative_path
         # dsh-memory-mcp leaves both when a text that it has consolidated is added again.
-        if (
-            folder_state(file.relative_path) == "archived"
-            and file.relative_path.parents[1] / file.relative_path.name in relative_paths
-        ):
+        if folder_state(path) == "archived" and path.parents[1] / path.name in relative_paths:
             yield Skipped(file.origin, ARCHIVED_COPY)
             continue
-        is_json = file.relative_path.suffix.lower() in (*JSON_LINES, ".json")
+        is_json = path.suffix.lower() in (*JSON_LINES, ".json")
         try:
             yield from (_json_entries if is_json else _text_entries)(file, encoding, progress)
         except InvalidInput as error:

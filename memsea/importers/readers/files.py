@@ -27,6 +27,7 @@ _READ_IN_A_FOLDER = (*MARKDOWN, ".txt", *JSON_LINES)
 _READ_IF_NAMED = (*_READ_IN_A_FOLDER, ".json", "")
 _VENDORED = ("node_modules", "vendor", "venv", "site-packages", "__pycache__", "__MACOSX")
 _OLD_COPIES = "holds old copies of cards"
+_UNPACK = "unpack it, and import the folder"
 _DSH_INDEX = re.compile(r"(?:index|memory)\.db(?:-wal|-shm|-journal)?")
 
 
@@ -68,9 +69,7 @@ class Listing:
         try:
             self._add_zip(file)
         except UnicodeDecodeError:
-            self._skip(
-                file.origin, "has names that are not UTF-8; unpack it, and import the folder"
-            )
+            self._skip(file.origin, f"has names that are not UTF-8; {_UNPACK}")
         except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
             self._skip(file.origin, f"cannot be read as a zip: {cause_of(error)}")
 
@@ -109,7 +108,7 @@ class Listing:
     def _add_zip(self, file: File) -> None:
         """Add a zip's members. Nothing is unpacked to disk, so their names can do no harm."""
         limits = f"{MAX_ZIP_FILES:,} files or {MAX_UNZIPPED_BYTES // 2**20} MB"
-        too_much = f"holds over {limits}; unpack it, and import the folder"
+        too_much = f"holds over {limits}; {_UNPACK}"
         if _has_too_many_entries(file):
             self._skip(file.origin, too_much)
             return
@@ -122,9 +121,8 @@ class Listing:
         ignored: dict[str, str] = {}
         tops = {member.filename.partition("/")[0] for member in members} - {"__MACOSX"}
         paths = [PurePosixPath(each.filename.replace("\\", "/").lstrip("/")) for each in members]
-        old_copies = {
-            path.parent.with_name("conflicts") for path in paths if path.parent.name == "cards"
-        }
+        folders = {path.parent for path in paths}
+        old_copies = {each.with_name("conflicts") for each in folders if each.name == "cards"}
         for member, path in zip(members, paths, strict=True):
             origin = f"{file.origin}/{path}"
             if rule := _first_ignored(path, tops):

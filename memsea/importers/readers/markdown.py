@@ -27,27 +27,15 @@ _PASTED_SPACE = re.compile(r"[\xa0\u202f]|(?<=[-*#.])\u3000")
 _BLANK_KEY = re.compile(r"[A-Za-z_-]+:\s*+(?:\[\]\s*)?")  # as an editor's template leaves
 _HAS_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HAS_PARTS = re.compile(r"\n[ \t]*\n|^[ \t]*(?:[-*+]|\d{1,9}[.)]|#{1,6}) ", re.MULTILINE)
+_TIME_KEYS = ("expires", "date", "created")
 # What a note's header passes on to its cards. Pinning them all would crowd every prompt.
-_NOTE_KEYS = (
-    "title",
-    "tag",
-    "tags",
-    "type",
-    "kind",
-    "source",
-    "sources",
-    "expires",
-    "date",
-    "created",
-)
+_NOTE_KEYS = ("title", "tag", "tags", "type", "kind", "source", "sources", *_TIME_KEYS)
 
 
 def markdown_entries(file: File, text: str) -> Iterator[Found]:
     text = text.lstrip("\ufeff")
-    is_markdown = file.relative_path.suffix.lower() in MARKDOWN
-    if is_markdown and (
-        folder_state(file.relative_path) or _looks_like_a_card(file.relative_path, text)
-    ):
+    path = file.relative_path
+    if path.suffix.lower() in MARKDOWN and (folder_state(path) or _looks_like_a_card(path, text)):
         card = read_card_file(text, file.origin)
         if card.fields["text"]:
             yield _card(file, card)
@@ -97,9 +85,8 @@ def _card(file: File, card: CardFile) -> Found:
         if entry.key.lower() != "date"
     ]
     named = redact(", ".join(unused)).text[:200]
-    return Found(
-        file.origin, fields, named and f"has header lines that a card cannot hold: {named}"
-    )
+    note = named and f"has header lines that a card cannot hold: {named}"
+    return Found(file.origin, fields, note)
 
 
 def _note(file: File, text: str) -> Note:
@@ -140,9 +127,8 @@ def _read_note_header(entries: Sequence[front_matter.Entry], name: str) -> tuple
         except InvalidInput as error:
             given = {}
             if key == "date":  # importing without it, and again once fixed, would duplicate cards
-                raise InvalidInput(
-                    error.message, details=error.details | {"line": entry.line}
-                ) from None
+                error.details["line"] = entry.line
+                raise
         fits = len(given.get("title", "")) <= MAX_HEADING_CHARS
         if given and fits and fields.keys().isdisjoint(given):
             fields |= given

@@ -82,15 +82,11 @@ def _claude_code() -> Client:
 
 def _codex() -> Client:
     folder = codex_folder()
-    return Client(
-        "codex",
-        "Codex",
-        TomlMcpEntry(folder / "config.toml", _mcp("codex")),
-        (_hooks("codex", folder / "hooks.json"),),
-        _skill(),
-        (_capture_hooks("codex", folder / "hooks.json"),),
-        hook_step="In Codex, open /hooks and trust Memsea's hooks. Until then it skips them.",
-    )
+    server = TomlMcpEntry(folder / "config.toml", _mcp("codex"))
+    hooks = _hooks("codex", folder / "hooks.json")
+    capture = _capture_hooks("codex", hooks.path)
+    step = "In Codex, open /hooks and trust Memsea's hooks. Until then it skips them."
+    return Client("codex", "Codex", server, (hooks,), _skill(), (capture,), hook_step=step)
 
 
 def _cursor() -> Client:
@@ -128,20 +124,11 @@ def _vscode() -> Client:
     folder = Path(portable, "user-data") if portable else settings_folder() / "Code"
     # Without `cwd` the server would start in the home folder, and find no project there.
     defaults = {"type": "stdio", "cwd": WORKSPACE_VARIABLE}
-    hooks = _hooks(
-        "vscode",
-        Path.home() / ".copilot" / "hooks" / "memsea.json",
-        events=(*CLAUDE_EVENTS, "PreCompact"),
-        grouped=False,
-    )
-    return Client(
-        "vscode",
-        "VS Code",
-        JsonMcpEntry(folder / "User" / "mcp.json", _mcp("vscode"), "servers", defaults),
-        (hooks,),
-        _skill(),
-        other_step="Trust the MCP server memsea when VS Code asks.",
-    )
+    server = JsonMcpEntry(folder / "User" / "mcp.json", _mcp("vscode"), "servers", defaults)
+    hooks_file = Path.home() / ".copilot" / "hooks" / "memsea.json"
+    hooks = _hooks("vscode", hooks_file, events=(*CLAUDE_EVENTS, "PreCompact"), grouped=False)
+    step = "Trust the MCP server memsea when VS Code asks."
+    return Client("vscode", "VS Code", server, (hooks,), _skill(), other_step=step)
 
 
 def _claude_desktop() -> Client:
@@ -150,16 +137,10 @@ def _claude_desktop() -> Client:
         packages = folder_from("LOCALAPPDATA", Path.home() / "AppData" / "Local") / "Packages"
         folder = min(packages.glob("Claude_*/LocalCache/Roaming/Claude"), default=folder)
     skill = _skill(folder)
-    return Client(
-        "claude-desktop",
-        "Claude Desktop",
-        JsonMcpEntry(
-            folder / "claude_desktop_config.json", _mcp("claude-desktop", "--project", PERSONAL)
-        ),
-        (),
-        skill,
-        other_step=f"For the skill, zip {skill.path.parent} and upload it in Claude's settings.",
-    )
+    command = _mcp("claude-desktop", "--project", PERSONAL)
+    server = JsonMcpEntry(folder / "claude_desktop_config.json", command)
+    step = f"For the skill, zip {skill.path.parent} and upload it in Claude's settings."
+    return Client("claude-desktop", "Claude Desktop", server, (), skill, other_step=step)
 
 
 def _dsh(profile: str = "") -> Client:
@@ -194,9 +175,8 @@ def _mcp(client: str, *options: str) -> list[str]:
 
 def _hooks(client: str, path: Path, **differences: Any) -> HooksEntry:
     words = "hook", client
-    return replace(
-        HooksEntry(path, words, CLAUDE_EVENTS, _launch(words), HOOK_DEFAULTS), **differences
-    )
+    usual = HooksEntry(path, words, CLAUDE_EVENTS, _launch(words), HOOK_DEFAULTS)
+    return replace(usual, **differences)
 
 
 def _capture_hooks(client: str, path: Path) -> HooksEntry:
@@ -205,9 +185,8 @@ def _capture_hooks(client: str, path: Path) -> HooksEntry:
         "Stop": {"async": True},  # the next prompt does not wait for it
         "SessionEnd": {"timeout": SESSION_END_SECONDS},
     }
-    return CaptureHooksEntry(
-        path, words, CAPTURE_EVENTS, _launch(words), HOOK_DEFAULTS, extras=extras
-    )
+    launch = _launch(words)
+    return CaptureHooksEntry(path, words, CAPTURE_EVENTS, launch, HOOK_DEFAULTS, extras=extras)
 
 
 def _launch(words: tuple[str, ...]) -> dict[str, Any]:

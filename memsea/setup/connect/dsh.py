@@ -56,17 +56,13 @@ def _put_row(text: str, row_id: str, plugin: str, config: dict[str, Any]) -> str
         return _update_row(text, row_id, row, config)
     margin = ""
     if (patches := _patches(text)) and patches.value:
-        _require_block_style(patches)
+        if patches.flow_style:
+            raise ValueError("its list is in brackets; write it with one dash for each item")
         margin = " " * patches.start_mark.column
     elif patches:
         text = text[: patches.start_mark.index] + text[patches.end_mark.index :].removeprefix("\n")
-    lines = [
-        "- insert:",
-        f"    - id: {row_id}",
-        f"      name: {_flow_style(plugin)}",
-        "      config:",
-    ]
-    lines += [f"        {key}: {_flow_style(value)}" for key, value in config.items()]
+    head = f"- insert:\n    - id: {row_id}\n      name: {_flow_style(plugin)}\n      config:"
+    lines = [head, *(f"        {key}: {_flow_style(value)}" for key, value in config.items())]
     if text and not text.endswith("\n"):
         text += "\n"
     text += textwrap.indent("\n".join(lines), margin) + "\n"
@@ -110,11 +106,6 @@ def _patches(text: str) -> yaml.SequenceNode | None:
     if not isinstance(root, yaml.SequenceNode):
         raise ValueError("it is not a list of patches")
     return root
-
-
-def _require_block_style(patches: yaml.SequenceNode) -> None:
-    if patches.flow_style:
-        raise ValueError("its list is in brackets; write it with one dash for each item")
 
 
 def _rows(text: str, row_id: str) -> Iterator[_Row]:

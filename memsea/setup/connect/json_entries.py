@@ -79,9 +79,8 @@ class HooksEntry(ConfigEntry):
         return matcher | {"hooks": [handler]} if self.grouped else handler
 
     def _entries(self, text: str, event: str) -> list[Any]:
-        return get_container(
-            get_container(jsonc.parse(_or_empty_object(text)), "hooks", dict), event, list
-        )
+        hooks = get_container(jsonc.parse(_or_empty_object(text)), "hooks", dict)
+        return get_container(hooks, event, list)
 
     def _own_handlers(self, text: str, event: str) -> list["_Handler"]:
         handlers = []
@@ -94,12 +93,8 @@ class HooksEntry(ConfigEntry):
                         handlers.append(_Handler(settings, keys, keys if group[1:] else outer))
                 case _:
                     handlers.append(_Handler(entry, outer, outer))
-        return [
-            handler
-            for handler in handlers
-            if isinstance(handler.settings, dict)
-            and is_own_hook(handler.settings.get("command"), self.words)
-        ]
+        objects = (each for each in handlers if isinstance(each.settings, dict))
+        return [each for each in objects if is_own_hook(each.settings.get("command"), self.words)]
 
 
 class CaptureHooksEntry(HooksEntry):

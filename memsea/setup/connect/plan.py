@@ -1,6 +1,5 @@
 """Works out every edit before making any, so that one bad file leaves no client half set up."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -59,11 +58,8 @@ def connect_edits(client: Client, *, hooks: bool = True, capture: bool = False) 
 
 
 def disconnect_edits(client: Client) -> list[Edit]:
-    skill_is_shared = any(
-        other.skill.path.resolve() == client.skill.path.resolve()
-        for other in other_connected_clients(client)
-    )
-    skill = [] if skill_is_shared else [client.skill]
+    in_use = {other.skill.path.resolve() for other in other_connected_clients(client)}
+    skill = [] if client.skill.path.resolve() in in_use else [client.skill]
     return _edits([], [client.server, *client.capture, *reversed(client.hooks), *skill])
 
 
@@ -77,7 +73,6 @@ def connected_clients() -> list[Client]:
 
 
 def other_connected_clients(client: Client) -> list[Client]:
-    """The other clients that are connected."""
     return [other for other in connected_clients() if other.arguments != client.arguments]
 
 
@@ -100,15 +95,11 @@ def _refuse_second_dsh_layer(client: Client) -> None:
             )
 
 
-def _edits(wanted: Sequence[ConfigEntry], unwanted: Sequence[ConfigEntry]) -> list[Edit]:
+def _edits(wanted: list[ConfigEntry], unwanted: list[ConfigEntry]) -> list[Edit]:
     edits = []
     for path in dict.fromkeys(entry.path for entry in [*wanted, *unwanted]):
         with reporting_file_errors(path):
-            edit = _edit(
-                SettingsFile.read(path),
-                [entry for entry in wanted if entry.path == path],
-                [entry for entry in unwanted if entry.path == path],
-            )
+            edit = _edit(SettingsFile.read(path), wanted, unwanted)
             if edit.added or edit.removed:
                 edit.file.require_writable()
                 edits.append(edit)
@@ -117,7 +108,8 @@ def _edits(wanted: Sequence[ConfigEntry], unwanted: Sequence[ConfigEntry]) -> li
 
 def _edit(file: SettingsFile, wanted: list[ConfigEntry], unwanted: list[ConfigEntry]) -> Edit:
     text = file.text
-    removed = [entry for entry in unwanted if entry.is_in(text)]
+    wanted = [entry for entry in wanted if entry.path == file.path]
+    removed = [entry for entry in unwanted if entry.path == file.path and entry.is_in(text)]
     added = [entry for entry in wanted if entry.add(text) != text]
     text = _with(added, _without(removed, text))
     if removed and not wanted:
@@ -133,9 +125,8 @@ def _original_text(file: SettingsFile, remainder: str, removed: list[ConfigEntry
     for backup in reversed(file.backups()):
         with suppress(ValueError):
             old = backup.text
-            if _without(removed, old) == old and (
-                _without(removed, _with(removed[::-1], old)) == remainder
-            ):
+            is_clean = _without(removed, old) == old
+            if is_clean and _without(removed, _with(removed[::-1], old)) == remainder:
                 return old
     is_empty = "".join(remainder.split()) in _EMPTY_FILES
     return None if is_empty and not file.path.is_symlink() else remainder

@@ -5,9 +5,8 @@ import subprocess
 from contextlib import suppress
 
 from memsea.client import configuration
-from memsea.client.configuration import ServerConfig
+from memsea.client.configuration import ServerConfig, client_tokens
 from memsea.client.transport.api import Api
-from memsea.client.transport.server import Server
 from memsea.client.types import Identity
 from memsea.core.errors import InvalidInput, MemseaError, Unauthorized
 from memsea.setup.launcher import own_program
@@ -18,17 +17,12 @@ _INHERITED = ("namespace", "user", "access")
 
 
 def identify(config: ServerConfig) -> Identity:
-    if not (config.token.isascii() and config.token.isprintable()):
-        raise InvalidInput("The token has characters that no token has. Copy it again.")
-    return Api(Server(config), ANSWER_SECONDS).identity()
+    configuration.check_token(config.token)
+    return Api(config, ANSWER_SECONDS).identity()
 
 
 def describe(identity: Identity) -> str:
     return "the agent {agent} of {user} in the namespace {namespace}".format(**identity)
-
-
-def client_tokens() -> dict[str, str]:
-    return configuration.read_saved().get("client_tokens", {})
 
 
 def give(client: str, token: str) -> Identity:

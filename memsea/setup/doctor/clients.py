@@ -50,10 +50,8 @@ def checks() -> Iterator[Check]:
 
 
 def _missing_events(client: Client) -> Iterator[Check]:
-    for entry in client.hooks:
-        if isinstance(entry, HooksEntry) and (
-            missing := entry.missing_events(SettingsFile.read(entry.path).text)
-        ):
+    for entry in (entry for entry in client.hooks if isinstance(entry, HooksEntry)):
+        if missing := entry.missing_events(SettingsFile.read(entry.path).text):
             message = f"{client.title} has no hook on {', '.join(missing)}."
             fix = f"Run `memsea connect {client.arguments}`."
             yield Check("warning", "hook_missing", message, fix)

@@ -35,7 +35,6 @@ def checks() -> Iterator[Check]:
 def _permissions() -> Check:
     if not home().exists():
         return Check("ok", "permissions", f"{home()} does not exist yet.")
-    quoted = shlex.quote(str(home()))
     if not (home().is_dir() and os.access(home(), os.R_OK | os.W_OK)):
         message = f"{home()} is not a folder that you can write to, so nothing can be saved."
         return Check("error", "home_not_writable", message, "Correct it, or set MEMSEA_HOME.")
@@ -50,12 +49,9 @@ def _permissions() -> Check:
     if not exposed:
         return Check("ok", "permissions", f"Only you can read the tokens and cards in {home()}.")
     is_shielded = not home().stat().st_mode & (stat.S_IXGRP | stat.S_IXOTH)
-    return Check(
-        "warning" if is_shielded else "error",
-        "files_not_private",
-        f"In {home()}, these are not private to you: {', '.join(exposed)}.",
-        f"Run `chmod -R go= {quoted}`.",
-    )
+    message = f"In {home()}, these are not private to you: {', '.join(exposed)}."
+    fix = f"Run `chmod -R go= {shlex.quote(str(home()))}`."
+    return Check("warning" if is_shielded else "error", "files_not_private", message, fix)
 
 
 def _queue(queue: status.Queue) -> Iterator[Check]:
@@ -80,10 +76,7 @@ def _queue(queue: status.Queue) -> Iterator[Check]:
         yield Check("warning", "queue_conflicts", message, fix)
     if queue.pending and queue.oldest:
         message = f"Writes of {queue.owner} that wait to be sent: {queue.pending}."
+        message += f" The oldest was made {ago(queue.oldest)}."
         is_old = time.time() - queue.oldest > OLD_QUEUE_SECONDS
-        yield Check(
-            "error" if is_old else "warning",
-            "queue_pending",
-            f"{message} The oldest was made {ago(queue.oldest)}.",
-            "Run `memsea sync` once the server answers.",
-        )
+        fix = "Run `memsea sync` once the server answers."
+        yield Check("error" if is_old else "warning", "queue_pending", message, fix)

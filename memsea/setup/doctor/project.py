@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memsea.client.configuration import ServerConfig, load_config
+from memsea.client.configuration import ServerConfig, client_tokens, load_config
 from memsea.client.transport.api import Api
-from memsea.client.transport.server import Server
 from memsea.client.workspace.projects import Projects, find_projects
 from memsea.client.workspace.workspace_file import WORKSPACE_FILE, memory_is_off
 from memsea.core.errors import MemseaError, Unauthorized
@@ -31,7 +30,7 @@ def checks() -> Iterator[Check]:
 
 def _tokens() -> Iterator[Check]:
     holders: dict[ServerConfig | None, str] = {}
-    for client in None, *tokens.client_tokens():
+    for client in None, *client_tokens():
         holders.setdefault(load_config(client), f"{client}'s token" if client else "the token")
     used: dict[str, str] = {}
     for config, holder in holders.items():
@@ -43,37 +42,28 @@ def _tokens() -> Iterator[Check]:
             if covered is None or projects.current in covered:
                 used.setdefault(projects.current, holder)
             else:
-                message = (
-                    f"This folder's project is {projects.current}, but {holder} covers only "
-                    f"{', '.join(covered)}."
-                )
+                limit = f"{holder} covers only {', '.join(covered)}"
+                message = f"This folder's project is {projects.current}, but {limit}."
                 yield Check("warning", "project_not_covered", message, CHOOSE)
-            yield from _alternatives(projects, _existing(config))
+            yield from _alternatives(projects, Api(config, tokens.ANSWER_SECONDS).project_names())
     if len(used) > 1:
         places = " and ".join(f"{holder} saves in {name}" for name, holder in used.items())
         yield Check("warning", "projects_differ", f"In this folder, {places}.", CHOOSE)
 
 
 def _alternatives(projects: Projects, existing: list[str]) -> Iterator[Check]:
+    current = projects.current
     for name in projects.offered:
         if name in existing:
-            fix = f"`memsea project {projects.current}` keeps it as it is."
+            fix = f"`memsea project {current}` keeps it as it is."
             yield Check("warning", "project_not_shared", projects.offer(name), fix)
-    others = [name for name in existing if name != projects.current]
+    others = [name for name in existing if name != current]
     if (namesake := _projects_under(others).current) in others:
-        message = (
-            f"This folder saves in {projects.current}, but there is also a project {namesake}."
-        )
-        fix = (
-            f"If that is this folder's, run `memsea project {namesake}` here. "
-            f"`memsea project {projects.current}` keeps them apart."
-        )
+        message = f"This folder saves in {current}, but there is also a project {namesake}."
+        fix = f"If that is this folder's, run `memsea project {namesake}` here. "
+        fix += f"`memsea project {current}` keeps them apart."
         yield Check("warning", "project_namesake", message, fix)
 
 
 def _projects_under(covered: list[str] | None) -> Projects:
     return find_projects(None, Path.cwd(), lambda: covered, remember=False)
-
-
-def _existing(config: ServerConfig) -> list[str]:
-    return Api(Server(config), tokens.ANSWER_SECONDS).project_names()

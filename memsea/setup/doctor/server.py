@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from memsea import __version__
 from memsea.client.configuration import ServerConfig, load_config, read_saved, saved_path
 from memsea.client.transport.api import Api
-from memsea.client.transport.server import Server
 from memsea.core.errors import MemseaError
 from memsea.core.names import PERSONAL
 from memsea.core.types import Json
@@ -38,7 +37,7 @@ def checks() -> Iterator[Check]:
     yield from _server(state)
     yield from _server_disk(config)
     yield from _token(config, "The token", "`memsea login URL`")
-    for client in tokens.client_tokens():
+    for client in read_saved().get("client_tokens", {}):
         if (own := load_config(client)) and own != config:
             yield from _token(own, f"{client}'s token", f"`memsea connect {client} --token -`")
 
@@ -79,7 +78,7 @@ def _server(state: Json) -> Iterator[Check]:
 
 def _server_disk(config: ServerConfig) -> Iterator[Check]:
     try:
-        Api(Server(config._replace(token="")), 5).readiness()
+        Api(config._replace(token=""), 5).readiness()
     except MemseaError as error:  # the token's check reports any other outage
         if error.details.get("cause") == DISK_FULL:
             fix = "Free some space there. Writes wait in the queue meanwhile."

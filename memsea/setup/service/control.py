@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 from memsea.client.configuration import ServerConfig, read_saved
 from memsea.client.transport.api import Api
-from memsea.client.transport.server import Server
 from memsea.core.errors import InvalidInput, MemseaError, Unavailable
 from memsea.core.types import Json
 from memsea.setup.service.managers import STOP_SECONDS, ServiceManager
@@ -44,9 +43,8 @@ def install(manager: ServiceManager, settings: ServiceSettings) -> None:
         manager.start()
     except MemseaError as error:
         uninstall(manager)
-        raise MemseaError(
-            f"{error.message} No service is installed. `memsea serve` runs without one."
-        ) from None
+        advice = "No service is installed. `memsea serve` runs without one."
+        raise MemseaError(f"{error.message} {advice}") from None
     if not _wait_until(lambda: _answers(settings.url), START_SECONDS):
         raise Unavailable(
             f"The service is installed, but {settings.url} does not answer yet. See {log_path()}."
@@ -78,7 +76,7 @@ def status(manager: ServiceManager) -> Json:
 
 def health(config: ServerConfig) -> Json:
     """Asked without the token, as it is not yet known who listens there."""
-    return Api(Server(config._replace(token="")), 5).health()
+    return Api(config._replace(token=""), 5).health()
 
 
 def _answers(url: str) -> bool:

@@ -20,11 +20,8 @@ STOP_SECONDS = 30
 
 class ServiceManager(ABC):
     kind: str
+    path: Path  # of the definition
     encoding = "utf-8"
-
-    @property
-    @abstractmethod
-    def path(self) -> Path: ...
 
     @abstractmethod
     def definition(self) -> str: ...
@@ -45,9 +42,8 @@ class Systemd(ServiceManager):
     kind = "systemd user unit"
     unit = "memsea.service"
 
-    @property
-    def path(self) -> Path:
-        return settings_folder() / "systemd" / "user" / self.unit
+    def __init__(self) -> None:
+        self.path = settings_folder() / "systemd" / "user" / self.unit
 
     def definition(self) -> str:
         # systemd refuses a program with a quote in its path, but takes one in an argument.
@@ -75,9 +71,8 @@ class Launchd(ServiceManager):
     kind = "launchd agent"
     label = "memsea.server"
 
-    @property
-    def path(self) -> Path:
-        return Path.home() / "Library" / "LaunchAgents" / f"{self.label}.plist"
+    def __init__(self) -> None:
+        self.path = Path.home() / "Library" / "LaunchAgents" / f"{self.label}.plist"
 
     def definition(self) -> str:
         job = {
@@ -110,9 +105,8 @@ class TaskScheduler(ServiceManager):
     encoding = "utf-16"
     task = "Memsea"
 
-    @property
-    def path(self) -> Path:
-        return home() / "service-task.xml"
+    def __init__(self) -> None:
+        self.path = home() / "service-task.xml"
 
     def definition(self) -> str:
         # memsea.exe would keep a console window open. -P keeps the folder's modules from loading.

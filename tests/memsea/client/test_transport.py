@@ -8,8 +8,8 @@ import pytest
 import trustme
 
 from memsea.client.configuration import ServerConfig
+from memsea.client.transport.api import Api
 from memsea.client.transport.http import UNREACHABLE
-from memsea.client.transport.server import Server
 from memsea.core.errors import InvalidInput, Unavailable
 
 BODY = b'{"status": "ok"}'
@@ -40,7 +40,7 @@ def answering(reply, *, tls=None, per_connection=1):
 
 
 def health(server):
-    return server.call("GET", "/healthz", expect="status", seconds=10)
+    return server.health()
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def health(server):
 )
 def test_every_framing_of_a_reply_is_read(reply):
     with answering(reply) as front:
-        assert health(Server(ServerConfig(front.url, "t"))) == {"status": "ok"}
+        assert health(Api(ServerConfig(front.url, "t"))) == {"status": "ok"}
 
 
 @pytest.mark.parametrize(
@@ -69,13 +69,13 @@ def test_every_framing_of_a_reply_is_read(reply):
 )
 def test_anything_else_is_an_outage_after_which_a_write_may_have_landed(reply):
     with answering(reply) as front, pytest.raises(Unavailable) as outage:
-        health(Server(ServerConfig(front.url, "t")))
+        health(Api(ServerConfig(front.url, "t")))
     assert (outage.value.code != UNREACHABLE, front.connections) == (True, 1)
 
 
 def test_a_connection_is_reused_until_the_server_closes_it():
     with answering(WITH_LENGTH, per_connection=2) as front:
-        server = Server(ServerConfig(front.url, "t"))
+        server = Api(ServerConfig(front.url, "t"))
         for _ in range(2):
             front.closed.clear()
             assert health(server) == health(server)
@@ -91,7 +91,7 @@ def test_a_connection_is_reused_in_a_process_with_many_open_files():
         except OSError:
             pytest.skip("needs a higher limit on open files")
         front = stack.enter_context(answering(WITH_LENGTH, per_connection=2))
-        server = Server(ServerConfig(front.url, "t"))
+        server = Api(ServerConfig(front.url, "t"))
         assert health(server) == health(server)
     assert front.connections == 1
 
@@ -101,8 +101,8 @@ def test_a_private_authority_is_trusted_only_when_named(tmp_path):
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     with answering(WITH_LENGTH, tls=tls) as front:
-        assert health(Server(ServerConfig(front.url, "t", str(tmp_path / "ca.pem"))))
+        assert health(Api(ServerConfig(front.url, "t", str(tmp_path / "ca.pem"))))
         with pytest.raises(Unavailable, match="CERTIFICATE_VERIFY_FAILED"):
-            health(Server(ServerConfig(front.url, "t")))
+            health(Api(ServerConfig(front.url, "t")))
         with pytest.raises(InvalidInput, match="ca_file"):
-            health(Server(ServerConfig(front.url, "t", str(tmp_path / "absent.pem"))))
+            health(Api(ServerConfig(front.url, "t", str(tmp_path / "absent.pem"))))
