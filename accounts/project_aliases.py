@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import BigIntegerField, CharField, QuerySet
 
 from accounts.models import Project, ProjectAlias, Token
-from infra.db.prepared import Slot, prepared
+from infra.db.prepared import Parameter, prepared
 from memsea.core.names import PERSONAL
 
 
@@ -47,6 +47,6 @@ def tokens_limited_to(namespace_id: int, name: str) -> list[Token]:
 @prepared
 def _target() -> QuerySet[ProjectAlias, Any]:
     aliases = ProjectAlias.objects.filter(
-        namespace=Slot("namespace", BigIntegerField()), name=Slot("name", CharField())
+        namespace=Parameter("namespace", BigIntegerField()), name=Parameter("name", CharField())
     )
     return aliases.values_list("project__name")

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from accounts.models import Member, Token
-from infra.db.prepared import Slot, prepared
+from infra.db.prepared import Parameter, prepared
 from infra.db.sqlite import busy_timeout
 from memsea.core.errors import InvalidInput, Unauthorized
 from memsea.core.names import PERSONAL
@@ -94,4 +94,4 @@ def _token_by_hash() -> QuerySet[Token, Any]:
     agent = "agent_id", "agent__name", "agent__member_id"
     member = "namespace_id", "role", "is_active", "user__is_active"
     columns = "pk", *scope, *times, *agent, *(f"agent__member__{name}" for name in member)
-    return Token.objects.filter(sha256=Slot("sha256", CharField())).values_list(*columns)
+    return Token.objects.filter(sha256=Parameter("sha256", CharField())).values_list(*columns)

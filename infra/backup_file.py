@@ -14,7 +14,7 @@ from django.db import OperationalError, connection, connections
 from django.utils import timezone
 
 from infra.db import table_copy
-from infra.scratch import scratch_folder
+from infra.temp_dirs import temp_dir
 from memsea import __version__
 from memsea.core.errors import InvalidInput, MemseaError
 from memsea.home import make_private_folder, replacing
@@ -33,7 +33,7 @@ def write_backup(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # In the scratch folder, the draft is removed even if this process is killed.
-        with scratch_folder(path.parent) as scratch, replacing(path, scratch) as draft:
+        with temp_dir(path.parent) as scratch, replacing(path, scratch) as draft:
             _take_snapshot(snapshot := scratch / DATABASE_MEMBER)
             _check_database(snapshot)
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
@@ -60,7 +60,7 @@ def open_backup(path: Path) -> Iterator[str]:
     """The alias of a checked, private copy of the backup's database."""
     with ExitStack() as stack:
         try:
-            snapshot = stack.enter_context(scratch_folder(_automatic_folder())) / DATABASE_MEMBER
+            snapshot = stack.enter_context(temp_dir(_automatic_folder())) / DATABASE_MEMBER
             with zipfile.ZipFile(path) as packed:
                 if json.loads(packed.read(MANIFEST_MEMBER))["format"] != FORMAT:
                     raise InvalidInput(f"{path} is from a newer Memsea. Upgrade this one.")

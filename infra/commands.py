@@ -12,7 +12,7 @@ from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
-from infra import scratch
+from infra import temp_dirs
 from infra.backup_file import write_automatic_backup
 from infra.db.sqlite import truncate_wal
 from infra.db.table_copy import applied_migrations
@@ -33,7 +33,7 @@ class ServerCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            if scratch.remove_abandoned():
+            if temp_dirs.remove_abandoned():
                 truncate_wal()  # a killed restore leaves the backup's pages there too
             if self.needs_current_schema:
                 _connect()

@@ -16,7 +16,7 @@ SWEEP_AT = 1000
 _lock = threading.Lock()
 
 
-class LocalWindows(dict[str, tuple[int, float]]):
+class InMemoryCounters(dict[str, tuple[int, float]]):
     """Each key's count and the end of its window, when there is no Redis."""
 
 
@@ -35,7 +35,7 @@ def add(key: str, *, window_seconds: int, amount: int = 1) -> Count:
 
 def clear(key: str) -> None:
     with _lock:
-        runtime[LocalWindows].pop(key, None)
+        runtime[InMemoryCounters].pop(key, None)
     with_redis(lambda redis: redis.delete(key), fallback=lambda: None)
 
 
@@ -50,7 +50,7 @@ def _add_in_redis(redis: Redis, key: str, window_seconds: int, amount: int) -> t
 
 def _add_locally(key: str, window_seconds: int, amount: int) -> tuple[int, float]:
     with _lock:
-        windows, now = runtime[LocalWindows], time.monotonic()
+        windows, now = runtime[InMemoryCounters], time.monotonic()
         total, ends = windows.get(key, (0, now))
         if ends <= now:
             total, ends = 0, now + window_seconds

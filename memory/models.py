@@ -207,9 +207,6 @@ class Revision(IndexedFields):
             models.UniqueConstraint(fields=["card", "version"], name="revision_by_version")
         ]
 
-    def __str__(self) -> str:
-        return f"Version {self.version}"
-
     @property
     def actor(self) -> str:
         """Who made this version, with or without changing the text."""
@@ -232,9 +229,6 @@ class Facet(models.Model):
             models.Index(fields=["store", "digest", "occurred_at", "card"], name="facet_by_time")
         ]
 
-    def __str__(self) -> str:
-        return f"Facet {self.digest}"
-
 
 class Receipt(models.Model):
     """The result of a write that named an idempotency key. It holds no text and is never pruned."""
@@ -248,9 +242,6 @@ class Receipt(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["store", "key"], name="receipt_by_key")]
-
-    def __str__(self) -> str:
-        return self.key
 
 
 class Vector(models.Model):
@@ -267,9 +258,6 @@ class Vector(models.Model):
             models.UniqueConstraint(fields=["store", "sequence"], name="vector_by_sequence")
         ]
 
-    def __str__(self) -> str:
-        return f"Vector {self.sequence}"
-
 
 class Usage(models.Model):
     """How often a card went to a model. It says nothing of the prompts."""
@@ -277,9 +265,6 @@ class Usage(models.Model):
     card = models.OneToOneField(Card, models.CASCADE, primary_key=True)
     injections = models.BigIntegerField(default=0)
     last_injected_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"{self.injections} injections"
 
 
 class Proposal(models.Model):
@@ -311,9 +296,6 @@ class Proposal(models.Model):
             models.Index(fields=["store", "status", "updated_at"], name="proposal_by_time"),
         ]
 
-    def __str__(self) -> str:
-        return f"Proposal {self.pk}"
-
     @property
     def newer_first(self) -> list[Card]:
         return sorted([self.second, self.first], key=lambda card: card.occurred_at, reverse=True)
@@ -342,6 +324,3 @@ class Job(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["status", "updated_at"], name="job_by_status")]
-
-    def __str__(self) -> str:
-        return f"Job {self.pk}"

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.signals import request_finished, request_started
 from django.db import connection
 
-from infra import scratch, yielding
+from infra import temp_dirs, yielding
 from infra.db import watchdog
 from infra.runtime import runtime
 from memory import task_runner, tasks
@@ -46,7 +46,7 @@ def start_background_work() -> None:
 
 def _request_pending_work() -> None:
     # A killed restore also leaves the backup's pages in the journal.
-    if scratch.remove_abandoned() or erasure.wal_needs_purge.is_set():
+    if temp_dirs.remove_abandoned() or erasure.wal_needs_purge.is_set():
         erasure.purge_wal()
     usage.save()
     model = semantic.status().model

@@ -7,7 +7,7 @@ from django.db.models import BigIntegerField, CharField, QuerySet
 
 from accounts.access import Grant
 from accounts.models import Project
-from infra.db.prepared import Slot, columns_of, prepared
+from infra.db.prepared import Parameter, columns_of, prepared
 from memory.models import Store
 
 
@@ -35,9 +35,9 @@ def find_store(grant: Grant, *, locking: bool) -> Store | None:
 @prepared
 def _store_by_project(is_personal: bool, locking: bool) -> QuerySet[Store, Any]:
     stores = Store.objects.filter(
-        project__namespace=Slot("namespace_id", BigIntegerField()),
-        project__name=Slot("name", CharField()),
-        project__owner=Slot("owner_id", BigIntegerField()) if is_personal else None,
+        project__namespace=Parameter("namespace_id", BigIntegerField()),
+        project__name=Parameter("name", CharField()),
+        project__owner=Parameter("owner_id", BigIntegerField()) if is_personal else None,
     )
     if locking:
         stores = stores.select_for_update(of=("self",))

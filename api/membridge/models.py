@@ -20,14 +20,8 @@ class Spelling(models.Model):
             models.UniqueConstraint(fields=["card", "version"], name="spelling_by_version")
         ]
 
-    def __str__(self) -> str:
-        return f"Spelling of version {self.version}"
-
 
 class ImportedToken(models.Model):
     """Records an imported token's hash, so that a second import cannot revive a deleted one."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
-
-    def __str__(self) -> str:
-        return "Imported token"

@@ -15,7 +15,7 @@ from console.files.uploads import LIMITS, UploadForm, import_upload
 from console.pages import ProjectContext, project_page
 from memsea.core.errors import NotFound, TooLarge
 from memsea.folder import service
-from memsea.importers.entries import Remark
+from memsea.importers.entries import ImportIssue
 from memsea.importers.reporting import group_by_reason, has_failed
 
 LISTED_REASONS = 100
@@ -79,7 +79,7 @@ def _page(
     return render(request, "console/files/page.html", context)
 
 
-def _grouped(remarks: list[Remark]) -> dict[str, Any]:
+def _grouped(remarks: list[ImportIssue]) -> dict[str, Any]:
     groups = list(group_by_reason(remarks).items())[:LISTED_REASONS]
     listed = [(reason, origins[:LISTED_ORIGINS]) for reason, origins in groups]
     return {"listed": listed, "more": len(remarks) - sum(len(group[1]) for group in listed)}

@@ -25,7 +25,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class Slot(Expression):
+class Parameter(Expression):
     """A placeholder in a queryset, for a value that `Prepared.rows` is given by name."""
 
     def __init__(self, name: str, output_field: Field, position: int | None = None):
@@ -43,9 +43,9 @@ class Slot(Expression):
         return self.output_field.get_db_prep_value(value, connection)
 
 
-def slots(name: str, field: Field, count: int) -> list[Any]:
+def parameter_list(name: str, field: Field, count: int) -> list[Any]:
     """Placeholders for `__in`. The value given is a list of 1 to `count` items."""
-    return [Slot(name, field, position) for position in range(count)]
+    return [Parameter(name, field, position) for position in range(count)]
 
 
 def next_power_of_two(count: int) -> int:
@@ -79,7 +79,7 @@ class Prepared:
         """The driver's own rows: JSON is text, a time is naive UTC, and a flag may be 0 or 1."""
         connection = connections[DEFAULT_DB_ALIAS]
         parameters = [
-            each.db_value(values, connection) if isinstance(each, Slot) else each
+            each.db_value(values, connection) if isinstance(each, Parameter) else each
             for each in self._parameters
         ]
         with connection.cursor() as cursor:
@@ -88,7 +88,7 @@ class Prepared:
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Prepared]:
-    """Caches a queryset's SQL for each set of arguments, such as a limit. Values go in slots."""
+    """Caches a queryset's SQL for each set of arguments, such as a limit. Values are bound later."""
     return functools.lru_cache(maxsize=256)(lambda *shape: Prepared(build(*shape)))
 
 

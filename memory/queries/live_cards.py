@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import BigIntegerField, DateTimeField, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from infra.db.prepared import Slot, next_power_of_two, prepared, slots
+from infra.db.prepared import Parameter, next_power_of_two, parameter_list, prepared
 from memory.models import Card, Proposal, Revision, State, Store, unexpired
 from memsea.core import cards
 
@@ -34,7 +34,7 @@ def newest(
 
 
 def _live_cards() -> QuerySet[Card, Any]:
-    rows = Card.objects.filter(unexpired(Slot("now", DateTimeField())), state=State.ACTIVE)
+    rows = Card.objects.filter(unexpired(Parameter("now", DateTimeField())), state=State.ACTIVE)
     shown = (f"current__{field}" for field in Revision.SHOWN_FIELDS)
     as_first, as_second = (Exists(_conflicts(side, OuterRef("pk"))) for side in ("first", "second"))
     rows = rows.annotate(is_disputed=as_first | as_second)
@@ -47,21 +47,21 @@ def _conflicts(side: str, card: Any) -> QuerySet[Proposal]:
 
 @prepared
 def _conflicting_cards(side: str, other: str) -> QuerySet[Proposal, Any]:
-    now = Slot("now", DateTimeField())
+    now = Parameter("now", DateTimeField())
     unexpired_other = Q(**{f"{other}__expires_at": None}) | Q(**{f"{other}__expires_at__gt": now})
-    rows = _conflicts(side, Slot("pk", BigIntegerField())).filter(unexpired_other)
+    rows = _conflicts(side, Parameter("pk", BigIntegerField())).filter(unexpired_other)
     return rows.values_list(f"{other}__occurred_at", other, f"{other}__key")
 
 
 @prepared
 def _by_pk(count: int) -> QuerySet[Card, Any]:
-    return _live_cards().filter(pk__in=slots("pks", BigIntegerField(), count))
+    return _live_cards().filter(pk__in=parameter_list("pks", BigIntegerField(), count))
 
 
 @prepared
 def _newest(pinned: bool, limit: int) -> QuerySet[Card, Any]:
     # `pinned=True` would reach SQLite as a bare column, which no index serves.
-    rows = _live_cards().filter(store=Slot("store", BigIntegerField()), pinned__in=[pinned])
+    rows = _live_cards().filter(store=Parameter("store", BigIntegerField()), pinned__in=[pinned])
     return rows.exclude(kind="message").order_by("-occurred_at", "-pk")[:limit]
 
 

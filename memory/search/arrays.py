@@ -7,7 +7,7 @@ NO_ROW = -1
 _TABLE_SIZE = 1 << 14
 
 
-class Column:
+class GrowableArray:
     """An array that grows at its end in amortised constant time."""
 
     __slots__ = ("_buffer", "values")

@@ -7,12 +7,12 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.models import BigIntegerField, CharField, QuerySet
 
 from infra.db.prepared import (
-    Slot,
+    Parameter,
     columns_of,
     insert_rows,
     next_power_of_two,
+    parameter_list,
     prepared,
-    slots,
     update_rows,
 )
 from memory.models import Card, Receipt, Revision, Store
@@ -55,19 +55,21 @@ def insert_related(rows: Sequence[Revision | Receipt]) -> None:
 
 @prepared
 def _cards_by(field: str, count: int) -> QuerySet[Card, Any]:
-    wanted = slots("values", BigIntegerField() if field == "pk" else CharField(), count)
-    rows = Card.objects.filter(store=Slot("store", BigIntegerField()), **{f"{field}__in": wanted})
+    wanted = parameter_list("values", BigIntegerField() if field == "pk" else CharField(), count)
+    rows = Card.objects.filter(
+        store=Parameter("store", BigIntegerField()), **{f"{field}__in": wanted}
+    )
     of_revision = (f"current__{name}" for name in columns_of(Revision))
     return rows.values_list(*columns_of(Card), *of_revision)
 
 
 @prepared
 def _receipts(count: int) -> QuerySet[Receipt, Any]:
-    store, keys = Slot("store", BigIntegerField()), slots("keys", CharField(), count)
+    store, keys = Parameter("store", BigIntegerField()), parameter_list("keys", CharField(), count)
     return Receipt.objects.filter(store=store, key__in=keys).values_list(*columns_of(Receipt))
 
 
 @prepared
 def _changed_from() -> QuerySet[Card, Any]:
-    store, change = (Slot(name, BigIntegerField()) for name in ("store", "change"))
+    store, change = (Parameter(name, BigIntegerField()) for name in ("store", "change"))
     return Card.objects.filter(store=store, change__gte=change).values_list("change", "pk")

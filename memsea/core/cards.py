@@ -97,8 +97,8 @@ class Redaction(Struct):
 
 
 Masked = Annotated[
-    list[Literal["text", "title", "tags", "sources", "thread"]],
-    Meta(max_length=5, description="Fields that the client masked, for the secret policy to see."),
+    list[Literal[*TEXT_LIMITS]],  # type: ignore[valid-type]
+    Meta(max_length=len(TEXT_LIMITS), description="Fields that the client has masked."),
 ]
 
 

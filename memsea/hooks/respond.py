@@ -17,7 +17,7 @@ from memsea.hooks.events import SIZE_LIMITS, Event
 SERVER_SECONDS = 0.75
 OLD_QUEUE_SECONDS = 24 * 3600
 # These run Claude Code's hooks as well as their own.
-BORROWERS = {"cursor", "vscode"}
+RUN_CLAUDE_HOOKS = {"cursor", "vscode"}
 # These give a resumed session what was injected before.
 KEEP_HISTORY = {"claude-code", "codex"}
 MAX_ID_CHARS = 450
@@ -67,7 +67,7 @@ def _request(client: str, event: Event) -> Json:
 
 
 def _is_second_firing(client: str, event: Event) -> bool:
-    if event.session and client in BORROWERS:
+    if event.session and client in RUN_CLAUDE_HOOKS:
         activity.mark(event.session, "hosted")
     return client == "claude-code" and activity.is_marked(event.session, "hosted")
 

@@ -31,7 +31,7 @@ class Skipped(NamedTuple):
 Entry = Found | Skipped
 
 
-class Remark(Struct):
+class ImportIssue(Struct):
     origin: str
     reason: str
 
@@ -43,21 +43,21 @@ class Summary(Struct):
     skipped: int = 0
     spared: int = 0  # of those skipped: the project has changed or forgotten the card
     queued: int = 0  # of those created: in the client's outbox, not yet on the server
-    problems: list[Remark] = []
-    notes: list[Remark] = []
+    problems: list[ImportIssue] = []
+    notes: list[ImportIssue] = []
 
     def skip(self, origin: str, reason: str) -> None:
         self.skipped += 1
         if len(self.problems) < MAX_REMARKS:
-            self.problems.append(Remark(origin, reason))
+            self.problems.append(ImportIssue(origin, reason))
 
     def note(self, origin: str, reason: str) -> None:
         if len(self.notes) < MAX_REMARKS:
-            self.notes.append(Remark(origin, reason))
+            self.notes.append(ImportIssue(origin, reason))
 
     def note_once(self, reason: str) -> None:
-        if Remark("", reason) not in self.notes:
-            self.notes.insert(0, Remark("", reason))
+        if ImportIssue("", reason) not in self.notes:
+            self.notes.insert(0, ImportIssue("", reason))
 
     def add(self, other: "Summary") -> None:
         for count in "created", "unchanged", "redacted", "skipped", "spared", "queued":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memsea.importers.entries import Remark, Summary
+from memsea.importers.entries import ImportIssue, Summary
 from memsea.importers.readers.contents import ARCHIVED_COPY, EMPTY
 from memsea.importers.readers.files import DATABASE, OTHER_TYPE
 
@@ -17,7 +17,7 @@ def has_failed(summary: Summary) -> bool:
     return summary.skipped > summary.spared + (expected if has_cards else 0)
 
 
-def group_by_reason(remarks: Iterable[Remark]) -> dict[str, list[str]]:
+def group_by_reason(remarks: Iterable[ImportIssue]) -> dict[str, list[str]]:
     origins: dict[str, list[str]] = {}
     for remark in remarks:
         origins.setdefault(remark.reason, []).append(remark.origin)

@@ -46,7 +46,7 @@ def test_concurrent_requests_get_exactly_the_limit(fresh_process, settings, wher
         settings.MEMSEA_RATE_LIMIT = 50
         with ThreadPoolExecutor(8) as pool:
             assert sum(pool.map(is_allowed, range(200))) == 50
-    assert bool(runtime[counters.LocalWindows]) == (where != "redis")
+    assert bool(runtime[counters.InMemoryCounters]) == (where != "redis")
 
 
 def test_a_new_window_starts_afresh_and_zero_means_no_limit(fresh_process, settings, monkeypatch):

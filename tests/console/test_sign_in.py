@@ -98,7 +98,7 @@ def test_ended_windows_are_dropped(fresh_process, settings):
     counters.add("kept", window_seconds=60)
     for number in range(2 * counters.SWEEP_AT):
         counters.add(str(number), window_seconds=0)
-    assert len(runtime[counters.LocalWindows]) <= counters.SWEEP_AT
+    assert len(runtime[counters.InMemoryCounters]) <= counters.SWEEP_AT
     assert counters.add("kept", window_seconds=60).total == 2
 
 

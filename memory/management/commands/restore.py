@@ -10,7 +10,7 @@ from infra.backup_file import open_backup, write_automatic_backup
 from infra.commands import ServerCommand, has_users, setup_lock
 from memory.backup.restore import restore
 from memory.models import Card, State
-from memsea.cli import asking
+from memsea.cli import prompts
 
 
 class Command(ServerCommand):
@@ -26,7 +26,7 @@ class Command(ServerCommand):
         with open_backup(file.expanduser()) as backup:
             if has_users():
                 present = f"The database has accounts and {_count_cards()} cards."
-                if not (yes or asking.agrees(f"{present} Replace them with the backup's?")):
+                if not (yes or prompts.agrees(f"{present} Replace them with the backup's?")):
                     message = f"{present} Nothing was changed. To replace them, add --yes."
                     raise CommandError(message)
             with setup_lock():

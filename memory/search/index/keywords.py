@@ -4,7 +4,7 @@ from copy import copy
 
 import numpy as np
 
-from memory.search.arrays import Column, offsets, spans
+from memory.search.arrays import GrowableArray, offsets, spans
 from memory.search.index.postings import Postings
 
 _BM25_K1 = 0.9
@@ -14,9 +14,9 @@ _LONGEST_RATIO = 4.0  # So that one rare term still finds a very long card.
 
 class KeywordIndex:
     def __init__(self) -> None:
-        self._codes = Column(np.uint32)
-        self._starts = Column(np.int64)
-        self.lengths = Column(np.int32)
+        self._codes = GrowableArray(np.uint32)
+        self._starts = GrowableArray(np.int64)
+        self.lengths = GrowableArray(np.int32)
         self._added = Postings()
         # Subtracting these keeps statistics exact while removed rows await compaction.
         self._removed = Postings()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory.search.arrays import NO_ROW, Column, top_positions
+from memory.search.arrays import NO_ROW, GrowableArray, top_positions
 from memory.search.index.keywords import KeywordIndex
 from memory.search.index.term_hashes import hash_texts
 from memory.search.index.text_flags import card_flags
@@ -44,25 +44,25 @@ class IndexPartition:
         self.size = 0
         self.keywords = KeywordIndex()
         self.vectors: VectorIndex | None = None
-        self.pks = Column(np.int64)
-        self.occurred_at = Column(np.float64)
-        self.threads = Column(np.int64)
-        self.flags = Column(np.uint8)
-        self.text_digests = Column(np.int64)
-        self.statement_hashes = Column(np.int64)
-        self._expires_at = Column(np.float64)
-        self._kinds = Column(np.int64)
-        self._authors = Column(np.int64)
-        self._pinned = Column(np.bool_)
-        self._previous = Column(np.int32)
-        self._next = Column(np.int32)
+        self.pks = GrowableArray(np.int64)
+        self.occurred_at = GrowableArray(np.float64)
+        self.threads = GrowableArray(np.int64)
+        self.flags = GrowableArray(np.uint8)
+        self.text_digests = GrowableArray(np.int64)
+        self.statement_hashes = GrowableArray(np.int64)
+        self._expires_at = GrowableArray(np.float64)
+        self._kinds = GrowableArray(np.int64)
+        self._authors = GrowableArray(np.int64)
+        self._pinned = GrowableArray(np.bool_)
+        self._previous = GrowableArray(np.int32)
+        self._next = GrowableArray(np.int32)
         self._row_columns = (
             *(self.pks, self.occurred_at, self.threads, self.flags, self.text_digests),
             *(self._expires_at, self._kinds, self._authors, self._pinned),
             *(self.statement_hashes, self._previous, self._next),
         )
-        self._tags = Column(np.int64)
-        self._tagged_rows = Column(np.int32)
+        self._tags = GrowableArray(np.int64)
+        self._tagged_rows = GrowableArray(np.int32)
         self._unlinked_threads: set[int] = set()
         self._highest_pk = _REMOVED
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import BigIntegerField, CharField, OuterRef, QuerySet, Subquery
 
-from infra.db.prepared import Slot, prepared
+from infra.db.prepared import Parameter, prepared
 from infra.runtime import runtime
 from infra.yielding import pause_for_requests, yield_to_requests
 from memory.embedding.backlog import unpack
@@ -109,15 +109,15 @@ def _changed_cards(limit: int) -> QuerySet[Card, Any]:
 def _new_vectors(limit: int) -> QuerySet[Vector, Any]:
     vectors = Vector.objects.filter(
         store=_number("store"),
-        space=Slot("space", CharField()),
+        space=Parameter("space", CharField()),
         sequence__gt=_number("after"),
         sequence__lte=_number("last"),
     )
     return vectors.order_by("sequence").values_list("sequence", "pk", "data")[:limit]
 
 
-def _number(name: str) -> Slot:
-    return Slot(name, BigIntegerField())
+def _number(name: str) -> Parameter:
+    return Parameter(name, BigIntegerField())
 
 
 def _indexed(pk: int, text: str, title: str, tags: str, *fields: Any) -> IndexedCard:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numkong
 import numpy as np
 
-from memory.search.arrays import NO_ROW, Column, offsets, spans, top_positions
+from memory.search.arrays import NO_ROW, GrowableArray, offsets, spans, top_positions
 
 # Up to this many chunks are all scored. Above it, their signs pick a shortlist to score.
 EXACT_SCAN_LIMIT = 15_000
@@ -27,12 +27,12 @@ class FirstChunkVectors(NamedTuple):
 
 class VectorIndex:
     def __init__(self, dimensions: int) -> None:
-        self._first_chunks = Column(np.int32)
-        self.chunk_counts = Column(np.int32)
-        self._owners = Column(np.int32)
-        self._components = Column(np.int8, dimensions)
-        self._scales = Column(np.float32)
-        self._signs = [Column(np.uint64) for _ in range(0, dimensions, 64)]
+        self._first_chunks = GrowableArray(np.int32)
+        self.chunk_counts = GrowableArray(np.int32)
+        self._owners = GrowableArray(np.int32)
+        self._components = GrowableArray(np.int8, dimensions)
+        self._scales = GrowableArray(np.float32)
+        self._signs = [GrowableArray(np.uint64) for _ in range(0, dimensions, 64)]
         self._chunk_columns = [self._owners, self._components, self._scales, *self._signs]
         self._removed_chunks = 0
 

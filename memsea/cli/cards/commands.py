@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from memsea.cli import asking, display
+from memsea.cli import display, prompts
 from memsea.cli.cards.options import parser_for
 from memsea.client.memory import Memory
 from memsea.client.types import Written
@@ -70,10 +70,10 @@ def _archive(memory: Memory, options: Namespace) -> Written:
 
 def _forget(memory: Memory, options: Namespace) -> Written:
     version = _version(memory, options)
-    if asking.can_ask() and not options.yes:
+    if prompts.can_ask() and not options.yes:
         card = memory.get(options.project, options.id)
         print(display.inert(display.card_line(card, options.project)))
-        if not asking.agrees("Erase this card and its history for good?"):
+        if not prompts.agrees("Erase this card and its history for good?"):
             raise InvalidInput("Nothing was forgotten.")
     return memory.forget(options.project, options.id, version)
 

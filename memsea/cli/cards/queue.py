@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from memsea.cli import asking, display
+from memsea.cli import display, prompts
 from memsea.cli.setup.project import describe_project, project_lines
 from memsea.client.configuration import client_tokens
 from memsea.client.memory import Memory
@@ -150,7 +150,7 @@ def _rebase(memory: Memory, project: str, options: Namespace) -> None:
     question = "Replace the server's version with yours?"
     if preview["local"] and preview["local"]["state"] == "forgotten":
         question = "Erase the server's version for good?"
-    if not (options.yes or asking.agrees(question)):
+    if not (options.yes or prompts.agrees(question)):
         print("Nothing was changed. Add --yes to send yours.", file=sys.stderr)
         return
     version, token = preview["expected_version"], preview["confirm_token"]

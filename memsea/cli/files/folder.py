@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from memsea.cli import asking, display
+from memsea.cli import display, prompts
 from memsea.client.memory import Memory
 from memsea.client.workspace.projects import chosen_project, resolve_project
 from memsea.client.workspace.workspace_file import memory_is_off
@@ -44,7 +44,7 @@ def _act(options: Namespace) -> None:
     project, path = _project(options.project, options.directory), options.directory
     link = service.link(memory, project, path, encoding=options.encoding, relink=options.relink)
     link = service.sync(memory, link.path, missing=options.missing)
-    if link.report.missing and not options.json and asking.can_ask():
+    if link.report.missing and not options.json and prompts.can_ask():
         link = _ask_about_missing(memory, link)
     _show(link, as_json=options.json)
     if options.watch:
@@ -55,13 +55,13 @@ def _act(options: Namespace) -> None:
 def offer(directory: Path | None) -> None:
     """Link and sync a folder for `connect`. If none is given, offer one at a terminal."""
     if directory is None:
-        if not asking.can_ask() or memory_is_off(Path.cwd()):
+        if not prompts.can_ask() or memory_is_off(Path.cwd()):
             return
         project = resolve_project(None, Path.cwd())
         directory = Path.home() / "Memsea" / project
         question = f"\nAlso keep the cards of {project} as Markdown files, in {directory}?"
         has_folder = any(link.project == project for link in links.all_links())
-        if has_folder or not asking.agrees(question):
+        if has_folder or not prompts.agrees(question):
             return
     memory = Memory(via=links.VIA)
     link = service.link(memory, _project(None, directory), directory)
@@ -104,9 +104,9 @@ def _project(given: str | None, directory: Path) -> str:
 
 def _ask_about_missing(memory: Memory, link: LinkedFolder) -> LinkedFolder:
     print(display.inert(f"Files missing from {link.path / 'cards'}: {link.report.missing}."))
-    if asking.agrees("Archive their cards?"):
+    if prompts.agrees("Archive their cards?"):
         return service.sync(memory, link.path, missing="archive")
-    if asking.agrees("Write the files again?"):
+    if prompts.agrees("Write the files again?"):
         return service.sync(memory, link.path, missing="restore")
     return link
 

@@ -16,7 +16,7 @@ from memsea.client.workspace.projects import chosen_project
 from memsea.core.errors import InvalidInput
 from memsea.core.formats.decoding import encoding_option
 from memsea.core.types import Json
-from memsea.importers.entries import Remark, Summary
+from memsea.importers.entries import ImportIssue, Summary
 from memsea.importers.loader import import_entries
 from memsea.importers.membridge import import_outboxes
 from memsea.importers.membridge_files import local_files
@@ -88,7 +88,7 @@ def _lines(reply: Json, outcome: Summary) -> Iterator[str]:
         yield f"Queued locally: {outcome.queued}. `memsea sync` sends them."
 
 
-def _remarks(label: str, remarks: list[Remark]) -> Iterator[str]:
+def _remarks(label: str, remarks: list[ImportIssue]) -> Iterator[str]:
     for reason, origins in group_by_reason(remarks).items():
         for origin in origins[:LISTED_ORIGINS]:
             yield f"{label}: {origin}: {reason}" if origin else f"{label}: {reason}"

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from memsea.cli import asking
+from memsea.cli import prompts
 from memsea.cli.files import folder
 from memsea.cli.setup import service
 from memsea.client.configuration import client_tokens, read_saved
@@ -69,7 +69,7 @@ def _connect(client: Client, options: Namespace) -> None:
         print(f"Capture is off once {client.title} restarts. What was captured stays.")
     if not is_configured and not os.environ.get("MEMSEA_URL"):
         question = "\nThere is no server yet. Start one on this machine, now and at each login?"
-        if asking.agrees(question):
+        if prompts.agrees(question):
             service.install()
     if options.folder or edits:
         folder.offer(options.folder)
@@ -106,7 +106,7 @@ def _give_token(client: Client, options: Namespace) -> None:
         return
     if options.own_token:
         identity = tokens.issue(client.name)
-    elif token := asking.read_token() if options.token == "-" else options.token.strip():
+    elif token := prompts.read_token() if options.token == "-" else options.token.strip():
         identity = tokens.give(client.name, token)
     else:
         raise InvalidInput("The token is empty.")

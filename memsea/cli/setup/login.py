@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from memsea.cli import asking, display
+from memsea.cli import display, prompts
 from memsea.client import configuration
 from memsea.client.configuration import ServerConfig
 from memsea.client.memory import Memory
@@ -133,7 +133,7 @@ def _confirm_replacing(
 
     connected = dict.fromkeys(each.name for each in plan.connected_clients() if each.name != client)
     affected = [*filter(changes, connected)]
-    if asking.can_ask():  # a script means to change the one that it logs in
+    if prompts.can_ask():  # a script means to change the one that it logs in
         if client and client in earlier.get("client_tokens", {}) and changes(client):
             affected.append(client)
         if changes(None):
@@ -141,7 +141,7 @@ def _confirm_replacing(
     if not affected:
         return
     effect = f"{', '.join(affected)} would act as {tokens.describe(identity)} at {settings['url']}"
-    if not asking.agrees(display.inert(f"From now on, {effect}. Go on?")):
+    if not prompts.agrees(display.inert(f"From now on, {effect}. Go on?")):
         advice = "--replace goes ahead."
         if is_same_server and not client:
             advice = f"--client CLIENT gives the token to one client, and {advice}"
@@ -173,7 +173,7 @@ def _token(settings: Json, options: Namespace) -> str:
         if os.environ.get("MEMSEA_URL", "").strip().rstrip("/") in ("", settings["url"]):
             token = token or os.environ.get("MEMSEA_TOKEN")
     if token == "-" or (not token and (options.url or not saved)):
-        token = asking.read_token()
+        token = prompts.read_token()
     if not (token := (token or "").strip() or saved):
         raise InvalidInput(
             "No token was given. Pipe it in, or use --token. `memsea token create --agent NAME` "
@@ -191,7 +191,7 @@ def _upload(memory: Memory, url: str, identity: Identity, agreed: bool | None) -
         if agreed:
             raise InvalidInput(f"Nothing was uploaded: {obstacle}.")
         print(f"They stay here: {obstacle}.")
-    elif agreed or (agreed is None and asking.agrees(f"Upload them to {url}?")):
+    elif agreed or (agreed is None and prompts.agrees(f"Upload them to {url}?")):
         memory.upload_local()
         status = memory.sync(projects=list(projects))
         if unsent := status["pending"] + status["conflicts"] + status["blocked"]:

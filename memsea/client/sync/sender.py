@@ -9,7 +9,7 @@ from memsea.client.account import Account
 from memsea.client.store import files
 from memsea.client.store.outbox import Operation
 from memsea.client.store.replica import Replica
-from memsea.client.sync import answers, feed, restore
+from memsea.client.sync import feed, responses, restore
 from memsea.client.transport.api import BATCH_BYTES, INTERCEPTED, Api, Headers
 from memsea.client.transport.http import UNREACHABLE
 from memsea.client.types import AnyCard, Tombstone
@@ -103,7 +103,7 @@ class Sender:
         with replica.database.transaction():
             for operation, result in zip(batch, results, strict=True):
                 if isinstance(result, MemseaError):
-                    answers.refuse(replica, operation, result)
+                    responses.refuse(replica, operation, result)
                 elif result["state"] == "forgotten" and result["moved"]:
                     feed.receive(replica, result)  # it lives on, so this refuses the forget
                 else:
@@ -111,7 +111,7 @@ class Sender:
                     if result["id"] != operation.card_id and not id_if_new:
                         files.record_alias(project, operation.card_id, result["id"])
                     self.acknowledged[operation.key] = result
-                    answers.acknowledge(replica, operation, result)
+                    responses.acknowledge(replica, operation, result)
 
     def _body(self, operation: Operation, id_if_new: bool) -> Json:
         own, *replaced = self.replica.outbox.changes_of(operation)
@@ -164,7 +164,7 @@ class Sender:
         raise Conflict(message, code="version_conflict", details=details)
 
     def _note_failure(self, batch: list[Operation], error: MemseaError, headers: Headers) -> None:
-        replica, problem = self.replica, answers.without_card(error)
+        replica, problem = self.replica, responses.without_card(error)
         may_land = error.status >= 500 and error.code != UNREACHABLE
         with replica.database.transaction():
             for operation in batch:
@@ -181,7 +181,7 @@ class Sender:
             elif error.is_outage:
                 self._skipped.add(batch[0].key)
             else:
-                answers.refuse(replica, batch[0], error)
+                responses.refuse(replica, batch[0], error)
         is_server_down = error.status in (429, 503) and error.code != INTERCEPTED
         if is_server_down or isinstance(error, Unauthorized):
             raise error
@@ -190,5 +190,5 @@ class Sender:
         """Set these aside, or else all that are pending, until there is another token."""
         if operations is None:
             operations = [each for each in self.replica.outbox.all() if each.status == "pending"]
-        problem, token_id = answers.without_card(refusal), self.account.token_id
+        problem, token_id = responses.without_card(refusal), self.account.token_id
         self.replica.set_status(operations, "blocked", problem, blocked_token=token_id)

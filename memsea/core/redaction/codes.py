@@ -140,7 +140,7 @@ def _seed_words() -> frozenset[str]:
 
 
 def _card_numbers(lowered: str) -> Iterator[Span]:
-    """Find numbers with a valid check digit that are called a card, or are grouped like one."""
+    """Find numbers with a valid check digit that are called a card, grouped like one, or alone."""
     for number in regex(CARD_NUMBER).finditer(lowered):
         start, end = number.span()
         before, after = lowered[max(0, start - 48) : start], lowered[end : end + 24]
@@ -152,7 +152,8 @@ def _card_numbers(lowered: str) -> Iterator[Span]:
         *earlier, since_card_word = regex(CARD_WORD).split(before)
         if regex(OTHER_NUMBER_WORD).search(since_card_word):
             continue
-        if earlier or number[1] or regex(CARD_WORD).search(after):
+        is_whole_text = number[0] == lowered.strip() and end - start <= 16  # longer ones are ids
+        if earlier or number[1] or is_whole_text or regex(CARD_WORD).search(after):
             yield Span(start, end, "card_number")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from memsea.core.errors import InvalidInput
-from memsea.importers.entries import Remark, Skipped
+from memsea.importers.entries import ImportIssue, Skipped
 
 MAX_ZIP_FILES = 200_000
 MAX_UNZIPPED_BYTES = 256 * 1024 * 1024
@@ -42,7 +42,7 @@ class File(NamedTuple):
 class Listing:
     files: list[File] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    ignored: list[Remark] = field(default_factory=list)  # by rule, which is no fault
+    ignored: list[ImportIssue] = field(default_factory=list)  # by rule, which is no fault
 
     @property
     def size(self) -> int:
@@ -95,9 +95,9 @@ class Listing:
             if "cards" in names and _DSH_INDEX.fullmatch(entry.name):
                 continue
             if "cards" in names and entry.name == "conflicts":
-                self.ignored.append(Remark(printable(inner), _OLD_COPIES))
+                self.ignored.append(ImportIssue(printable(inner), _OLD_COPIES))
             elif reason := _ignore_reason(entry.name) or _special_file_reason(entry):
-                self.ignored.append(Remark(printable(inner), reason))
+                self.ignored.append(ImportIssue(printable(inner), reason))
             elif entry.is_dir():
                 yield inner, entry.path, relative_path / entry.name
             else:
@@ -139,7 +139,7 @@ class Listing:
             elif not _DSH_INDEX.fullmatch(path.name):
                 member_file = File(origin, path, member.file_size, partial(archive.open, member))
                 self._add_if(_READ_IN_A_FOLDER, member_file)
-        self.ignored += [Remark(printable(name), why) for name, why in ignored.items()]
+        self.ignored += [ImportIssue(printable(name), why) for name, why in ignored.items()]
 
     def _add_if(self, suffixes: tuple[str, ...], file: File) -> None:
         if (suffix := file.relative_path.suffix.lower()) not in suffixes:

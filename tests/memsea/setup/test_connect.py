@@ -268,7 +268,7 @@ def test_without_a_terminal_the_next_step_is_printed(memsea, monkeypatch):
 
 def test_at_a_terminal_the_service_is_offered(memsea, monkeypatch):
     installed = []
-    monkeypatch.setattr("memsea.cli.asking.can_ask", lambda: True)
+    monkeypatch.setattr("memsea.cli.prompts.can_ask", lambda: True)
     monkeypatch.setattr("memsea.cli.setup.service.install", lambda: installed.append(True))
     for answer, expected in ("", []), ("y", [True]):
         monkeypatch.setattr("builtins.input", lambda _, answer=answer: answer)

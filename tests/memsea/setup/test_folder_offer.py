@@ -7,7 +7,7 @@ from memsea.folder.links import all_links
 def answer(home, monkeypatch):
     """Says yes at a terminal, to the questions that have these words."""
     monkeypatch.setenv("MEMSEA_PROJECT", "kiln")
-    monkeypatch.setattr("memsea.cli.asking.can_ask", lambda: True)
+    monkeypatch.setattr("memsea.cli.prompts.can_ask", lambda: True)
     return lambda words: monkeypatch.setattr(
         "builtins.input", lambda question: "y" if words in question else ""
     )

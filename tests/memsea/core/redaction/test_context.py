@@ -115,7 +115,7 @@ EXAMPLES = [
     "Tracking number 4539 1488 0343 6467",
     "card_id=4539148803436467, card-4539148803436467",
     "the graphics card failed at 20260102163529",
-    "4539148803436467",
+    "«4539148803436467»",
     "card 4539148803436467abcdef, card 3.4539148803436467, card 4539 1488 0343 6468",
     "Use the test card 4242 4242 4242 4242",
     # Commands that take a password

@@ -20,7 +20,7 @@ _PREFIX = ".memsea-scratch-"
 
 
 @contextmanager
-def scratch_folder(parent: Path) -> Iterator[Path]:
+def temp_dir(parent: Path) -> Iterator[Path]:
     folder = parent.absolute() / f"{_PREFIX}{secrets.token_hex(8)}"
     lock = FileLock(folder / "lock")
     for other in parent.glob(f"{_PREFIX}*"):  # perhaps those of another home
