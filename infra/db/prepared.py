@@ -88,7 +88,7 @@ class Prepared:
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Prepared]:
-    """Caches a queryset's SQL for each set of arguments, such as a limit. Values are bound later."""
+    """Caches a queryset's SQL for each set of arguments, such as a limit. Values come later."""
     return functools.lru_cache(maxsize=256)(lambda *shape: Prepared(build(*shape)))
 
 

@@ -83,7 +83,9 @@ class Database:
             try:
                 self._open(_writable_file(path))
             except (OSError, sqlite3.Error) as error:
-                self.problem = str(error)
+                from memsea import disk  # slow to import, and seldom needed
+
+                self.problem = "the disk is full" if disk.is_full(path.parent) else str(error)
         if self.problem:
             try:
                 self._open(_copy_in_memory(path))
